@@ -1,0 +1,89 @@
+//go:build !js
+
+package signaling
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/gorilla/websocket"
+)
+
+type tlsConfig = tls.Config
+
+// nativeTransport is a gorilla WebSocket.
+type nativeTransport struct {
+	ws *websocket.Conn
+	// patience is how long the server may be silent, or leave a write waiting.
+	patience time.Duration
+}
+
+func (d WebSocket) open(ctx context.Context, u *url.URL, token string) (transport, error) {
+	header := http.Header{}
+	if token != "" {
+		header.Set("Authorization", "Bearer "+token)
+	}
+	// gorilla heeds a context's deadline during the handshake, but not its
+	// cancellation.
+	release := func() bool { return true }
+	dialer := websocket.Dialer{
+		Proxy:           http.ProxyFromEnvironment,
+		TLSClientConfig: d.TLS,
+		NetDialContext: func(dialCtx context.Context, network, addr string) (net.Conn, error) {
+			conn, err := new(net.Dialer).DialContext(dialCtx, network, addr)
+			if err == nil {
+				release = context.AfterFunc(ctx, func() { _ = conn.Close() })
+			}
+			return conn, err
+		},
+	}
+	ws, answer, err := dialer.DialContext(ctx, u.String(), header)
+	if !release() {
+		err = ctx.Err()
+	}
+	if errors.Is(err, websocket.ErrBadHandshake) {
+		defer answer.Body.Close()
+		body, _ := io.ReadAll(io.LimitReader(answer.Body, maxReason))
+		return nil, refusal(answer.StatusCode, body)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reach the signal server: %w", err)
+	}
+	t := &nativeTransport{ws: ws, patience: 3 * d.KeepAlive}
+	ws.SetReadLimit(maxEvent)
+	ws.SetPongHandler(func(string) error { return ws.SetReadDeadline(t.deadline()) })
+	return t, nil
+}
+
+func (t *nativeTransport) deadline() time.Time { return time.Now().Add(t.patience) }
+
+func (t *nativeTransport) read() ([]byte, error) {
+	_ = t.ws.SetReadDeadline(t.deadline()) // the read reports a closed socket
+	_, frame, err := t.ws.ReadMessage()
+	if closed, ok := errors.AsType[*websocket.CloseError](err); ok {
+		closed.Text = printable(closed.Text)
+	}
+	return frame, err
+}
+
+func (t *nativeTransport) write(frame []byte) error {
+	_ = t.ws.SetWriteDeadline(t.deadline()) // gorilla only records it
+	return t.ws.WriteMessage(websocket.TextMessage, frame)
+}
+
+func (t *nativeTransport) ping() error {
+	return t.ws.WriteControl(websocket.PingMessage, nil, t.deadline())
+}
+
+func (t *nativeTransport) goodbye() {
+	_ = t.ws.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(websocket.CloseNormalClosure, ""), t.deadline())
+}
+
+func (t *nativeTransport) abort() { _ = t.ws.NetConn().Close() }
