@@ -46,8 +46,10 @@ type Conn interface {
 	// ID is the name by which the others in the room know this socket.
 	ID() PeerID
 	// ICEServers returns the STUN and TURN servers that the room offers, if any.
+	// Their credentials are renewed, so ask again for each new connection.
 	ICEServers() []ICEServer
-	// Receive waits for the next event. Any error ends the socket.
+	// Receive waits for the next event. Any error ends the socket, and a
+	// [*RefusedError] says not to redial.
 	Receive() (Event, error)
 	// Send queues a signal for another socket. It does not block.
 	Send(to PeerID, data json.RawMessage) error

@@ -47,7 +47,7 @@ func (d WebSocket) open(ctx context.Context, u *url.URL, token string) (transpor
 	t.on("onopen", func(js.Value) { close(opened) })
 	t.on("onmessage", t.receive)
 	t.on("onclose", func(e js.Value) {
-		t.fail(fmt.Errorf("websocket: close %d: %s", e.Get("code").Int(), printable(e.Get("reason").String())))
+		t.fail(closure(e.Get("code").Int(), e.Get("reason").String()))
 	})
 	select {
 	case <-opened:

@@ -68,7 +68,7 @@ func (t *nativeTransport) read() ([]byte, error) {
 	_ = t.ws.SetReadDeadline(t.deadline()) // the read reports a closed socket
 	_, frame, err := t.ws.ReadMessage()
 	if closed, ok := errors.AsType[*websocket.CloseError](err); ok {
-		closed.Text = printable(closed.Text)
+		return nil, closure(closed.Code, closed.Text)
 	}
 	return frame, err
 }

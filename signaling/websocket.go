@@ -44,8 +44,9 @@ func (d WebSocket) Dial(ctx context.Context, rawURL string) (Conn, error) {
 	if u.Scheme != "ws" && u.Scheme != "wss" || u.Host == "" {
 		return nil, errors.New("bad signaling URL: want ws://host:port/room or wss://host:port/room")
 	}
-	// Ask for ICE servers. A stock server ignores the parameter.
-	u.RawQuery = strings.TrimPrefix(u.RawQuery+"&ice=1", "&")
+	// A stock server ignores these: send ICE servers, and introduce peers again
+	// when a split cluster heals.
+	u.RawQuery = strings.TrimPrefix(u.RawQuery+"&ice=1&reunite=1", "&")
 	u.Fragment = ""
 
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(d.Timeout, 10*time.Second))
@@ -88,6 +89,15 @@ func refusal(status int, body []byte) error {
 		return &RefusedError{Status: status, Reason: reason}
 	}
 	return fmt.Errorf("the signal server is unavailable: %s (HTTP %d)", reason, status)
+}
+
+// closure turns a close frame into an error. A code of 4000 plus an HTTP client
+// error is a refusal that came after the upgrade, such as a ban.
+func closure(code int, reason string) error {
+	if status := code - 4000; status/100 == 4 {
+		return refusal(status, []byte(reason))
+	}
+	return fmt.Errorf("closed with code %d: %s", code, cmp.Or(printable(reason), "no reason given"))
 }
 
 // printable keeps a server's words from driving the terminal that shows them.

@@ -28,6 +28,12 @@ const (
 	ExitUsage  = 2 // bad usage or bad input
 )
 
+// The causes of a command's context ending.
+var (
+	ErrInterrupted = errors.New("interrupted") // SIGINT
+	ErrTerminated  = errors.New("terminated")  // SIGTERM
+)
+
 // Streams are a command's standard streams. Results go to Out; logs and
 // progress go to Err.
 type Streams struct {
@@ -50,8 +56,18 @@ type Program struct {
 // Main runs the program on the process's arguments and exits. The first SIGINT
 // or SIGTERM cancels the command's context, and a second ends the process.
 func (p Program) Main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		first := <-signals
+		signal.Stop(signals)
+		if first == syscall.SIGTERM {
+			cancel(ErrTerminated)
+		} else {
+			cancel(ErrInterrupted)
+		}
+	}()
 	os.Exit(p.Run(ctx, os.Args[1:], Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
 }
 

@@ -1,134 +1,195 @@
-// Package server is a matchbox-compatible signal server, as an http.Handler.
+// Package server is a signal server, as an [http.Handler]. It speaks the
+// matchbox protocol, and adds lobbies, tokens, limits, TURN credentials and
+// clustering, none of which a stock client has to know about.
+//
+//	s := server.New(server.Config{})
+//	defer s.Close()
+//	http.Handle("/signal/", http.StripPrefix("/signal", s))
+//
+// A path of one segment is a room, apart from /health. The HTTP API is under
+// /v1/.
 package server
 
 import (
-	"encoding/json"
+	"context"
+	"log/slog"
 	"net/http"
+	"strings"
 	"sync"
-
-	"github.com/google/uuid"
-	"github.com/gorilla/websocket"
+	"time"
 )
 
-// Config holds a server's settings. The zero value works.
-type Config struct {
-	// MaxRoomSize is the most sockets in a room; past it, an upgrade gets 409.
-	// Zero means no limit.
-	MaxRoomSize int
-}
-
-// Server introduces the sockets in each room and relays their signals.
+// Server introduces the sockets in each room, and relays their signals.
 type Server struct {
-	config  Config
-	serving sync.WaitGroup
-	mu      sync.Mutex
-	rooms   map[string]map[string]*socket
+	config    Config
+	log       *slog.Logger
+	metrics   *metrics
+	hub       *hub
+	addresses *addresses
+	lobbies   *lobbies
+	sealer    func() *sealer
+	api       *http.ServeMux
+
+	mu       sync.Mutex
+	sockets  map[*socket]struct{} // from admission until their goroutine ends
+	open     int                  // those of them that are not yet closing
+	draining bool
+	closed   bool
+	empty    chan struct{} // closed once draining and without sockets
+	janitor  *time.Timer
 }
 
-type socket struct {
-	ws    *websocket.Conn
-	queue chan string
-}
+// sweepEvery is how often idle addresses and empty lobbies are forgotten.
+const sweepEvery = 10 * time.Second
 
-func (s *socket) send(frame string) {
-	select {
-	case s.queue <- frame:
-	default:
-		_ = s.ws.Close()
-	}
-}
-
-// New returns a server.
+// New returns a server. It does not listen: give it to an [http.Server].
 func New(config Config) *Server {
-	return &Server{config: config, rooms: map[string]map[string]*socket{}}
-}
-
-// Close ends every socket.
-func (s *Server) Close() error {
-	s.mu.Lock()
-	for _, room := range s.rooms {
-		for _, member := range room {
-			_ = member.ws.Close()
-		}
+	config = config.withDefaults()
+	s := &Server{
+		config:  config,
+		log:     config.Logger,
+		sockets: map[*socket]struct{}{},
+		empty:   make(chan struct{}),
 	}
-	s.rooms = nil
-	s.mu.Unlock()
-	s.serving.Wait()
-	return nil
+	s.sealer = sync.OnceValue(func() *sealer { return newSealer(s.secret()) })
+	s.addresses = newAddresses(&s.config)
+	s.lobbies = newLobbies()
+	s.hub = newHub(s)
+	s.metrics = newMetrics(s)
+	s.api = s.routes()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.janitor = time.AfterFunc(sweepEvery, func() { s.sweep(time.Now()) })
+	return s
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.URL.Path == "/health" {
-		return
-	}
-	if id, me := s.join(w, r); me != nil {
-		s.serve(r.URL.Path, id, me)
+	// No credential here is ambient, so any page may read any answer. A page
+	// from the wrong origin thereby learns why it was refused.
+	w.Header().Set("Access-Control-Allow-Origin", "*")
+	switch path := strings.TrimPrefix(r.URL.EscapedPath(), "/"); {
+	case r.Method == http.MethodOptions:
+		w.Header().Set("Access-Control-Allow-Methods", "GET, POST, PATCH")
+		w.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type, *")
+		w.Header().Set("Access-Control-Max-Age", "86400")
+		w.WriteHeader(http.StatusNoContent)
+	case path == "health":
+	case strings.Contains(path, "/"):
+		s.api.ServeHTTP(w, r)
+	default:
+		s.guarded(s.enterRoom)(w, r)
 	}
 }
 
-func (s *Server) join(w http.ResponseWriter, r *http.Request) (string, *socket) {
+// Ready returns nil if the server would take a socket now, and otherwise why
+// not. GET /v1/ready says the same.
+func (s *Server) Ready() error {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	room := r.URL.Path
-	if s.rooms == nil {
-		http.Error(w, "server is closed", http.StatusServiceUnavailable)
-		return "", nil
+	err := s.vacant()
+	s.mu.Unlock()
+	if err == nil && !s.hub.caughtUp() {
+		return errCatchingUp
 	}
-	if s.config.MaxRoomSize > 0 && len(s.rooms[room]) >= s.config.MaxRoomSize {
-		http.Error(w, "room is full", http.StatusConflict)
-		return "", nil
-	}
-	ws, err := (&websocket.Upgrader{CheckOrigin: func(*http.Request) bool { return true }}).Upgrade(w, r, nil)
-	if err != nil {
-		return "", nil
-	}
-	id, me := uuid.NewString(), &socket{ws, make(chan string, 1024)}
-	me.send(`{"IdAssigned":"` + id + `"}`)
-	for _, other := range s.rooms[room] {
-		other.send(`{"NewPeer":"` + id + `"}`)
-	}
-	if s.rooms[room] == nil {
-		s.rooms[room] = map[string]*socket{}
-	}
-	s.rooms[room][id] = me
-	s.serving.Go(func() {
-		for frame := range me.queue {
-			_ = ws.WriteMessage(websocket.TextMessage, []byte(frame))
-		}
-	})
-	return id, me
+	return err
 }
 
-func (s *Server) serve(room, id string, me *socket) {
-	for {
-		_, frame, err := me.ws.ReadMessage()
-		if err != nil {
-			break
-		}
-		var request struct {
-			Signal struct {
-				Receiver string
-				Data     json.RawMessage
-			}
-		}
-		if json.Unmarshal(frame, &request) != nil {
-			continue
-		}
-		s.mu.Lock()
-		if to := s.rooms[room][request.Signal.Receiver]; to != nil {
-			to.send(`{"Signal":{"sender":"` + id + `","data":` + string(request.Signal.Data) + `}}`)
-		}
-		s.mu.Unlock()
+func (s *Server) vacant() error {
+	switch {
+	case s.draining:
+		return errDraining
+	case s.open >= s.config.MaxConnections:
+		return errAtCapacity
 	}
-	_ = me.ws.Close()
+	return nil
+}
+
+// Drain refuses new sockets with 503, and waits for the open ones to leave or
+// for ctx to end. It closes none, because a stock client that loses its socket
+// ends its game.
+func (s *Server) Drain(ctx context.Context) error {
+	s.mu.Lock()
+	s.stopAdmitting()
+	s.mu.Unlock()
+	select {
+	case <-s.empty:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s *Server) stopAdmitting() {
+	if !s.draining && len(s.sockets) == 0 {
+		close(s.empty)
+	}
+	s.draining = true
+}
+
+// Close ends every socket, leaves the cluster, and waits for the server's
+// goroutines. An [http.Server] does not do this, as it disowns upgraded
+// connections.
+func (s *Server) Close() error {
+	s.mu.Lock()
+	s.stopAdmitting()
+	s.closed = true
+	s.janitor.Stop()
+	// With the hub held, nobody leaves until all are ended. So no socket is told
+	// that the others have left, when it is only the server that has.
+	s.hub.mu.Lock()
+	for socket := range s.sockets {
+		socket.end(endShutdown)
+	}
+	node := s.hub.node
+	s.hub.mu.Unlock()
+	s.mu.Unlock()
+
+	<-s.empty
+	if node != nil {
+		node.Close()
+	}
+	return nil
+}
+
+func (s *Server) track(socket *socket) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.rooms[room], id)
-	close(me.queue)
-	for _, other := range s.rooms[room] {
-		other.send(`{"PeerLeft":"` + id + `"}`)
+	if err := s.vacant(); err != nil {
+		return err
 	}
-	if len(s.rooms[room]) == 0 {
-		delete(s.rooms, room)
+	if err := s.addresses.open(socket.addr); err != nil {
+		return err
+	}
+	s.sockets[socket] = struct{}{}
+	s.open++
+	return nil
+}
+
+// release gives back a socket's share of the limits. It comes before anyone can
+// learn that the socket has gone, so that a client who acts on that finds room.
+func (s *Server) release(socket *socket) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.addresses.close(socket.addr)
+	s.open--
+}
+
+func (s *Server) untrack(socket *socket) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.sockets, socket)
+	if s.draining && len(s.sockets) == 0 {
+		close(s.empty)
+	}
+}
+
+func (s *Server) sweep(now time.Time) {
+	s.addresses.sweep(now)
+	for _, l := range s.lobbies.all() {
+		s.lobbies.expire(l.Code, s.hub.population(l.room()) > 0, now)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.closed {
+		s.janitor.Reset(sweepEvery)
 	}
 }

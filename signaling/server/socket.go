@@ -1,0 +1,280 @@
+package server
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net"
+	"net/netip"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/gorilla/websocket"
+	"golang.org/x/time/rate"
+)
+
+// socket is one client. While idle it costs a goroutine, a read buffer and a
+// timer: whoever has something for it does the writing.
+type socket struct {
+	server   *Server
+	addr     netip.Addr
+	wantsICE bool
+	reunites bool
+	out      outbox
+
+	// Set once, by seated and by the upgrade.
+	id     uuid.UUID
+	prefix []byte // how its signals begin, as others get them
+	conn   net.Conn
+
+	heard atomic.Int64 // the uptime of the last read
+
+	// The reading goroutine's own.
+	upgraded  bool
+	limiter   *rate.Limiter // nil if exempt
+	unflushed []*socket     // those given signals since the last read
+
+	iceDue time.Duration // the timer's own
+}
+
+// costUnit is the bytes of a message that count as one more against its rate.
+const costUnit = 4 << 10
+
+var started = time.Now()
+
+// uptime is a monotonic clock that fits in an atomic.
+func uptime() time.Duration { return time.Since(started) }
+
+func newSocket(server *Server, r request) *socket {
+	query, config := r.URL.Query(), &server.config
+	s := &socket{
+		server:   server,
+		addr:     r.addr,
+		wantsICE: query.Get("ice") == "1" && len(config.ICEURLs) > 0,
+		reunites: query.Get("reunite") == "1",
+	}
+	s.out.init(config.MaxQueue)
+	if !server.addresses.exempt(r.addr) {
+		burst := max(burstSeconds*config.MessageRate, 1+config.MaxMessage/costUnit)
+		s.limiter = rate.NewLimiter(rate.Limit(config.MessageRate), burst)
+	}
+	return s
+}
+
+// seated gives the socket its id, and queues the greeting ahead of any event.
+func (s *socket) seated(id uuid.UUID) {
+	s.id, s.prefix = id, signalPrefix(id)
+	greeting := `{"IdAssigned":"` + id.String() + `"`
+	if s.wantsICE {
+		greeting += "," + s.iceField()
+	}
+	s.send([]byte(greeting + "}"))
+}
+
+func (s *socket) NewPeer(id uuid.UUID)  { s.send([]byte(`{"NewPeer":"` + id.String() + `"}`)) }
+func (s *socket) PeerLeft(id uuid.UUID) { s.send([]byte(`{"PeerLeft":"` + id.String() + `"}`)) }
+func (s *socket) Replaced()             { s.end(endReplaced) }
+func (s *socket) Reunites() bool        { return s.reunites }
+
+// send queues a text frame, and has another goroutine write it.
+func (s *socket) send(parts ...[]byte) {
+	s.out.push(opText, parts...)
+	s.out.flushSoon()
+}
+
+// end closes the socket, from any goroutine. Only the first reason counts.
+func (s *socket) end(why *ending) { s.out.end(why) }
+
+// serve reads until the socket ends, and then takes it down.
+func (s *socket) serve(ws *websocket.Conn) {
+	s.upgraded = true
+	s.out.open(s.conn)
+	ws.SetReadLimit(int64(s.server.config.MaxMessage))
+	if s.limiter != nil {
+		s.limitControlFrames(ws)
+	}
+	s.heard.Store(int64(uptime()))
+	watchdog := s.watch()
+
+	var err error
+	for err == nil && !s.out.ended() {
+		err = s.readMessage(ws)
+	}
+	s.end(endingFor(err))
+	s.flushOthers()
+	s.server.release(s)
+	s.server.hub.leave(s)
+	why := s.out.finish()
+	watchdog.Stop()
+
+	s.server.metrics.closed.WithLabelValues(why.label).Inc()
+	s.server.log.Debug("socket closed", "peer", s.id, "reason", why.label)
+	s.server.untrack(s)
+}
+
+func (s *socket) readMessage(ws *websocket.Conn) error {
+	kind, reader, err := ws.NextReader()
+	if err != nil {
+		return err
+	}
+	message := newBuffer()
+	defer freeBuffer(message)
+	if _, err := message.ReadFrom(reader); err != nil {
+		return err
+	}
+	s.pace(1 + message.Len()/costUnit)
+
+	if bytes.Equal(message.Bytes(), keepAlive) {
+		return nil
+	}
+	to, data, ok := parseSignal(message.Bytes())
+	if !ok || kind != websocket.TextMessage {
+		s.server.metrics.malformed.Inc()
+		return nil
+	}
+	receiver := s.server.hub.relay(s.id, to, data)
+	if receiver != nil && receiver.out.push(opText, s.prefix, data, signalSuffix) {
+		s.unflushed = append(s.unflushed, receiver)
+	}
+	return nil
+}
+
+// flushOthers writes the signals that this socket has queued. Putting that off
+// until the input runs dry lets a burst share its system calls, and doing it
+// here saves waking a goroutine.
+func (s *socket) flushOthers() {
+	for _, receiver := range s.unflushed {
+		receiver.out.flush()
+	}
+	clear(s.unflushed)
+	s.unflushed = s.unflushed[:0]
+}
+
+// pace holds the reader to its rate. TCP then pushes back on the sender.
+func (s *socket) pace(cost int) {
+	if s.limiter == nil {
+		return
+	}
+	now := time.Now()
+	wait := s.limiter.ReserveN(now, cost).DelayFrom(now)
+	if wait == 0 {
+		return
+	}
+	s.flushOthers()
+	s.server.metrics.throttled.Inc()
+	s.heard.Store(int64(uptime() + wait)) // the silence is ours
+	select {
+	case <-time.After(wait):
+	case <-s.out.done:
+	}
+}
+
+func (s *socket) limitControlFrames(ws *websocket.Conn) {
+	answer := ws.PingHandler()
+	ws.SetPingHandler(func(payload string) error {
+		s.pace(1)
+		return answer(payload)
+	})
+	ws.SetPongHandler(func(string) error {
+		s.pace(1)
+		return nil
+	})
+}
+
+// watch starts the timer that pings a quiet socket, evicts a silent one, and
+// renews TURN credentials.
+func (s *socket) watch() *time.Timer {
+	config := &s.server.config
+	period := config.IdleTimeout / 3
+	if s.wantsICE {
+		period = min(period, config.TURNTTL/4)
+		s.iceDue = uptime() + config.TURNTTL/4
+	}
+	var timer atomic.Pointer[time.Timer]
+	timer.Store(time.AfterFunc(time.Hour, func() {
+		now := uptime()
+		quiet := now - time.Duration(s.heard.Load())
+		if quiet >= config.IdleTimeout {
+			s.end(endIdle)
+		}
+		if s.out.ended() {
+			return
+		}
+		if quiet >= period/2 {
+			s.out.push(opPing)
+			s.out.flush()
+		}
+		if s.wantsICE && now >= s.iceDue {
+			s.iceDue = now + config.TURNTTL/4
+			s.send([]byte("{" + s.iceField() + "}"))
+		}
+		timer.Load().Reset(min(period, config.IdleTimeout-quiet))
+	}))
+	timer.Load().Reset(period)
+	return timer.Load()
+}
+
+// watchedConn is the connection as gorilla sees it. Gorilla parses what comes
+// in, but everything that goes out, its pongs included, passes through the outbox.
+type watchedConn struct {
+	net.Conn
+	socket *socket
+}
+
+func (c *watchedConn) Read(p []byte) (int, error) {
+	c.socket.flushOthers()
+	n, err := c.Conn.Read(p)
+	c.socket.heard.Store(int64(uptime()))
+	return n, err
+}
+
+// Write is given the handshake's answer, and then whole control frames.
+func (c *watchedConn) Write(p []byte) (int, error) {
+	const controlHeader = 2
+	if !c.socket.upgraded {
+		return c.Conn.Write(p)
+	}
+	// A close frame is dropped, as the read that made it fails, and serve says why.
+	if p[0] == opPong {
+		c.socket.out.push(opPong, p[controlHeader:])
+		c.socket.out.flush()
+	}
+	return len(p), nil
+}
+
+func (c *watchedConn) SetWriteDeadline(time.Time) error { return nil }
+
+// ending is why a socket closed: for the client, and as a label for operators.
+// A code of 4000 plus an HTTP status is a refusal, as final as one at the door.
+type ending struct {
+	code  uint16
+	label string
+	text  string
+}
+
+var (
+	endLeft     = &ending{websocket.CloseNormalClosure, "left", ""}
+	endLost     = &ending{websocket.CloseGoingAway, "lost", ""}
+	endProtocol = &ending{websocket.CloseProtocolError, "protocol_error", "bad WebSocket frame"}
+	endShutdown = &ending{websocket.CloseGoingAway, "shutdown", "the server is shutting down"}
+	endIdle     = &ending{websocket.ClosePolicyViolation, "idle", "no frame or pong within the idle timeout"}
+	endSlow     = &ending{websocket.ClosePolicyViolation, "slow_reader", "this socket is not reading what it is sent"}
+	endTooLarge = &ending{websocket.CloseMessageTooBig, "too_large", "the message is over the size limit"}
+	endExpelled = &ending{4403, "expelled", "the lobby's owner has removed this player"}
+	endReplaced = &ending{4409, "replaced", "this player has joined the room from somewhere else"}
+)
+
+func endingFor(readErr error) *ending {
+	closed, isClose := errors.AsType[*websocket.CloseError](readErr)
+	_, isNetwork := errors.AsType[net.Error](readErr)
+	switch {
+	case errors.Is(readErr, websocket.ErrReadLimit):
+		return endTooLarge
+	case isClose && closed.Code != websocket.CloseAbnormalClosure:
+		return endLeft
+	case isClose || isNetwork || errors.Is(readErr, io.ErrUnexpectedEOF):
+		return endLost
+	}
+	return endProtocol
+}
