@@ -1,0 +1,3 @@
+// Package predict hides latency: it makes local input show at once, and remote
+// movement look smooth.
+package predict

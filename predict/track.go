@@ -1,0 +1,263 @@
+package predict
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+)
+
+const (
+	maxSamples = 64
+	// restAfter is the silence that even the slowest stream cannot explain.
+	restAfter = 1500 * time.Millisecond
+	// usualGap is assumed between samples until one has been seen.
+	usualGap = 50 * time.Millisecond
+	// The delay is set from this many of the latest samples.
+	recent = 12
+	// Playback runs at most this much fast or slow to reach a new delay, and
+	// closes the last of the distance with the time constant paceResponse.
+	maxPace      = 0.5
+	paceResponse = 400 * time.Millisecond
+)
+
+// Style says how values of one type are drawn between updates.
+type Style[T any] struct {
+	// Lerp returns a at 0 and b at 1, and must carry on in a line beyond them.
+	// It is required.
+	Lerp func(a, b T, t float64) T
+	// Extrapolation is how far to guess past the newest value. More hides more
+	// loss, and overshoots more when an entity stops. Zero means 50 ms, and a
+	// negative value means never.
+	Extrapolation time.Duration
+	// Smoothing is the time in which a correction fades to about a third. Longer
+	// is softer, and wrong for longer. Zero means 100 ms, and a negative value
+	// means that corrections show at once.
+	Smoothing time.Duration
+	// Teleport reports whether a change is a jump that should show as one. Nil
+	// means that none is.
+	Teleport func(from, to T) bool
+}
+
+// Lerp is the [Style.Lerp] for numbers.
+func Lerp[T ~float32 | ~float64](a, b T, t float64) T { return a + T(float64(b-a)*t) }
+
+// LerpAngle is the [Style.Lerp] for angles in radians. It turns the short way.
+func LerpAngle[T ~float32 | ~float64](a, b T, t float64) T {
+	return a + T(math.Remainder(float64(b-a), 2*math.Pi)*t)
+}
+
+// A Track turns the updates of one value into motion with no jumps. It plays
+// them back late, by just enough that the next has usually arrived. All times
+// are room time.
+type Track[T any] struct {
+	style   Style[T]
+	samples []sample[T] // oldest first
+	local   bool        // the newest sample is from Show
+
+	now, cursor time.Duration
+
+	// What is drawn is off by weight times (from - to).
+	from, to T
+	weight   float64
+}
+
+type sample[T any] struct {
+	at, latency time.Duration
+	value       T
+}
+
+// NewTrack returns an empty track. It panics if the style has no Lerp.
+func NewTrack[T any](style Style[T]) *Track[T] { return &Track[T]{style: style.withDefaults()} }
+
+func (s Style[T]) withDefaults() Style[T] {
+	if s.Lerp == nil {
+		panic("predict: Style.Lerp is nil")
+	}
+	s.Extrapolation = max(cmp.Or(s.Extrapolation, 50*time.Millisecond), 0)
+	s.Smoothing = max(cmp.Or(s.Smoothing, 100*time.Millisecond), 0)
+	return s
+}
+
+// Add records that the value was v at time at, as learnt at now. It ignores an
+// update that is no newer than the last.
+func (t *Track[T]) Add(now, at time.Duration, v T) {
+	t.advance(now)
+	at = min(at, now)
+	if len(t.samples) == 0 {
+		t.restart(at, v)
+		return
+	}
+	last := t.samples[len(t.samples)-1]
+	if at <= last.at {
+		if !t.local {
+			return
+		}
+		// What was shown ran ahead of what the new source has reached.
+		last.at = at - usualGap
+		t.samples = append(t.samples[:0], last)
+	}
+	if t.teleports(last.value, v) {
+		t.restart(at, v)
+		return
+	}
+	before := t.played()
+	// Playback that ran dry resumes from where it stopped.
+	t.cursor = min(t.cursor, last.at+t.style.Extrapolation)
+	t.local = false
+	t.push(sample[T]{at: at, latency: min(now-at, restAfter), value: v})
+	t.skipRest()
+	t.Correct(before, t.played())
+}
+
+// Show makes v the value at now, with no delay. It is for a value that this
+// peer simulates. Going from Add to Show, or back, causes no jump.
+func (t *Track[T]) Show(now time.Duration, v T) {
+	t.advance(now)
+	if len(t.samples) > 0 && !t.local {
+		t.Correct(t.played(), v)
+		t.samples = t.samples[:0]
+	}
+	if n := len(t.samples); n > 0 && t.samples[n-1].at == t.now {
+		t.samples = t.samples[:n-1]
+	}
+	t.local, t.cursor = true, t.now
+	t.push(sample[T]{at: t.now, value: v})
+}
+
+// Correct says that the value which was thought to be from is really to, as
+// after a rollback. The difference fades out instead of showing at once.
+func (t *Track[T]) Correct(from, to T) {
+	if t.style.Smoothing == 0 || t.teleports(from, to) {
+		t.weight = 0
+		return
+	}
+	t.from, t.to, t.weight = t.offset(from), to, 1
+}
+
+// At returns the value to draw at now, or false if the track is empty.
+func (t *Track[T]) At(now time.Duration) (T, bool) {
+	if len(t.samples) == 0 {
+		var none T
+		return none, false
+	}
+	t.advance(now)
+	return t.offset(t.played()), true
+}
+
+// Delay returns how far in the past the track is playing.
+func (t *Track[T]) Delay() time.Duration { return t.now - t.cursor }
+
+func (t *Track[T]) teleports(from, to T) bool {
+	return t.style.Teleport != nil && t.style.Teleport(from, to)
+}
+
+func (t *Track[T]) restart(at time.Duration, v T) {
+	t.samples = append(t.samples[:0], sample[T]{at: at, value: v})
+	t.local, t.cursor, t.weight = false, at-usualGap, 0
+}
+
+func (t *Track[T]) push(s sample[T]) {
+	if len(t.samples) == maxSamples {
+		t.samples = slices.Delete(t.samples, 0, 1)
+	}
+	t.samples = append(t.samples, s)
+}
+
+// skipRest finds a gap in which the value stood still rather than went unheard:
+// a very long one, or a long one between two short ones. It closes the gap up,
+// so that motion starts promptly and the delay does not grow.
+func (t *Track[T]) skipRest() {
+	gap := func(i int) time.Duration {
+		if i < 1 {
+			return usualGap
+		}
+		return t.samples[i].at - t.samples[i-1].at
+	}
+	i := len(t.samples) - 1
+	if gap(i) <= restAfter {
+		if i--; i < 1 || gap(i) <= 4*max(gap(i-1), gap(i+1), usualGap) {
+			return
+		}
+	}
+	shift := gap(i) - usualGap
+	for j := range i {
+		t.samples[j].at += shift
+	}
+	t.cursor = max(t.cursor, t.samples[i-1].at)
+}
+
+// wanted returns the delay at which playback would seldom run dry: the longest
+// recent gap, plus a latency that all but one recent update has beaten.
+func (t *Track[T]) wanted() time.Duration {
+	var gap, worst, second time.Duration
+	for i := max(len(t.samples)-recent, 1); i < len(t.samples); i++ {
+		s := t.samples[i]
+		gap = max(gap, s.at-t.samples[i-1].at)
+		worst, second = max(worst, s.latency), max(second, min(worst, s.latency))
+	}
+	return gap + cmp.Or(second, worst)
+}
+
+func (t *Track[T]) advance(now time.Duration) {
+	elapsed := now - t.now
+	if elapsed < -restAfter && len(t.samples) > 0 { // room time began again
+		t.now = now
+		t.restart(now, t.samples[len(t.samples)-1].value)
+	}
+	if elapsed <= 0 {
+		return
+	}
+	excess := t.Delay() - t.wanted()
+	if t.local {
+		excess = 0
+	}
+	share := min(float64(elapsed)/float64(paceResponse), 1)
+	limit := maxPace * float64(elapsed)
+	t.cursor += elapsed + time.Duration(min(max(float64(excess)*share, -limit), limit))
+	t.now = now
+
+	if t.weight > 0 {
+		if t.weight *= math.Exp(-float64(elapsed) / float64(t.style.Smoothing)); t.weight < 1e-3 {
+			t.weight = 0
+		}
+	}
+}
+
+// played returns the value at the cursor.
+func (t *Track[T]) played() T {
+	i, _ := slices.BinarySearchFunc(t.samples, t.cursor, func(s sample[T], at time.Duration) int {
+		return cmp.Compare(s.at, at)
+	})
+	if i == 0 || len(t.samples) == 1 {
+		return t.samples[0].value
+	}
+	at := t.cursor
+	if i == len(t.samples) {
+		i--
+		at = t.samples[i].at + t.guess(t.cursor-t.samples[i].at)
+	}
+	a, b := t.samples[i-1], t.samples[i]
+	if at == b.at {
+		return b.value
+	}
+	return t.style.Lerp(a.value, b.value, float64(at-a.at)/float64(b.at-a.at))
+}
+
+// guess returns how far to extrapolate after a silence. A long silence means
+// that the value has stopped, so the guess is then taken back.
+func (t *Track[T]) guess(silence time.Duration) time.Duration {
+	const hold, retreat = 250 * time.Millisecond, 4
+	limit := t.style.Extrapolation
+	return max(min(silence, limit, limit-(silence-limit-hold)/retreat), 0)
+}
+
+// offset returns v + weight*(from - to), with Lerp as the only arithmetic:
+// a + b - c is the reflection of c in the midpoint of a and b.
+func (t *Track[T]) offset(v T) T {
+	if t.weight == 0 {
+		return v
+	}
+	lerp := t.style.Lerp
+	return lerp(t.to, lerp(v, lerp(t.to, t.from, t.weight), 0.5), 2)
+}
