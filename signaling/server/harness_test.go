@@ -19,7 +19,10 @@ import (
 // patience is only ever spent by a failing test.
 const patience = 30 * time.Second
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	// memberlist has no way to cut a probe short. One ends within seconds.
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/hashicorp/memberlist.(*Memberlist).probeNode"))
+}
 
 // site is a server on a loopback port.
 type site struct {
