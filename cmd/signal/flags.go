@@ -23,7 +23,7 @@ import (
 type serve struct {
 	Addr string `arg:"" optional:"" env:"DUNLIN_ADDR,HOST" default:"${addr}" help:"Where to listen, by default ${addr}."`
 
-	Topology     string        `enum:"full-mesh,client-server" default:"full-mesh" help:"full-mesh, or client-server, where the first socket in a room is its host."`
+	ClientServer bool          `help:"Make the first socket in each room its host, which alone meets the others."`
 	AdminAddr    string        `placeholder:"ADDR" help:"Also listen here, for /metrics, /ready and /debug/pprof/. Keep it private."`
 	DrainTimeout time.Duration `default:"5s" help:"How long open sockets are kept after SIGTERM."`
 	LogLevel     slog.Level    `default:"info" help:"debug (every socket and refusal), info, warn or error."`
@@ -118,7 +118,7 @@ func (c *serve) check(parsed *kong.Context) error {
 
 func (c *serve) config(log *slog.Logger) server.Config {
 	config := server.Config{
-		ClientServer:   c.Topology == "client-server",
+		ClientServer:   c.ClientServer,
 		MaxConnections: c.MaxConnections,
 		MaxRooms:       c.MaxRooms,
 		MaxLobbies:     c.MaxLobbies,

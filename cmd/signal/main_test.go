@@ -222,7 +222,7 @@ func TestBadUsageIsNamed(t *testing.T) {
 		"3536":                              "want host:port",
 		"--max-connections 0":               "--max-connections must be more than zero",
 		"--idle-timeout=-1s":                "--idle-timeout must be more than zero",
-		"--topology ring":                   "--topology",
+		"--log-format xml":                  "--log-format",
 		"--log-level loud":                  "--log-level",
 		"--cluster-addr 127.0.0.1:0":        "needs --cluster-secret",
 		"--cluster-join 127.0.0.1:1":        "needs --cluster-addr",

@@ -164,7 +164,7 @@ func (h *hub) Greet(link *cluster.Link) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.others[link.Name()] == nil {
-		h.others[link.Name()] = &neighbour{link: link}
+		h.others[link.Name()] = &neighbour{link: link, awaited: time.Now().Add(summaryTimeout)}
 	}
 	h.tell(link.Name(), note{Summary: &summary{h.roster.Own(), h.server.lobbies.all()}})
 }
@@ -215,7 +215,7 @@ func (h *hub) apply(node string, n note) {
 	switch {
 	case n.Summary != nil:
 		h.roster.Restate(node, n.Summary.Members)
-		h.others[node].stated = true
+		h.others[node].awaited = time.Time{}
 	case n.Joined != nil:
 		h.roster.Joined(node, *n.Joined)
 	case n.Left != nil:

@@ -172,6 +172,17 @@ func TestLobbiesCoverTheClusterAndOutliveTheirNode(t *testing.T) {
 	nodes[3].dial(owner.URL)
 }
 
+func TestAHomeWaitsForEachNodesMembersButNotForEver(t *testing.T) {
+	s := serve(t, Config{})
+	began := time.Now()
+	const wait = 200 * time.Millisecond
+	s.hub.others["mute"] = &neighbour{link: discard{}, awaited: began.Add(wait)}
+	s.dial(pathOf(roomHomedOn(s, 0)))
+	if took := time.Since(began); took < wait {
+		t.Errorf("seated after %v, with a node's members unknown", took)
+	}
+}
+
 func TestNodesKeepNothingOnceEveryoneHasLeft(t *testing.T) {
 	t.Parallel()
 	nodes, _ := threeNodes(t, Config{MaxRoomSize: 4})

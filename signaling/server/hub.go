@@ -22,6 +22,9 @@ const (
 	// out again.
 	askTimeout = time.Second
 	askPause   = 25 * time.Millisecond
+	// summaryTimeout is how long a home waits for a node's members. Without it,
+	// one node behind a bad firewall would stop every join in the cluster.
+	summaryTimeout = 5 * time.Second
 )
 
 // hub puts the roster behind a lock, and keeps it in step with the other nodes'.
@@ -39,8 +42,8 @@ type hub struct {
 
 type neighbour struct {
 	link interface{ Send(message []byte) bool }
-	// stated says that its members are in the roster.
-	stated bool
+	// awaited is when to stop waiting for its summary: zero once that has come.
+	awaited time.Time
 }
 
 func newHub(s *Server) *hub {
@@ -146,7 +149,7 @@ func (h *hub) home(room roster.Room) string {
 
 func (h *hub) allStated() bool {
 	for _, other := range h.others {
-		if !other.stated {
+		if time.Now().Before(other.awaited) {
 			return false
 		}
 	}

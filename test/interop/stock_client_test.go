@@ -63,7 +63,7 @@ func TestStockClientsPlay(t *testing.T) {
 }
 
 func TestStockClientsMeetOnlyTheirHost(t *testing.T) {
-	url, _ := serve(t, "signal", "--topology", "client-server")
+	url, _ := serve(t, "signal", "--client-server")
 	host, a, b := play(t, url), play(t, url), play(t, url)
 	meet(host, a)
 	meet(host, b)
