@@ -111,3 +111,10 @@ func (m *Model) latency(a, b *site) time.Duration {
 func (m *Model) Jitter(a, b int) time.Duration {
 	return m.conditions.Jitter + m.site(a).Jitter + m.site(b).Jitter
 }
+
+// ResetAccess takes away every site's own settings.
+func (m *Model) ResetAccess() {
+	for _, s := range m.sites {
+		s.Access = Access{}
+	}
+}

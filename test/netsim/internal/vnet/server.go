@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// frameOverhead is the JSON envelope and the WebSocket, TCP and IP headers of a signal.
-	frameOverhead = 130
+	// FrameOverhead is the JSON envelope and the WebSocket, TCP and IP headers of a signal.
+	FrameOverhead = 130
 	// tcpRetransmit is what a lost segment costs, and maxRetransmits how often it can in a row.
 	tcpRetransmit  = 200 * time.Millisecond
 	maxRetransmits = 5
@@ -80,7 +80,7 @@ func (h *Host) Tell(to string, data []byte) {
 		return
 	}
 	data = bytes.Clone(data)
-	h.sent += uint64(len(data) + frameOverhead)
+	h.sent += uint64(len(data) + FrameOverhead)
 	n.record(h.site, serverSite, data)
 	s.toServer(0, func() {
 		if other := n.server.sockets[to]; other != nil && other.room == s.room && n.server.sockets[s.id] == s {

@@ -1,0 +1,162 @@
+package swarm
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/dunlin/dunlin/test/netsim/internal/scenario"
+)
+
+// some picks from one to most different peers.
+func (d dice) some(peers, most int) scenario.Selection {
+	return scenario.Select(d.Perm(peers)[:d.between(1, min(peers, most))]...)
+}
+
+// victim is a peer or two by number, or a role.
+func (d dice) victim(peers int) scenario.Selection {
+	if d.chance(55) {
+		return d.some(peers, pick(d, 1, 1, 2))
+	}
+	return scenario.Selection{{Role: pick(d, scenario.Host, scenario.Host, scenario.Giver, scenario.Receiver)}}
+}
+
+// lasting favours the lengths around the protocol's timeouts.
+func (d dice) lasting() time.Duration {
+	return pick(d, d.millis(100, 700), d.millis(700, 1500), d.millis(1500, 5500), d.millis(5500, 10_000))
+}
+
+// faults draws from a random few of the kinds of fault, so that a kind which
+// would mask another is often absent. Half come hard on the heels of the last.
+func (d dice) faults() {
+	kinds := []func(at time.Duration, peers int){
+		d.partition, d.partition, d.partition, d.cut, d.crash, d.crash, d.leave, d.restart, d.join,
+		d.stall, d.suspend, d.outage, d.weather, d.trivia,
+	}
+	d.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
+	kinds = kinds[:d.between(2, len(kinds))]
+	at := d.millis(500, 5000)
+	for range d.between(1, 8) {
+		if at += pick(d, d.millis(0, 1200), d.millis(1200, 6000)); at > d.s.Duration {
+			break
+		}
+		before := len(d.s.Events)
+		pick(d, kinds...)(at, d.s.TotalPeers())
+		if departures(d.s) >= d.s.TotalPeers() {
+			d.s.Events = d.s.Events[:before]
+		}
+	}
+	slices.SortStableFunc(d.s.Events, func(a, b scenario.Event) int { return cmp.Compare(a.At, b.At) })
+}
+
+// add drops what would come after the end, when all faults end anyway.
+func (d dice) add(e scenario.Event) {
+	if e.At <= d.s.Duration {
+		d.s.Events = append(d.s.Events, e)
+	}
+}
+
+func (d dice) partition(at time.Duration, peers int) {
+	sides := []scenario.Selection{d.victim(peers), {{Role: scenario.Rest}}}
+	if d.chance(70) {
+		groups := make([][]int, min(pick(d, 2, 2, 3), peers))
+		for i, peer := range d.Perm(peers) {
+			if i >= len(groups) {
+				i = d.IntN(len(groups))
+			}
+			groups[i] = append(groups[i], peer)
+		}
+		sides = nil
+		for _, group := range groups {
+			sides = append(sides, scenario.Select(group...))
+		}
+	}
+	d.add(scenario.Event{At: at, Partition: sides})
+	d.add(scenario.Event{At: at + d.lasting(), Heal: true})
+}
+
+func (d dice) cut(at time.Duration, peers int) {
+	from, to := d.some(peers, 3), pick(d, d.some(peers, 3), scenario.Selection{{Role: scenario.Rest}})
+	if d.chance(50) {
+		from, to = to, from
+	}
+	d.add(scenario.Event{At: at, Cut: from, To: to})
+	d.add(scenario.Event{At: at + d.lasting(), Heal: true})
+}
+
+func (d dice) crash(at time.Duration, peers int) {
+	d.add(scenario.Event{At: at, Crash: d.victim(peers)})
+}
+
+func (d dice) leave(at time.Duration, peers int) {
+	d.add(scenario.Event{At: at, Leave: d.victim(peers)})
+}
+
+func (d dice) restart(at time.Duration, peers int) {
+	d.add(scenario.Event{At: at, Restart: d.victim(peers), For: pick(d, 0, d.lasting())})
+}
+
+func (d dice) join(at time.Duration, _ int) { d.add(scenario.Event{At: at, Join: d.between(1, 3)}) }
+
+func (d dice) stall(at time.Duration, peers int) {
+	d.add(scenario.Event{At: at, Stall: d.victim(peers), For: d.lasting(), MidFrame: d.chance(40)})
+}
+
+func (d dice) suspend(at time.Duration, peers int) {
+	d.add(scenario.Event{At: at, Suspend: d.victim(peers), For: d.lasting(), Freeze: d.chance(40)})
+}
+
+func (d dice) outage(at time.Duration, _ int) {
+	d.add(scenario.Event{At: at, Signal: scenario.Down})
+	d.add(scenario.Event{At: at + d.lasting(), Signal: scenario.Up})
+}
+
+func (d dice) weather(at time.Duration, peers int) {
+	if d.chance(50) {
+		d.add(scenario.Event{At: at, Network: new(d.network())})
+	} else {
+		d.add(scenario.Event{At: at, Access: new(d.badAccess(peers, 30))})
+	}
+}
+
+func (d dice) trivia(at time.Duration, peers int) {
+	if d.chance(70) {
+		d.add(scenario.Event{At: at, PassHost: d.some(peers, 1)})
+	} else {
+		d.add(scenario.Event{At: at, ClockJump: d.some(peers, 2), By: pick(d, -time.Hour, time.Hour)})
+	}
+}
+
+// departures is the most peers that a scenario can lose for good.
+func departures(s *scenario.Scenario) (n int) {
+	for i := range s.Events {
+		for _, term := range slices.Concat(s.Events[i].Crash, s.Events[i].Leave) {
+			n += term.Last - term.First + 1
+		}
+	}
+	return n
+}
+
+// Fair reports whether the survivors of a scenario can form one mesh, whoever
+// they are: each pair that NATs keep apart has more go-betweens than can depart.
+// A star has no go-between but its hub, so there no pair may be blocked.
+func Fair(s *scenario.Scenario) bool {
+	model, peers, departing := s.Model(), s.TotalPeers(), departures(s)
+	for a := range peers {
+		for b := range a {
+			if !model.Blocked(a, b) {
+				continue
+			}
+			between := 0
+			for c := range peers {
+				if c != a && c != b && !model.Blocked(a, c) && !model.Blocked(c, b) {
+					between++
+				}
+			}
+			if between <= departing || s.Topology == scenario.Star {
+				return false
+			}
+		}
+	}
+	return true
+}
