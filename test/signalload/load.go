@@ -28,6 +28,9 @@ const (
 type load struct {
 	name         string
 	window, rate int
+	// batched puts a window in one write. The generator then costs little, and
+	// the server is what limits the rate.
+	batched bool
 }
 
 type outcome struct {
@@ -41,6 +44,7 @@ type talker struct {
 	epoch     time.Time
 	signal    []byte // a frame, addressed to the other end
 	expected  []byte // what the other end's signals arrive as, up to the time
+	out       []byte
 	latencies []time.Duration
 }
 
@@ -74,17 +78,17 @@ func pairUp(ctx context.Context, addr, room string, size int) (a, b *talker, err
 	return talk(ends[0], ends[1]), talk(ends[1], ends[0]), nil
 }
 
-// send gives each signal a write of its own, as real clients do.
+// send makes one write of count signals.
 func (t *talker) send(count int) error {
+	t.out = t.out[:0]
 	for range count {
 		var now [8]byte
 		binary.BigEndian.PutUint64(now[:], uint64(time.Since(t.epoch))) //nolint:gosec // never negative
 		hex.Encode(t.signal[len(t.signal)-len(signalEnd)-stampSize:], now[:])
-		if _, err := t.conn.Write(t.signal); err != nil {
-			return err
-		}
+		t.out = append(t.out, t.signal...)
 	}
-	return nil
+	_, err := t.conn.Write(t.out)
+	return err
 }
 
 // receive checks every byte, so that a server cannot win by being wrong.
@@ -129,7 +133,7 @@ func (l load) run(ctx context.Context, p *process, pairs, size int, duration tim
 	if l.rate > 0 {
 		err = steady(talkers, l.rate, duration)
 	} else {
-		err = rally(talkers, l.window, began.Add(duration))
+		err = l.rally(talkers, began.Add(duration))
 	}
 	took := time.Since(began)
 	after, errAfter := p.cpu()
@@ -166,13 +170,19 @@ func together(count int, task func(i int) error) error {
 	return nil
 }
 
-func rally(talkers []*talker, window int, until time.Time) error {
+func (l load) rally(talkers []*talker, until time.Time) error {
+	perWrite := 1
+	if l.batched {
+		perWrite = l.window
+	}
 	return together(len(talkers)/2, func(i int) error {
 		for from, to := talkers[2*i], talkers[2*i+1]; ; from, to = to, from {
-			if err := from.send(window); err != nil {
-				return err
+			for range l.window / perWrite {
+				if err := from.send(perWrite); err != nil {
+					return err
+				}
 			}
-			if err := to.receive(window); err != nil || time.Now().After(until) {
+			if err := to.receive(l.window); err != nil || time.Now().After(until) {
 				return err
 			}
 		}

@@ -43,6 +43,7 @@ func (c *command) Run(ctx context.Context, std cli.Streams) error {
 	loads := []load{
 		{name: "Ping-pong", window: 1},
 		{name: "Bursts of 16", window: 16},
+		{name: "Batches of 16", window: 16, batched: true},
 		{name: fmt.Sprintf("Steady %s/s", thousands(float64(c.Rate))), rate: c.Rate},
 	}
 	r := newReport(c.Servers)
