@@ -41,7 +41,7 @@ func command(t *testing.T, line string, env ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, os.Args[0], strings.Fields(line)...)
-	cmd.Env = append(env, "BE_SIGNAL=1")
+	cmd.Env = append([]string{"BE_SIGNAL=1"}, env...)
 	return cmd
 }
 

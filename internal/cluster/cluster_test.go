@@ -56,15 +56,15 @@ func (w *witness) linkTo(name string) *Link {
 	return w.links[name]
 }
 
-// awaits waits until the history of a node ends with want, and returns it.
-func (w *witness) awaits(t *testing.T, node string, want ...string) []string {
+// awaits waits until the history of a node ends with want.
+func (w *witness) awaits(t *testing.T, node string, want ...string) {
 	t.Helper()
 	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(2 * time.Millisecond) {
 		w.mu.Lock()
 		got := slices.Clone(w.history[node])
 		w.mu.Unlock()
 		if slices.Equal(got[max(0, len(got)-len(want)):], want) {
-			return got
+			return
 		}
 		if time.Now().After(deadline) {
 			t.Fatalf("%s heard of %s: %.300s; want it to end %.300s", w.config.Name, node, fmt.Sprint(got), fmt.Sprint(want))
@@ -103,8 +103,8 @@ func launch(t *testing.T, name, secret string, seeds ...*witness) *witness {
 	}
 	w := &witness{cable: &cable{}, links: map[string]*Link{}, history: map[string][]string{}}
 	var err error
-	w.Node, err = start(config, w, func(real memberlist.NodeAwareTransport) memberlist.NodeAwareTransport {
-		w.cable.NodeAwareTransport = real
+	w.Node, err = start(config, w, func(port memberlist.NodeAwareTransport) memberlist.NodeAwareTransport {
+		w.cable.NodeAwareTransport = port
 		return w.cable
 	})
 	if err != nil {

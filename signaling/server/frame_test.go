@@ -26,7 +26,7 @@ func FuzzSignalData(f *testing.F) {
 		if want := json.Valid(data) && utf8.Valid(data); ok != want || ok && !bytes.Equal(got, data) {
 			t.Fatalf("%q parsed as %q, %v; want %v", data, got, ok, want)
 		}
-		if _, got, ok := parseSignal(frame); ok && !(json.Valid(got) && utf8.Valid(got)) {
+		if _, got, ok := parseSignal(frame); ok && (!json.Valid(got) || !utf8.Valid(got)) {
 			t.Fatalf("%q would relay %q", data, got)
 		}
 	})

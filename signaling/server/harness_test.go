@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -48,11 +49,12 @@ func (s *site) stop() {
 // its path alone. header is pairs of names and values.
 func (s *site) try(path string, header ...string) (*client, *lobby.Error) {
 	if rest, absolute := strings.CutPrefix(path, "ws://"); absolute {
-		path = rest[strings.Index(rest, "/"):]
+		_, rest, _ = strings.Cut(rest, "/")
+		path = "/" + rest
 	}
 	h := http.Header{}
-	for i := 0; i < len(header); i += 2 {
-		h.Add(header[i], header[i+1])
+	for pair := range slices.Chunk(header, 2) {
+		h.Add(pair[0], pair[1])
 	}
 	ws, response, err := websocket.DefaultDialer.Dial("ws"+s.web.URL[len("http"):]+path, h)
 	if response == nil {
