@@ -105,5 +105,7 @@ func (h hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 		return nil, nil, err
 	}
 	h.socket.conn = conn
-	return &watchedConn{conn, h.socket}, buffers, nil
+	watched := &watchedConn{Conn: conn, socket: h.socket}
+	watched.in.init(conn)
+	return watched, buffers, nil
 }

@@ -2,8 +2,6 @@ package server
 
 import (
 	"bytes"
-	"errors"
-	"io"
 	"net"
 	"net/netip"
 	"sync/atomic"
@@ -213,68 +211,4 @@ func (s *socket) watch() *time.Timer {
 	}))
 	timer.Load().Reset(period)
 	return timer.Load()
-}
-
-// watchedConn is the connection as gorilla sees it. Gorilla parses what comes
-// in, but everything that goes out, its pongs included, passes through the outbox.
-type watchedConn struct {
-	net.Conn
-	socket *socket
-}
-
-func (c *watchedConn) Read(p []byte) (int, error) {
-	c.socket.flushOthers()
-	n, err := c.Conn.Read(p)
-	c.socket.heard.Store(int64(uptime()))
-	return n, err
-}
-
-// Write is given the handshake's answer, and then whole control frames.
-func (c *watchedConn) Write(p []byte) (int, error) {
-	const controlHeader = 2
-	if !c.socket.upgraded {
-		return c.Conn.Write(p)
-	}
-	// A close frame is dropped, as the read that made it fails, and serve says why.
-	if p[0] == opPong {
-		c.socket.out.push(opPong, p[controlHeader:])
-		c.socket.out.flush()
-	}
-	return len(p), nil
-}
-
-func (c *watchedConn) SetWriteDeadline(time.Time) error { return nil }
-
-// ending is why a socket closed: for the client, and as a label for operators.
-// A code of 4000 plus an HTTP status is a refusal, as final as one at the door.
-type ending struct {
-	code  uint16
-	label string
-	text  string
-}
-
-var (
-	endLeft     = &ending{websocket.CloseNormalClosure, "left", ""}
-	endLost     = &ending{websocket.CloseGoingAway, "lost", ""}
-	endProtocol = &ending{websocket.CloseProtocolError, "protocol_error", "bad WebSocket frame"}
-	endShutdown = &ending{websocket.CloseGoingAway, "shutdown", "the server is shutting down"}
-	endIdle     = &ending{websocket.ClosePolicyViolation, "idle", "no frame or pong within the idle timeout"}
-	endSlow     = &ending{websocket.ClosePolicyViolation, "slow_reader", "this socket is not reading what it is sent"}
-	endTooLarge = &ending{websocket.CloseMessageTooBig, "too_large", "the message is over the size limit"}
-	endExpelled = &ending{4403, "expelled", "the lobby's owner has removed this player"}
-	endReplaced = &ending{4409, "replaced", "this player has joined the room from somewhere else"}
-)
-
-func endingFor(readErr error) *ending {
-	closed, isClose := errors.AsType[*websocket.CloseError](readErr)
-	_, isNetwork := errors.AsType[net.Error](readErr)
-	switch {
-	case errors.Is(readErr, websocket.ErrReadLimit):
-		return endTooLarge
-	case isClose && closed.Code != websocket.CloseAbnormalClosure:
-		return endLeft
-	case isClose || isNetwork || errors.Is(readErr, io.ErrUnexpectedEOF):
-		return endLost
-	}
-	return endProtocol
 }

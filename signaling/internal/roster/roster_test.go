@@ -142,6 +142,7 @@ func TestEveryPairMeetsOnceWhateverTheClusterDoes(t *testing.T) {
 					queue[0]()
 				}
 			}),
+			"settle": func(*rapid.T) { w.settle() },
 			"break a stream": onLink(func(from, to int) {
 				w.links[from][to] = nil
 				w.restate(from, to)
