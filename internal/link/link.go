@@ -1,0 +1,131 @@
+// Package link turns one lossy datagram channel into messages: batched into
+// shared packets, acknowledged, resent where they must arrive, and sent in order
+// of priority under a byte budget. Reliable messages arrive once, in any order,
+// so a lost one never holds up the rest.
+package link
+
+import (
+	"math"
+	"time"
+)
+
+// The limits on a link.
+const (
+	// MTU is the largest packet. With SCTP's and DTLS's headers it fits in IPv6's minimum.
+	MTU = 1150
+	// MaxUnreliable is the largest message that can be sent unreliably, since it must fit one packet.
+	MaxUnreliable = MTU - headerSize - frameOverhead
+	// MaxMessage is the largest reliable message.
+	MaxMessage = 32 << 20
+	// Overhead is what a packet costs beyond its own bytes: the IP, UDP, DTLS
+	// and SCTP headers, and SCTP's acknowledgements.
+	Overhead = 145
+
+	maxQueued          = 8 << 20  // reliable bytes waiting in one lane, besides one message of any size
+	maxQueuedLoose     = 96 << 10 // unreliable bytes waiting in one lane
+	maxReassembling    = MaxMessage + maxQueued
+	maxPartialMessages = 256
+)
+
+// Never is the deadline of a link that has nothing to do.
+const Never = time.Duration(math.MaxInt64)
+
+// Lane is a class of traffic. Urgent always goes first. The others share what
+// is left by accumulating priority, so that none starves.
+type Lane uint8
+
+// The lanes.
+const (
+	Urgent Lane = iota
+	Normal
+	Fresh
+	Background
+	Bulk
+	laneCount
+)
+
+// Delivery says how to send a message.
+type Delivery struct {
+	Lane     Lane
+	Reliable bool
+	// Patience is how long the message may wait for others to share its packet.
+	Patience time.Duration
+}
+
+// Conn is one end of a link.
+type Conn struct {
+	lanes [laneCount]lane
+	// due is when the least patient waiting message must leave.
+	due time.Duration
+
+	out    outbound
+	in     inbound
+	path   path
+	budget Budget
+	uplink *Budget
+}
+
+// New returns a link that draws on uplink, which a peer's links share.
+func New(now time.Duration, uplink *Budget) *Conn {
+	return &Conn{
+		due:    Never,
+		out:    newOutbound(),
+		in:     inbound{ackDue: Never},
+		budget: NewBudget(now, 0, minLinkRate),
+		uplink: uplink,
+	}
+}
+
+// Queue adds a message, and reports false if its lane is full. A reliable
+// message is not copied, so the caller must not change it afterwards.
+func (c *Conn) Queue(now time.Duration, msg []byte, d Delivery) bool {
+	if !c.lanes[d.Lane].push(now, msg, d) {
+		return false
+	}
+	c.due = min(c.due, now+d.Patience)
+	if c.waiting() >= MTU {
+		c.due = min(c.due, now)
+	}
+	return true
+}
+
+// Wake asks for a packet by the given time, even an empty one.
+func (c *Conn) Wake(at time.Duration) { c.in.ackDue = min(c.in.ackDue, at) }
+
+// Queued returns the bytes waiting in a lane.
+func (c *Conn) Queued(l Lane) int { return c.lanes[l].size() }
+
+// Settled reports whether every reliable message has been acknowledged.
+func (c *Conn) Settled() bool {
+	for i := range c.lanes {
+		if c.lanes[i].reliableBytes > 0 {
+			return false
+		}
+	}
+	return c.out.unacked == 0
+}
+
+// Deadline returns when Flush should next be called.
+func (c *Conn) Deadline() time.Duration {
+	return min(c.in.ackDue, c.sendTime(), c.out.lossTime(&c.path))
+}
+
+// sendTime is when waiting messages can leave.
+func (c *Conn) sendTime() time.Duration {
+	if c.due == Never || c.lanes[Urgent].ready(c.out.open()) {
+		return c.due
+	}
+	for l := Normal; l < laneCount; l++ {
+		if c.lanes[l].ready(c.out.open()) {
+			return max(c.due, c.budget.readyAt, c.uplink.readyAt)
+		}
+	}
+	return Never // The window is shut, and an acknowledgement will open it.
+}
+
+func (c *Conn) waiting() (bytes int) {
+	for i := range c.lanes {
+		bytes += c.lanes[i].size()
+	}
+	return bytes
+}

@@ -1,0 +1,108 @@
+package lww
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/dunlin/dunlin/clock"
+)
+
+// Cell is a component's stored value and the transaction that wrote it. A cell
+// with no value records a removal, so that an older write cannot undo it.
+type Cell struct {
+	_         struct{} `cbor:",toarray"`
+	Component Component
+	By        Stamp
+}
+
+// Lease is an entity's state under the newest grant of one term. Callers read
+// it and never change it.
+type Lease struct {
+	_     struct{} `cbor:",toarray"`
+	Epoch Epoch
+	// Holder is zero for a shared entity.
+	Holder Author
+	Traits Traits
+	// Origin is the spawn or seizure that began this term's chain of grants.
+	Origin Stamp
+	// Grant is the transaction that opened this lease, and Since is its tick.
+	Grant Stamp
+	Since clock.Tick
+	Dead  bool
+	// Cells are sorted by name.
+	Cells []Cell
+}
+
+// Cell returns the named component, or nil if it is absent or removed.
+func (l *Lease) Cell(name string) *Cell {
+	if i, ok := l.find(name); ok && l.Cells[i].Component.Value != nil {
+		return &l.Cells[i]
+	}
+	return nil
+}
+
+// Version returns the last write or removal of the named component, or nil.
+func (l *Lease) Version(name string) *Cell {
+	if i, ok := l.find(name); ok {
+		return &l.Cells[i]
+	}
+	return nil
+}
+
+func (l *Lease) find(name string) (int, bool) {
+	return slices.BinarySearchFunc(l.Cells, name, func(c Cell, name string) int {
+		return strings.Compare(c.Component.Name, name)
+	})
+}
+
+// write keeps c unless the cell has a later version. Two writes in one
+// transaction have the same version, and the second wins.
+func (l *Lease) write(c Cell) {
+	i, ok := l.find(c.Component.Name)
+	switch {
+	case !ok:
+		l.Cells = slices.Insert(l.Cells, i, c)
+	case l.compareVersions(&c, &l.Cells[i]) >= 0:
+		l.Cells[i] = c
+	}
+}
+
+// compareVersions orders two writes of one component. A lease has one writer,
+// whose log already orders them; only shared entities need the clock.
+func (l *Lease) compareVersions(a, b *Cell) int {
+	switch {
+	case a.By == b.By:
+		return 0
+	case a.By == l.Grant:
+		return -1
+	case b.By == l.Grant:
+		return 1
+	case l.Traits.Policy == Shared:
+		return cmp.Or(cmp.Compare(a.Component.Tick, b.Component.Tick), a.By.compare(b.By))
+	}
+	return a.By.compare(b.By)
+}
+
+// open replaces the state with that of a new grant.
+func (l *Lease) open(tx *Tx, holder Author, state []Component) {
+	l.Holder, l.Grant, l.Since, l.Dead = holder, tx.Stamp, tx.Tick, false
+	l.Cells = make([]Cell, 0, len(state))
+	for _, c := range state {
+		l.write(Cell{Component: c, By: tx.Stamp})
+	}
+}
+
+func (l *Lease) kill() { l.Dead, l.Cells = true, nil }
+
+// compareGrants orders two leases of one term. Only a player who restarted on
+// both sides of a partition makes two grants with one counter.
+func (l *Lease) compareGrants(other *Lease) int {
+	return cmp.Or(cmp.Compare(l.Epoch.Counter, other.Epoch.Counter), l.Grant.compare(other.Grant))
+}
+
+func (l *Lease) clone() *Lease {
+	c := *l
+	c.Cells = slices.Clone(l.Cells)
+	return &c
+}
