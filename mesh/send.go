@@ -1,0 +1,134 @@
+package mesh
+
+import (
+	"bytes"
+	"iter"
+	"time"
+
+	"github.com/dunlin/dunlin/internal/link"
+	"github.com/dunlin/dunlin/internal/wire"
+)
+
+// Delivery says how to send a message: in which lane, whether reliably, and how soon.
+type Delivery = link.Delivery
+
+// Lane is a class of traffic.
+type Lane = link.Lane
+
+const (
+	// MaxHops ends a message that loops while peers disagree on the routes.
+	MaxHops = 24
+	// RoutedOverhead is what a message gains when it has to be relayed.
+	RoutedOverhead = 1 + 1 + 1 + 8 + 8
+	// relayPatience lets a relayed message share a packet.
+	relayPatience = 4 * time.Millisecond
+)
+
+// Send sends a message to one peer, directly if they are linked and else along
+// the route. Reliable covers each hop, so a route that breaks can still lose
+// it; [Mesh.Post] covers the whole way. It reports false if it could not be queued.
+func (m *Mesh) Send(now time.Duration, to ID, msg []byte, d Delivery) bool {
+	c := m.towards(m.members[to], true)
+	if c == nil {
+		return false
+	}
+	if c.peer.id == to {
+		return m.queue(now, c, msg, d)
+	}
+	var w wire.Writer
+	if !d.Reliable {
+		w = m.scratch[:0]
+	}
+	w = w.Byte(byte(wire.Routed)).Byte(MaxHops).Byte(packDelivery(d)).Uint64(uint64(m.self.id)).Uint64(uint64(to)).Raw(msg)
+	if !d.Reliable {
+		m.scratch = w
+	}
+	return m.queue(now, c, w, d)
+}
+
+func packDelivery(d Delivery) byte {
+	if d.Reliable {
+		return byte(d.Lane)<<1 | 1
+	}
+	return byte(d.Lane) << 1
+}
+
+func (m *Mesh) onRouted(now time.Duration, via *conn, msg []byte) error {
+	_, r := wire.Open(msg)
+	hops, how, from, to := r.Byte(), r.Byte(), ID(r.Uint64()), ID(r.Uint64())
+	d := Delivery{Lane: Lane(how >> 1), Reliable: how&1 != 0}
+	if !r.More() || d.Lane > link.Bulk || hops > MaxHops || from == m.self.id && to == from {
+		return wire.ErrMalformed
+	}
+	if to == m.self.id {
+		return m.deliver(now, from, via.peer.id, r.Rest())
+	}
+	c := m.towards(m.members[to], false)
+	if c == nil || hops == 0 {
+		return nil
+	}
+	if d.Reliable {
+		msg = bytes.Clone(msg)
+	} else {
+		m.scratch = append(m.scratch[:0], msg...)
+		msg = m.scratch
+	}
+	if msg[1]--; d.Lane != link.Urgent {
+		d.Patience = relayPatience
+	}
+	m.queue(now, c, msg, d)
+	return nil
+}
+
+func (m *Mesh) deliver(now time.Duration, from, via ID, msg []byte) error {
+	switch t, r := wire.Open(msg); t {
+	case wire.Mail:
+		return m.onMail(now, from, msg)
+	case wire.MailAck:
+		return m.onMailAck(now, from, r)
+	default:
+		return m.handler.Message(now, from, via, msg)
+	}
+}
+
+// Spread passes a message to this peer's children in origin's tree, but not back
+// to via. When all do so, it reaches each peer once. The caller checks for duplicates.
+func (m *Mesh) Spread(now time.Duration, origin, via ID, msg []byte, d Delivery) {
+	root := m.members[origin]
+	if root == nil {
+		return
+	}
+	for _, c := range m.links {
+		if m.feeds(c, root) && c.peer.id != via {
+			m.queue(now, c, msg, d)
+		}
+	}
+}
+
+// Neighbours yields the peers at the ends of this peer's backbone links.
+func (m *Mesh) Neighbours() iter.Seq[ID] {
+	return func(yield func(ID) bool) {
+		for _, c := range m.links {
+			if c.up() && c.role.backbone && c.closeAt == 0 && !yield(c.peer.id) {
+				return
+			}
+		}
+	}
+}
+
+// Linked reports whether this peer has a link of any kind to another.
+func (m *Mesh) Linked(id ID) bool {
+	p := m.members[id]
+	return p != nil && p.link != nil
+}
+
+// Queued returns the bytes waiting in one lane of the link to a neighbour.
+func (m *Mesh) Queued(id ID, lane Lane) int {
+	if p := m.members[id]; p != nil && p.link != nil {
+		return p.link.Queued(lane)
+	}
+	return 0
+}
+
+// Rate returns the bytes a second that this peer may send now, over all its links.
+func (m *Mesh) Rate() int { return m.uplink.Rate() }

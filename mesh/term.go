@@ -1,0 +1,228 @@
+package mesh
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/dunlin/dunlin/lww"
+)
+
+// How long the acting host waits before it opens a term without the members that it cannot reach.
+const (
+	// hostWait lets routes heal around a broken link.
+	hostWait = 300 * time.Millisecond
+	// successorWait gives a piece of the mesh that has lost the host time to link up with the rest.
+	successorWait = 1100 * time.Millisecond
+	// A side with no majority waits longer, and the longer the smaller it is. So
+	// the larger side has its term first, and a short split cannot end with
+	// everyone obeying a host that was on the smaller side.
+	minorityWait = 1600 * time.Millisecond
+	minoritySpan = 1500 * time.Millisecond
+	// A peer back from suspension is more likely the one that was lost.
+	wakeWait = 3 * time.Second
+
+	// Sides are weighed once they have been still for calmFor, or at last after weighBy.
+	calmFor = 300 * time.Millisecond
+	weighBy = 2500 * time.Millisecond
+	// A host that has lost stays quiet this long, waiting for the winner's verdict.
+	deferFor = 6 * time.Second
+)
+
+// office is the acting host's working state. It starts afresh with each term.
+type office struct {
+	// metAt is when another side came into view, or zero.
+	metAt time.Duration
+	// weighing holds back new terms until it is known which side stands.
+	weighing bool
+	// outbid is the term number that this side's verdict must exceed.
+	outbid    uint32
+	amendedAt time.Duration
+	amended   bool
+}
+
+// Found starts a new room, with this peer as its host.
+func (m *Mesh) Found(now time.Duration) {
+	c := &Charter{Room: m.rand.Uint64() | 1, limit: m.cfg.MaxMembers, Lineage: lww.Lineage{}.Extend(lww.Term{Number: 1, Host: m.self.id})}
+	c.index()
+	m.clock.Found(now, c.Room)
+	m.seat(now, c, m.self)
+	m.enact(now, c)
+}
+
+// enact signs a draft and follows it.
+func (m *Mesh) enact(now time.Duration, c *Charter) {
+	c.Host = m.self.id
+	c.revision++
+	c.index()
+	if owner := c.Owner(lww.AuthorityDomain); owner != nil && owner.ID == m.self.id {
+		c.NoClientSpawns = m.cfg.NoClientSpawns
+	}
+	c.signed = m.Sign(c.encode(&m.self.identity))
+	m.remember(now, c)
+	m.adopt(now, c)
+	m.law.office.amended, m.law.office.amendedAt = true, now
+}
+
+// MayOpenTerm reports whether this peer is the acting host, and the room is
+// settled enough for it to decide who has been lost.
+func (m *Mesh) MayOpenTerm(now time.Duration) bool {
+	c := m.law.charter
+	if c == nil || m.law.acting != m.self.id || m.law.office.weighing || m.adverts.leaving || m.err != nil {
+		return false
+	}
+	present, lost := 0, 0
+	firstLost, lastLost := now, now-time.Hour
+	for _, s := range c.Seats {
+		if s.Standing != Present || m.Departed(s.ID) {
+			continue
+		}
+		if present++; !m.Reachable(s.ID) {
+			lost++
+			at := m.law.firstAt
+			if p := m.members[s.ID]; p != nil {
+				at = p.lostAt
+			}
+			firstLost, lastLost = min(firstLost, at), max(lastLost, at)
+		}
+	}
+	if lost == 0 {
+		return true
+	}
+	wait, hostLost := hostWait, !m.Reachable(c.Host) && !m.Departed(c.Host)
+	switch {
+	case 2*lost > present || 2*lost == present && hostLost:
+		wait = minorityWait + minoritySpan*time.Duration(2*lost-present)/time.Duration(present)
+	case hostLost:
+		wait = successorWait
+	}
+	// Losses that keep coming must not put the term off for ever.
+	return now-m.wokeAt >= wakeWait && (now-lastLost >= wait || now-firstLost >= wait+time.Second)
+}
+
+// NeedsTerm reports whether the charter is out of date in a way that only a new term can mend.
+func (m *Mesh) NeedsTerm() bool {
+	c := m.law.charter
+	return c.Host != m.self.id || m.law.office.outbid != 0 || slices.ContainsFunc(c.Seats, func(s Seat) bool {
+		return s.Standing == Present && !m.Reachable(s.ID) && !m.Departed(s.ID)
+	})
+}
+
+// NextTerm returns the term that [Mesh.OpenTerm] would open.
+func (m *Mesh) NextTerm() lww.Term {
+	return lww.Term{Number: min(max(m.law.charter.Term().Number, m.law.office.outbid)+1, maxTerm), Host: m.self.id}
+}
+
+// OpenTerm signs a charter under the next term, in which the unreachable members
+// are absent. position gives the length of each log, this peer's own with the
+// term's seizures already in it.
+func (m *Mesh) OpenTerm(now time.Duration, position func(ID) uint64) {
+	c := m.law.charter.draft()
+	c.Lineage, c.revision, c.Seal, c.heir = c.Lineage.Extend(m.NextTerm()), 0, position(m.self.id), 0
+	if !m.clock.Ready() {
+		m.clock.Found(now, c.Room) // Nobody who had the room's time is left.
+	}
+	for i := range c.Seats {
+		if s := &c.Seats[i]; s.Standing == Present && !m.Reachable(s.ID) {
+			m.stand(now, s, Absent)
+			s.Cut = position(s.ID)
+		}
+	}
+	if !c.Present(m.self.id) {
+		m.seat(now, c, m.self)
+	}
+	m.noteDepartures(now, c)
+	m.enact(now, c)
+}
+
+func (m *Mesh) preside(now time.Duration) {
+	m.weigh(now)
+	if m.law.charter.Host == m.self.id && m.law.acting == m.self.id {
+		m.amend(now)
+	}
+}
+
+// weigh settles which side's history stands when sides meet. The winner opens a
+// term above the others', and a loser follows once it has. Term numbers only
+// rise, so two hosts can never swap sides.
+func (m *Mesh) weigh(now time.Duration) {
+	o, mine := &m.law.office, m.law.charter
+	var rivals []*Charter
+	unknown := false
+	for _, p := range m.routes.reached {
+		if p != m.self && p.advert.returning && p.advert.host != mine.Host {
+			if c := m.knownCharter(p.advert.host); c == nil {
+				unknown = true
+			} else if !slices.Contains(rivals, c) {
+				rivals = append(rivals, c)
+			}
+		}
+	}
+	if o.weighing, o.outbid = false, 0; len(rivals) == 0 && !unknown {
+		o.metAt = 0
+		return
+	}
+	if o.metAt == 0 {
+		o.metAt = now | 1
+	}
+	best := mine
+	for _, c := range rivals {
+		if m.outweighs(c, best) {
+			best = c
+		}
+	}
+	// A third side that has yet to link up could outweigh both.
+	stillLost := 0
+	for _, s := range best.Seats {
+		if !s.Standing.Gone() && !m.Reachable(s.ID) {
+			stillLost++
+		}
+	}
+	waited := now - o.metAt
+	switch {
+	case waited < weighBy && (unknown || now-m.law.stirredAt < calmFor || stillLost >= len(m.followers(best))):
+		o.weighing = true
+	case best == mine:
+		for _, c := range rivals {
+			if c.Term().Number >= mine.Term().Number {
+				o.outbid = max(o.outbid, c.Term().Number)
+			}
+		}
+	case best.Term().Number > mine.Term().Number:
+		m.adopt(now, best)
+	default:
+		o.weighing = waited < deferFor
+	}
+}
+
+// outweighs reports whether a's side is larger than b's. Size counts the members
+// admitted before the split, and seniority breaks a tie. Both hosts get the same answer.
+func (m *Mesh) outweighs(a, b *Charter) bool {
+	order := a
+	if b.Host < a.Host {
+		order = b
+	}
+	weigh := func(c *Charter) (before, all, senior int) {
+		side := m.followers(c)
+		senior = -len(order.Seats)
+		for i, s := range order.Seats {
+			if _, on := slices.BinarySearch(side, s.ID); on && a.Room == b.Room && a.Seat(s.ID) != nil && b.Seat(s.ID) != nil {
+				before, senior = before+1, max(senior, -i)
+			}
+		}
+		return before, len(side), senior
+	}
+	aBefore, aAll, aSenior := weigh(a)
+	bBefore, bAll, bSenior := weigh(b)
+	return cmp.Or(cmp.Compare(aBefore, bBefore), cmp.Compare(aSenior, bSenior), cmp.Compare(aAll, bAll), cmp.Compare(b.Host, a.Host)) > 0
+}
+
+// Beaten yields the histories of other sides that this peer has met lately.
+func (m *Mesh) Beaten() (lineages []lww.Lineage) {
+	for _, c := range m.law.known {
+		if !m.law.charter.Lineage.Stands(c.Term()) && c.Term().Number < m.law.charter.Term().Number && len(c.Seats) > 0 && c.passedOn {
+			lineages = append(lineages, c.Lineage)
+		}
+	}
+	return lineages
+}
