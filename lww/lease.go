@@ -34,6 +34,15 @@ type Lease struct {
 	Cells []Cell
 }
 
+// Keeper returns the member on whose presence a destroy-on-leave entity depends:
+// its holder, or its spawner if it is shared. For any other entity it is zero.
+func (l *Lease) Keeper() Author {
+	if !l.Traits.DestroyOnLeave {
+		return 0
+	}
+	return cmp.Or(l.Holder, l.Origin.Author)
+}
+
 // Cell returns the named component, or nil if it is absent or removed.
 func (l *Lease) Cell(name string) *Cell {
 	if i, ok := l.find(name); ok && l.Cells[i].Component.Value != nil {

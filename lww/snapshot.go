@@ -5,50 +5,65 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/fxamacker/cbor/v2"
 )
 
-// Snapshot is a copy of a store, or of some of its entities.
-type Snapshot struct{ body snapshotBody }
+// maxCells bounds the components of one lease in a snapshot, removed ones included.
+const maxCells = 4096
 
-type snapshotBody struct {
-	_        struct{} `cbor:",toarray"`
-	Entities []snapshotEntity
-	// Minted has the last id of each domain, so that counters carry on.
-	Minted []Entity
+// Snapshot is a copy of a store, or of some of its entities. Encoded, it is a
+// CBOR sequence: the last id of each domain, and then one item for each lease.
+// Items are checked one at a time, so a bad one cannot cost much memory.
+type Snapshot struct {
+	minted []Entity
+	order  []ID
+	leases map[ID][]*Lease
 }
 
-type snapshotEntity struct {
-	_      struct{} `cbor:",toarray"`
-	ID     ID
-	Leases []*Lease
+type snapshotItem struct {
+	_     struct{} `cbor:",toarray"`
+	ID    ID
+	Lease *Lease
 }
 
-// Encode returns the store's state as CBOR: all of it, or only the given entities.
+var snapshotDecoding, _ = cbor.DecOptions{MaxArrayElements: maxCells, IndefLength: cbor.IndefLengthForbidden}.DecMode()
+
+// Encode returns the store's state: all of it, or only the given entities.
 func (s *Store) Encode(only ...ID) []byte {
-	var body snapshotBody
+	var minted []Entity
+	for _, d := range slices.Sorted(maps.Keys(s.minted)) {
+		minted = append(minted, MakeEntity(d, s.minted[d]))
+	}
+	b := encode(minted)
 	for _, r := range s.order {
 		if len(only) == 0 || slices.Contains(only, r.ID) {
-			body.Entities = append(body.Entities, snapshotEntity{ID: r.ID, Leases: slices.Collect(r.all())})
+			for l := range r.all() {
+				b = append(b, encode(snapshotItem{ID: r.ID, Lease: l})...)
+			}
 		}
 	}
-	for _, d := range slices.Sorted(maps.Keys(s.minted)) {
-		body.Minted = append(body.Minted, MakeEntity(d, s.minted[d]))
-	}
-	return encode(body)
+	return b
 }
 
 // DecodeSnapshot parses and checks what [Store.Encode] made.
 func DecodeSnapshot(b []byte) (*Snapshot, error) {
-	var s Snapshot
-	if err := decoding.Unmarshal(b, &s.body); err != nil {
+	s := &Snapshot{leases: map[ID][]*Lease{}}
+	b, err := snapshotDecoding.UnmarshalFirst(b, &s.minted)
+	for err == nil && len(b) > 0 {
+		var item snapshotItem
+		if b, err = snapshotDecoding.UnmarshalFirst(b, &item); err == nil && invalidLease(item.Lease) {
+			err = errors.New("bad lease")
+		}
+		if s.leases[item.ID] == nil {
+			s.order = append(s.order, item.ID)
+		}
+		s.leases[item.ID] = append(s.leases[item.ID], item.Lease)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("snapshot: %w", err)
 	}
-	for _, e := range s.body.Entities {
-		if len(e.Leases) == 0 || slices.ContainsFunc(e.Leases, invalidLease) {
-			return nil, errors.New("snapshot: bad lease")
-		}
-	}
-	return &s, nil
+	return s, nil
 }
 
 func invalidLease(l *Lease) bool {
@@ -73,22 +88,18 @@ type Absence func(l *Lease) bool
 // the meantime found nothing to act on, and must be applied again.
 func (s *Store) Merge(snap *Snapshot, deadHere, deadThere Absence, applied func(Stamp) bool) (revived map[ID]bool) {
 	revived = map[ID]bool{}
-	theirs := make(map[ID][]*Lease, len(snap.body.Entities))
-	for _, e := range snap.body.Entities {
-		theirs[e.ID] = e.Leases
-	}
 	for _, r := range s.order {
 		gone := r.drop(func(k kept) bool {
 			sameTerm := func(l *Lease) bool { return l.Epoch.Term == k.Epoch.Term }
-			return !slices.ContainsFunc(theirs[r.ID], sameTerm) && deadThere(k.Lease)
+			return !slices.ContainsFunc(snap.leases[r.ID], sameTerm) && deadThere(k.Lease)
 		})
 		if gone {
 			s.changed(r)
 		}
 	}
-	for _, e := range snap.body.Entities {
-		r := s.ensure(e.ID)
-		for _, l := range e.Leases {
+	for _, id := range snap.order {
+		r := s.ensure(id)
+		for _, l := range snap.leases[id] {
 			mine := r.lease(l.Epoch.Term)
 			switch {
 			case mine != nil:
@@ -96,13 +107,13 @@ func (s *Store) Merge(snap *Snapshot, deadHere, deadThere Absence, applied func(
 			case !deadHere(l):
 				r.put(l.clone())
 				if applied(l.Origin) {
-					revived[e.ID] = true
+					revived[id] = true
 				}
 			}
 		}
 		s.changed(r)
 	}
-	for _, e := range snap.body.Minted {
+	for _, e := range snap.minted {
 		s.mint(e)
 	}
 	s.sweep()
@@ -128,12 +139,8 @@ func (r *Record) merge(mine, theirs *Lease) {
 func (s *Store) Replace(snap *Snapshot, id ID) {
 	r := s.ensure(id)
 	r.leases = nil
-	for _, e := range snap.body.Entities {
-		if e.ID == id {
-			for _, l := range e.Leases {
-				r.put(l.clone())
-			}
-		}
+	for _, l := range snap.leases[id] {
+		r.put(l.clone())
 	}
 	s.changed(r)
 	s.sweep()

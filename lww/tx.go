@@ -117,14 +117,14 @@ type txBody struct {
 // MaxOps bounds the operations in a transaction.
 const MaxOps = 1 << 16
 
-var decoding, _ = cbor.DecOptions{MaxArrayElements: 1 << 21, IndefLength: cbor.IndefLengthForbidden}.DecMode()
+var decoding, _ = cbor.DecOptions{MaxArrayElements: MaxOps, IndefLength: cbor.IndefLengthForbidden}.DecMode()
 
 // EncodeBody returns the CBOR for all of tx but its stamp and player.
 func (tx *Tx) EncodeBody() []byte {
 	return encode(txBody{Tick: tx.Tick, After: tx.After, Ops: tx.Ops, Notes: tx.Notes})
 }
 
-func encode[T txBody | snapshotBody](v T) []byte {
+func encode[T txBody | snapshotItem | []Entity](v T) []byte {
 	b, err := cbor.Marshal(v)
 	if err != nil {
 		panic(err) // These types hold only numbers, strings and slices.
@@ -138,8 +138,8 @@ func (tx *Tx) DecodeBody(b []byte) error {
 	if err := decoding.Unmarshal(b, &body); err != nil {
 		return fmt.Errorf("transaction: %w", err)
 	}
-	if len(body.Ops) > MaxOps || len(body.After) > MaxOps || len(body.Notes) > MaxOps || !validTick(body.Tick) {
-		return errors.New("transaction: over a limit")
+	if !validTick(body.Tick) {
+		return errors.New("transaction: tick out of range")
 	}
 	for i := range body.Ops {
 		if err := body.Ops[i].check(); err != nil {
@@ -174,3 +174,15 @@ func (c *Component) valid() bool {
 }
 
 func validTick(t clock.Tick) bool { return -MaxTick <= t && t <= MaxTick }
+
+// Size returns a little more than the bytes that op takes when encoded.
+func (op *Op) Size() int {
+	size := 64 + MaxName
+	for i := range op.Components {
+		size += op.Components[i].Size()
+	}
+	return size
+}
+
+// Size returns a little more than the bytes that c takes when encoded.
+func (c *Component) Size() int { return 20 + len(c.Name) + len(c.Value) }

@@ -31,8 +31,6 @@ type routes struct {
 	// sockets has their sockets, and hash sums their adverts.
 	sockets map[string]bool
 	hash    uint32
-	// changedAt is when a peer last became reachable or unreachable.
-	changedAt time.Duration
 }
 
 // reroute schedules new routes. Adverts come in bursts, so a larger room waits longer.
@@ -59,7 +57,10 @@ func (m *Mesh) route(now time.Duration) {
 	for i, p := range r.nodes {
 		reachable := r.firstHops[i] >= 0
 		if reachable != p.reachable {
-			p.reachable, p.lostAt, r.changedAt, m.law.stirredAt = reachable, now, now, now
+			if reachable && p.advert.returning && m.law.seated {
+				m.clock.Heal(now, now-p.lostAt)
+			}
+			p.reachable, p.lostAt, m.law.stirredAt = reachable, now, now
 			m.law.version++
 			if !reachable {
 				m.seek(now, p)

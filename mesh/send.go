@@ -122,6 +122,17 @@ func (m *Mesh) Linked(id ID) bool {
 	return p != nil && p.link != nil
 }
 
+// Backbone reports whether this peer has a backbone link to another.
+func (m *Mesh) Backbone(id ID) bool { return m.Linked(id) && m.members[id].link.role.backbone }
+
+// Receiving returns the bytes of unfinished messages from a neighbour, which grow as a large one comes in.
+func (m *Mesh) Receiving(id ID) int {
+	if m.Linked(id) {
+		return m.members[id].link.Receiving()
+	}
+	return 0
+}
+
 // Queued returns the bytes waiting in one lane of the link to a neighbour.
 func (m *Mesh) Queued(id ID, lane Lane) int {
 	if p := m.members[id]; p != nil && p.link != nil {

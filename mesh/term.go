@@ -217,7 +217,7 @@ func (m *Mesh) outweighs(a, b *Charter) bool {
 	return cmp.Or(cmp.Compare(aBefore, bBefore), cmp.Compare(aSenior, bSenior), cmp.Compare(aAll, bAll), cmp.Compare(b.Host, a.Host)) > 0
 }
 
-// Beaten yields the histories of other sides that this peer has met lately.
+// Beaten returns the histories of other sides that this peer has met lately.
 func (m *Mesh) Beaten() (lineages []lww.Lineage) {
 	for _, c := range m.law.known {
 		if !m.law.charter.Lineage.Stands(c.Term()) && c.Term().Number < m.law.charter.Term().Number && len(c.Seats) > 0 && c.passedOn {

@@ -95,6 +95,9 @@ func (c *Conn) Wake(at time.Duration) { c.in.ackDue = min(c.in.ackDue, at) }
 // Queued returns the bytes waiting in a lane.
 func (c *Conn) Queued(l Lane) int { return c.lanes[l].size() }
 
+// Receiving returns the bytes of messages that have partly arrived.
+func (c *Conn) Receiving() int { return c.in.partialBytes }
+
 // Settled reports whether every reliable message has been acknowledged.
 func (c *Conn) Settled() bool {
 	for i := range c.lanes {

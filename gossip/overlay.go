@@ -1,0 +1,288 @@
+package gossip
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"github.com/dunlin/dunlin/clock"
+	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/mesh"
+)
+
+const (
+	// maxSlots and MaxStreamed bound what one entity streams. The rest goes by transaction.
+	maxSlots    = 32
+	MaxStreamed = 900
+
+	// A value that has not changed for settleAfter goes into a transaction, and so
+	// does one that has been changing for checkpointAfter.
+	settleAfter     = 300 * time.Millisecond
+	checkpointAfter = 30 * time.Second
+	// A value that its writer has neither renewed nor settled for this long is
+	// dropped. Peers may have missed different packets, and only the store agrees.
+	expireAfter = 6 * time.Second
+)
+
+// Streams carries the components that change every frame. It is an overlay on
+// the store: only the newest value matters, nothing is resent, and a change of
+// lease wipes it. A value that has stopped changing is settled by a transaction.
+type Streams struct {
+	mesh *mesh.Mesh
+	cfg  StreamConfig
+
+	// flows are found by the short id that packets carry. Those that share one are chained.
+	flows map[lww.Entity]*flow
+	// writing has the flows with unsettled values of this peer's; hearing, of others'.
+	writing, hearing []*flow
+
+	sending
+	seen     map[lww.Domain]*recentMessages
+	relay    []byte
+	expireAt time.Duration
+}
+
+// StreamConfig sets up Streams.
+type StreamConfig struct {
+	// Rate is how many times a second changes are sent to those who want them.
+	Rate int
+	// Audience says who wants an entity in a round. With wide, it includes those in its scope but out of range.
+	Audience func(r *lww.Record, round int64, wide bool) Audience
+	// Valid judges a value from another peer, as in [Hooks].
+	Valid func(name string, value []byte) bool
+	// Changed is called when a value has come from another peer, or has expired.
+	Changed func(r *lww.Record)
+}
+
+// Audience is who wants an entity's changes at the full rate.
+type Audience struct {
+	Everyone bool
+	Peers    []mesh.ID
+	// Scoped means that the entity's detailed components are for Peers alone.
+	Scoped bool
+}
+
+// flow is the overlay of one entity.
+type flow struct {
+	record *lww.Record
+	grant  lww.Stamp
+	// slots has the streamed components by name. A packet refers to them by
+	// index, and check tells whether its sender had the same list and lease.
+	slots []slot
+	check byte
+
+	writing, hearing bool
+	next             *flow
+}
+
+type slot struct {
+	name string
+	// stored is the store's cell. value and tick hide it while live.
+	stored lww.Cell
+	value  []byte
+	tick   clock.Tick
+	live   bool
+
+	// mine marks a value that this peer wrote, and must settle.
+	mine, detailed       bool
+	unsentFast, unsentSlow bool
+	changedAt, liveAt    time.Duration
+}
+
+// NewStreams returns the overlay of a store.
+func NewStreams(m *mesh.Mesh, store *lww.Store, cfg StreamConfig) *Streams {
+	s := &Streams{mesh: m, cfg: cfg, flows: map[lww.Entity]*flow{}, seen: map[lww.Domain]*recentMessages{}}
+	store.Watch(s.track)
+	return s
+}
+
+func (s *Streams) flow(r *lww.Record) *flow {
+	f := s.flows[r.ID.Entity]
+	for f != nil && f.record != r {
+		f = f.next
+	}
+	return f
+}
+
+func (f *flow) slot(name string) *slot {
+	if f != nil {
+		for i := range f.slots {
+			if f.slots[i].name == name {
+				return &f.slots[i]
+			}
+		}
+	}
+	return nil
+}
+
+// track brings a flow into line with its record.
+func (s *Streams) track(r *lww.Record) {
+	f, l := s.flow(r), r.Live()
+	if f != nil && (l == nil || l.Grant != f.grant) {
+		s.unlink(f)
+		f = nil
+	}
+	if l == nil {
+		return
+	}
+	var buffer [8]slot
+	slots, check := buffer[:0], l.Grant.Seq*31+uint64(l.Epoch.Counter)
+	for _, c := range l.Cells {
+		if !c.Component.Streamed || c.Component.Value == nil || len(slots) == maxSlots {
+			continue
+		}
+		next := slot{name: c.Component.Name}
+		if old := f.slot(next.name); old != nil {
+			next = *old
+		}
+		if !sameCell(&next.stored, &c) && (c.Component.Tick >= next.tick || c.By.Author == s.mesh.ID()) {
+			next.live, next.mine, next.unsentFast, next.unsentSlow = false, false, false, false
+		}
+		next.stored = c
+		slots, check = append(slots, next), hash(check, []byte(next.name))
+	}
+	if f == nil && len(slots) > 0 {
+		f = &flow{record: r, grant: l.Grant, next: s.flows[r.ID.Entity]}
+		s.flows[r.ID.Entity] = f
+	}
+	if f != nil {
+		f.slots, f.check = append(f.slots[:0], slots...), byte(check>>32)
+	}
+}
+
+func sameCell(a, b *lww.Cell) bool {
+	return a.By == b.By && a.Component.Tick == b.Component.Tick && bytes.Equal(a.Component.Value, b.Component.Value)
+}
+
+func (s *Streams) unlink(f *flow) {
+	f.slots = nil
+	e := f.record.ID.Entity
+	switch before := s.flows[e]; {
+	case before == f && f.next == nil:
+		delete(s.flows, e)
+	case before == f:
+		s.flows[e] = f.next
+	default:
+		for before.next != f {
+			before = before.next
+		}
+		before.next = f.next
+	}
+}
+
+// Write streams a value, which it copies. It reports false if the component must
+// go by transaction instead: the first time, so that everyone learns that it is
+// streamed, and when it is too large.
+func (s *Streams) Write(now time.Duration, r *lww.Record, c lww.Component, detailed bool) bool {
+	f := s.flow(r)
+	slot := f.slot(c.Name)
+	if slot == nil || len(c.Value) > MaxStreamed {
+		return false
+	}
+	if bytes.Equal(c.Value, slot.current()) {
+		return true
+	}
+	if !slot.mine {
+		slot.liveAt = now
+	}
+	slot.value, slot.tick, slot.changedAt, slot.detailed = append(slot.value[:0], c.Value...), c.Tick, now, detailed
+	slot.live, slot.mine, slot.unsentFast, slot.unsentSlow = true, true, true, true
+	if !f.writing {
+		f.writing, s.writing = true, append(s.writing, f)
+	}
+	return true
+}
+
+func (s *slot) current() []byte {
+	if s.live {
+		return s.value
+	}
+	return s.stored.Component.Value
+}
+
+// State appends an entity's components, streamed values in place of stored ones.
+// The values are valid until the next input.
+func (s *Streams) State(dst []lww.Component, r *lww.Record) []lww.Component {
+	l := r.Live()
+	if l == nil {
+		return dst
+	}
+	var slots []slot
+	if f := s.flow(r); f != nil {
+		slots = f.slots
+	}
+	for i := range l.Cells {
+		c := l.Cells[i].Component
+		if c.Value == nil {
+			continue
+		}
+		if c.Streamed && len(slots) > 0 {
+			if slots[0].live {
+				c.Value, c.Tick = slots[0].value, slots[0].tick
+			}
+			slots = slots[1:]
+		}
+		dst = append(dst, c)
+	}
+	return dst
+}
+
+// Value returns one component as [Streams.State] would, or nil.
+func (s *Streams) Value(r *lww.Record, name string) ([]byte, clock.Tick) {
+	if slot := s.flow(r).slot(name); slot != nil && slot.live {
+		return slot.value, slot.tick
+	}
+	if l := r.Live(); l != nil {
+		if c := l.Cell(name); c != nil {
+			return c.Component.Value, c.Component.Tick
+		}
+	}
+	return nil, 0
+}
+
+// Settle returns the operations that put this peer's resting values into the
+// store, or all of its values. The caller commits them.
+func (s *Streams) Settle(now time.Duration, all bool) (ops []lww.Op) {
+	s.writing = slices.DeleteFunc(s.writing, func(f *flow) bool {
+		var resting []lww.Component
+		f.writing = false
+		for i := range f.slots {
+			slot := &f.slots[i]
+			if !slot.mine {
+				continue
+			}
+			// Checkpoints fall on the same beat, so that they share a transaction.
+			if f.writing = true; all || now-slot.changedAt >= settleAfter || now/checkpointAfter > slot.liveAt/checkpointAfter && now-slot.liveAt > time.Second {
+				resting = append(resting, lww.Component{Name: slot.name, Value: bytes.Clone(slot.value), Tick: slot.tick, Streamed: true})
+			}
+		}
+		if resting != nil {
+			ops = append(ops, lww.Op{Kind: lww.Set, ID: f.record.ID, Epoch: f.record.Live().Epoch, Components: resting})
+		}
+		return !f.writing
+	})
+	return ops
+}
+
+// Expire drops the values of writers that have gone quiet, or all of others'
+// values, whose ticks mean nothing once this peer has taken another room's clock.
+func (s *Streams) Expire(now time.Duration, all bool) {
+	if now < s.expireAt && !all {
+		return
+	}
+	s.expireAt = now + time.Second
+	s.hearing = slices.DeleteFunc(s.hearing, func(f *flow) bool {
+		f.hearing = false
+		for i := range f.slots {
+			switch slot := &f.slots[i]; {
+			case !slot.live || slot.mine:
+			case all || now-slot.changedAt > expireAfter:
+				slot.live = false
+				s.cfg.Changed(f.record)
+			default:
+				f.hearing = true
+			}
+		}
+		return !f.hearing
+	})
+}

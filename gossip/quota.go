@@ -1,0 +1,34 @@
+package gossip
+
+import "time"
+
+// What one author may commit. Others allow twice as much before they call it
+// an offence, since a gap that is filled arrives all at once.
+const (
+	// MaxTransaction bounds one transaction, encoded.
+	MaxTransaction = 4 << 20
+	// MaxEntities bounds one player's entities, those despawned lately included.
+	MaxEntities = 100_000
+
+	transactionRate = 500
+	byteRate        = 2 << 20
+	// quotaSpan is how many seconds' worth may be spent at once.
+	quotaSpan = 10 * time.Second
+	// An author this far into its quota is relayed behind everyone else.
+	greedySpan = 500 * time.Millisecond
+)
+
+// quota is two leaky buckets, each kept as the time at which it will be empty.
+type quota struct{ transactions, bytes time.Duration }
+
+// debt returns how long the buckets would take to empty.
+func (q quota) debt(now time.Duration) time.Duration { return max(q.transactions, q.bytes, now) - now }
+
+func (q *quota) spend(now time.Duration, bytes int) {
+	q.transactions = max(q.transactions, now) + time.Second/transactionRate
+	q.bytes = max(q.bytes, now) + time.Duration(bytes)*time.Second/byteRate
+}
+
+// Busy reports whether this peer has used up its quota for now. What the
+// protocol itself must commit is still allowed, so only a game need hold back.
+func (g *Gossip) Busy(now time.Duration) bool { return g.own.quota.debt(now) > quotaSpan }

@@ -1,0 +1,104 @@
+package gossip
+
+import (
+	"math/bits"
+	"time"
+
+	"github.com/dunlin/dunlin/clock"
+	"github.com/dunlin/dunlin/internal/wire"
+	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/mesh"
+)
+
+// recentMessages remembers a writer's last messages, by serial number and tick.
+// It need not be exact: the hop limit ends whatever it misses.
+type recentMessages [16]uint32
+
+// Message takes a stream message. One for everyone is relayed as it came, unread.
+func (s *Streams) Message(now time.Duration, from, via mesh.ID, msg []byte) error {
+	charter := s.mesh.Charter()
+	if charter == nil {
+		return nil
+	}
+	t, r := wire.Open(msg)
+	if t == wire.Stream {
+		return s.read(now, charter.Seat(from), r.Uint16(), &r)
+	}
+	hops, domain, serial, tick := r.Byte(), lww.Domain(r.Uint16()), r.Byte(), r.Uint16()
+	writer := charter.Owner(domain)
+	if r.Err() != nil || writer == nil || writer.ID == s.mesh.ID() {
+		return r.Err()
+	}
+	if s.seen[domain] == nil {
+		s.seen[domain] = new(recentMessages)
+	}
+	seen, name := &s.seen[domain][int(serial)%len(recentMessages{})], 1<<24|uint32(tick)<<8|uint32(serial)
+	if *seen == name {
+		return nil
+	}
+	if *seen = name; hops&^slowFlag > 0 && hops&^slowFlag <= mesh.MaxHops {
+		s.relay = append(s.relay[:0], msg...)
+		if s.relay[1]--; hops&slowFlag != 0 {
+			s.mesh.Spread(now, writer.ID, via, s.relay, slowRelay)
+		} else {
+			s.mesh.Spread(now, writer.ID, via, s.relay, fastRelay)
+		}
+	}
+	return s.read(now, writer, tick, &r)
+}
+
+// expandTick returns the tick nearest to near that ends in these 16 bits.
+func expandTick(near clock.Tick, low uint16) clock.Tick { return near + clock.Tick(int16(low-uint16(near))) }
+
+func (s *Streams) read(now time.Duration, writer *mesh.Seat, lowTick uint16, r *wire.Reader) error {
+	present := s.mesh.Tick(now)
+	tick, horizon := expandTick(present, lowTick), present+clock.Tick(s.mesh.TickRate())
+	if writer == nil || tick > horizon || !s.mesh.Clock().Ready() {
+		return r.Err()
+	}
+	e := lww.MakeEntity(writer.Domain, 0)
+	for r.More() {
+		e += lww.Entity(unzigzag(r.Uvarint()))
+		check, mask := r.Byte(), uint32(r.Uvarint())
+		f := s.flows[e]
+		for f != nil && (f.check != check || !f.writableBy(writer.ID)) {
+			f = f.next
+		}
+		changed := false
+		for ; mask != 0; mask &= mask - 1 {
+			i, value := bits.TrailingZeros32(mask), r.Bytes(MaxStreamed)
+			if len(value) == 0 {
+				return wire.ErrMalformed
+			}
+			if f != nil && i < len(f.slots) && s.cfg.Valid(f.slots[i].name, value) && f.slots[i].hear(now, value, tick, horizon) {
+				changed = true
+			}
+		}
+		if changed {
+			if s.cfg.Changed(f.record); !f.hearing {
+				f.hearing, s.hearing = true, append(s.hearing, f)
+			}
+		}
+	}
+	return r.Err()
+}
+
+func (f *flow) writableBy(id mesh.ID) bool {
+	l := f.record.Live()
+	return l.Holder == id || l.Traits.Policy == lww.Shared
+}
+
+// hear takes a value if it is the newest. A tick beyond the horizon is from
+// another room's clock, and holds nothing back.
+func (s *slot) hear(now time.Duration, value []byte, tick, horizon clock.Tick) bool {
+	newest := s.stored.Component.Tick
+	if s.live {
+		newest = s.tick
+	}
+	if tick <= newest && newest <= horizon {
+		return false
+	}
+	s.value, s.tick, s.changedAt = append(s.value[:0], value...), tick, now
+	s.live, s.mine, s.unsentFast, s.unsentSlow = true, false, false, false
+	return true
+}

@@ -1,0 +1,70 @@
+package ownership
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/dunlin/dunlin/clock"
+	"github.com/dunlin/dunlin/lww"
+)
+
+// The components that the protocol itself reads. They replicate like any other,
+// and start with a control character, which a game's own names may not.
+const (
+	// Position is where an entity is.
+	Position = "\x01p"
+	// InScope is the path of the scope that an entity is in. The root has none.
+	InScope = "\x01s"
+	// IsScope marks the entity that stands for the scope that it is in.
+	IsScope = "\x01n"
+	// Unopened marks a scope whose first participant has not yet spawned its contents.
+	Unopened = "\x01o"
+	// Focus marks an entity as being where its holder's player is.
+	Focus = "\x01f"
+	// Locked marks a lease that its holder will not give up.
+	Locked = "\x01l"
+	// Asleep marks a proximity entity that nobody is near, under the Sleep fallback.
+	Asleep = "\x01z"
+
+	presenceName = "\x01m"
+)
+
+// Reserved reports whether a component is the protocol's.
+func Reserved(name string) bool { return name != "" && name[0] < ' ' }
+
+// mark returns a component that says what it has to by being there.
+func mark(name string, tick clock.Tick) lww.Component {
+	const cborTrue = 0xf5
+	return lww.Component{Name: name, Value: []byte{cborTrue}, Tick: tick}
+}
+
+func encode[T string | Presence](name string, v T, tick clock.Tick) lww.Component {
+	value, err := encoding.Marshal(v)
+	if err != nil {
+		panic(err) // These types hold only numbers and strings.
+	}
+	return lww.Component{Name: name, Value: value, Tick: tick}
+}
+
+var encoding, _ = cbor.CoreDetEncOptions().EncMode()
+
+// scopeOf returns the path of the scope that an entity is in.
+func scopeOf(lease *lww.Lease) (path string) {
+	if c := lease.Cell(InScope); c != nil && (cbor.Unmarshal(c.Component.Value, &path) != nil || !ValidScope(path)) {
+		return ""
+	}
+	return path
+}
+
+// state copies an entity's whole state, streamed values included, less some marks.
+func (l *Leases) state(r *lww.Record, without ...string) []lww.Component {
+	state := slices.DeleteFunc(l.streams.State(nil, r), func(c lww.Component) bool { return slices.Contains(without, c.Name) })
+	for i := range state {
+		if state[i].Streamed {
+			state[i].Value = bytes.Clone(state[i].Value)
+		}
+	}
+	return state
+}

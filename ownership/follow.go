@@ -1,0 +1,160 @@
+package ownership
+
+import (
+	"errors"
+	"time"
+
+	"github.com/dunlin/dunlin/gossip"
+	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/mesh"
+)
+
+const (
+	forgetInterval = 2 * time.Second
+	// tombstoneLife outlasts the transactions that could still be replayed.
+	tombstoneLife = gossip.Retention + 10*time.Second
+	// The entities of a member that has gone wait this long for a restart to claim them.
+	estateLife = 10 * time.Second
+	// A peer asks for another domain when it has this many ids left.
+	idReserve = 2 * gossip.MaxEntities
+)
+
+// ErrNoIDs reports a domain that has run out before the host has granted another.
+var ErrNoIDs = errors.New("out of entity ids until the host grants another domain")
+
+// following is how far this peer has caught up with the mesh's charter.
+type following struct {
+	// latest is the last charter seen, and charter the last with which the store has caught up.
+	latest, charter *mesh.Charter
+	// ready is set once this peer has had a seat, the room's time and the world.
+	ready bool
+	// givenUp means that the room has dropped what this peer had pinned.
+	givenUp bool
+}
+
+// Charter returns the charter on which the store stands, or nil. It trails the
+// mesh's until all of a new term's seizures are here, so that they take effect together.
+func (l *Leases) Charter() *mesh.Charter { return l.charter }
+
+// Ready reports whether this peer has a domain, the room's time and the world.
+func (l *Leases) Ready() bool { return l.ready }
+
+// Follow catches up with the mesh's charter if it can. It is cheap when there is nothing to do.
+func (l *Leases) Follow(now time.Duration) {
+	c := l.mesh.Charter()
+	if c != l.latest {
+		l.notice(c)
+	}
+	if c != l.charter && l.gossip.Synced() && l.gossip.Position(c.Host) >= c.Seal {
+		l.settle(now, c)
+	}
+	if c == nil || c != l.charter || !c.Present(l.self) || !l.mesh.Clock().Ready() {
+		return
+	}
+	if !l.ready {
+		l.ready, l.playedAt = true, now
+		l.announce(now)
+	}
+	if l.givenUp || len(l.heirlooms.list) > 0 {
+		l.restate(now)
+	}
+}
+
+func (l *Leases) notice(c *mesh.Charter) {
+	seat := c.Seat(l.self)
+	lost := l.latest != nil && !c.Lineage.Stands(l.latest.Term())
+	dropped := l.ready && !l.givenUp && (seat == nil || seat.Standing.Gone())
+	l.latest, l.givenUp = c, l.givenUp || dropped
+	if c.Host == l.self {
+		l.gossip.Trust()
+	} else if lost || dropped {
+		l.gossip.Doubt()
+	}
+}
+
+func (l *Leases) settle(now time.Duration, c *mesh.Charter) {
+	old, seat := l.charter, c.Seat(l.self)
+	l.charter = c
+	l.roster.version++
+	if old == nil || old.Term() != c.Term() {
+		if l.journal.cut = noCut; seat == nil {
+			l.journal.cut = 0
+		} else if seat.Standing != mesh.Present {
+			l.journal.cut = seat.Cut
+		}
+		l.store.SetLineage(c.Lineage)
+		l.mesh.CaughtUp(now, c.Term())
+		if c.Term().Number >= l.fence.term {
+			l.fence = fence{}
+		}
+	}
+	if old != nil && old.Room != c.Room {
+		l.streams.Expire(now, true)
+	}
+	if seat != nil && seat.Standing == mesh.Present && (l.next == 0 || l.next.Domain() != seat.Domain) {
+		l.next = lww.MakeEntity(seat.Domain, max(seat.First, 1))
+	}
+}
+
+// restate spawns pinned entities again under their ids: those of an earlier run
+// with this key, and this run's own if the room had given it up for lost.
+func (l *Leases) restate(now time.Duration) {
+	var ops []lww.Op
+	again := func(r *lww.Record) {
+		lease := r.Live()
+		traits := lease.Traits
+		ops = append(ops, lww.Op{Kind: lww.Spawn, ID: r.ID, Epoch: lww.Epoch{Counter: lease.Epoch.Counter + 1}, Components: l.state(r), Traits: &traits})
+	}
+	for _, r := range l.heirlooms.list {
+		if !l.mesh.Reachable(r.Live().Holder) {
+			again(r)
+		}
+	}
+	if l.givenUp {
+		l.givenUp = false
+		for r := range l.store.Records() {
+			if lease := r.Live(); lease != nil && lease.Holder == l.self && lease.Traits.Policy == lww.Pinned {
+				again(r)
+			}
+		}
+	}
+	l.Commit(now, l.mesh.Tick(now), ops)
+}
+
+// Mint returns a new id in this peer's domain.
+func (l *Leases) Mint(now time.Duration) (lww.ID, error) {
+	// A loaded world may have brought ids of this domain with it.
+	l.next = lww.MakeEntity(l.next.Domain(), min(max(l.next.Counter(), l.store.Minted(l.next.Domain())+1), lww.MaxCounter))
+	if l.next.Counter() > lww.MaxCounter-idReserve {
+		l.mesh.Spent(now)
+	}
+	if l.next.Counter() == lww.MaxCounter {
+		return lww.ID{}, ErrNoIDs
+	}
+	l.next++
+	return lww.ID{Maker: l.player, Entity: l.next - 1}, nil
+}
+
+// forget prunes the store. While anyone is absent it keeps what a heal could bring back.
+func (l *Leases) forget(now time.Duration) {
+	dormantLife := tombstoneLife
+	for _, s := range l.charter.Seats {
+		if s.Standing == mesh.Absent || s.Standing == mesh.Present && !l.mesh.Reachable(s.ID) {
+			dormantLife += l.cfg.DropAfter
+			break
+		}
+	}
+	l.store.Prune(now, func(lease *lww.Lease, live bool) time.Duration {
+		keeper := lease.Keeper()
+		switch seat := l.charter.Seat(keeper); {
+		case !live:
+			return dormantLife
+		case keeper == 0 || keeper == l.self:
+		case seat == nil:
+			return l.cfg.DropAfter
+		case seat.Standing.Gone():
+			return estateLife
+		}
+		return -1
+	})
+}

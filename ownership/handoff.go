@@ -1,0 +1,189 @@
+package ownership
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/dunlin/dunlin/clock"
+	"github.com/dunlin/dunlin/internal/space"
+	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/mesh"
+)
+
+const (
+	reviewInterval = 100 * time.Millisecond
+	// A challenger must be this much nearer than the holder, who keeps a lease for a second at least.
+	nearer = 0.85
+)
+
+// mood is why a peer is looking over its leases.
+type mood uint8
+
+const (
+	playing mood = iota
+	stalled
+	leaving
+)
+
+// handOn grants away the leases that should be elsewhere.
+func (l *Leases) handOn(now time.Duration, tick clock.Tick, why mood) {
+	var ops []lww.Op
+	// The loads are counted ahead of the commit, so that one review cannot overfill a peer.
+	var moved []mesh.ID
+	for _, r := range l.held.list {
+		lease := r.Live()
+		if !l.Holds(r, tick) || why != leaving && lease.Cell(Locked) != nil {
+			continue
+		}
+		to, asleep := l.successor(r, tick, why)
+		switch op := (lww.Op{ID: r.ID, Epoch: lease.Epoch}); {
+		case l.surplusScope(r):
+			op.Kind = lww.Despawn
+			ops = append(ops, op)
+		case to != l.self:
+			ops, moved = append(ops, l.grant(r, to)), append(moved, to)
+			l.load[to]++
+			l.load[l.self]--
+		case asleep != (lease.Cell(Asleep) != nil):
+			if op.Kind, op.Components = lww.Set, []lww.Component{mark(Asleep, tick)}; !asleep {
+				op.Kind = lww.Remove
+			}
+			ops = append(ops, op)
+		}
+	}
+	for _, to := range moved {
+		l.load[to]--
+		l.load[l.self]++
+	}
+	l.Commit(now, tick, ops)
+}
+
+// grant closes this peer's lease and opens the next, with the whole state.
+func (l *Leases) grant(r *lww.Record, to mesh.ID) lww.Op {
+	return lww.Op{Kind: lww.Grant, ID: r.ID, Epoch: r.Live().Epoch, To: to, Components: l.state(r, Locked, Asleep)}
+}
+
+// successor returns who should hold an entity, which may be this peer, and whether it should sleep.
+func (l *Leases) successor(r *lww.Record, tick clock.Tick, why mood) (to mesh.ID, asleep bool) {
+	lease, me := r.Live(), l.players[l.self]
+	scope := scopeOf(lease)
+	mustGo := why != playing || l.me.Capacity > 0 && l.load[l.self] > l.me.Capacity && lease.Traits.Policy == lww.Proximity
+	inside := within(l.me.Scope, scope)
+
+	if lease.Cell(IsScope) != nil {
+		if inside && !mustGo {
+			return l.self, false
+		}
+		if p := l.first(func(p *Player) bool { return within(p.Scope, scope) }); p != nil {
+			return p.ID, false
+		}
+		return l.steward(parent(scope), why), false
+	}
+	if at, ok := l.position(r); ok && lease.Traits.Policy == lww.Proximity {
+		if !mustGo && inside && l.age(lease, tick) < clock.Tick(l.mesh.TickRate()) {
+			return l.self, lease.Cell(Asleep) != nil
+		}
+		rival, theirs, mine := l.nearest(at, scope, tick, me)
+		if mustGo {
+			mine = math.Inf(1)
+		}
+		switch inRange := l.cfg.Range <= 0 || mine*nearer <= l.cfg.Range; {
+		case rival != nil && (theirs <= mine*nearer && theirs < mine || !inRange):
+			return rival.ID, false
+		case !math.IsInf(mine, 1) && inRange:
+			return l.self, false
+		case l.cfg.Fallback == ToHost:
+			return l.steward(scope, why), false
+		}
+		asleep = l.cfg.Fallback == Sleep
+	}
+	if mustGo || !inside {
+		return l.steward(scope, why), asleep
+	}
+	return l.self, asleep
+}
+
+// nearest returns the nearest willing player in a scope and in range, other than
+// holder, and its distance and the holder's.
+func (l *Leases) nearest(at space.Vec, scope string, tick clock.Tick, holder *Player) (best *Player, theirs, mine float64) {
+	theirs, mine = math.Inf(1), math.Inf(1)
+	if l.cfg.Range > 0 {
+		theirs = math.Nextafter(l.cfg.Range, theirs)
+	}
+	visit := func(p *space.Point[*Player], distance float64) float64 {
+		switch {
+		case p.Item.Scope != scope:
+		case p.Item == holder:
+			mine = min(mine, distance)
+		case distance < theirs && l.willing(p.Item):
+			best, theirs = p.Item, distance
+		}
+		// Beyond this the holder loses whatever its exact distance, and no challenger can win.
+		return theirs / nearer
+	}
+	if places := l.locate(tick); l.cfg.Distance == nil {
+		places.Search(at, theirs/nearer, visit)
+	} else {
+		for i := range places.Points() {
+			p := &places.Points()[i]
+			visit(p, l.cfg.Distance(at, p.At))
+		}
+	}
+	return best, theirs, mine
+}
+
+// first returns the earliest admitted willing player, other than this one, that suits.
+func (l *Leases) first(suits func(*Player) bool) *Player {
+	for _, p := range l.Players() {
+		if p.ID != l.self && l.willing(p) && suits(p) {
+			return p
+		}
+	}
+	return nil
+}
+
+// steward returns who takes an entity that has no better holder: its scope's
+// supervisor, or anyone who can play, or else this peer after all.
+func (l *Leases) steward(scope string, why mood) mesh.ID {
+	boss := l.Supervisor(scope)
+	if boss == l.self && why == playing || boss != l.self && l.willing(l.Here(boss)) {
+		return boss
+	}
+	if why == playing {
+		return l.self
+	}
+	p := cmp.Or(l.first(func(p *Player) bool { return within(p.Scope, scope) }), l.first(func(*Player) bool { return true }))
+	if p == nil && why == leaving {
+		// A stalled or full peer is better than an orphan.
+		if i := slices.IndexFunc(l.Players(), func(p *Player) bool { return p.ID != l.self }); i >= 0 {
+			p = l.Players()[i]
+		}
+	}
+	if p == nil {
+		return l.self
+	}
+	return p.ID
+}
+
+// Leave hands over what can be handed over, settles what stays, and despawns
+// what is destroyed on leave. Call it until it reports that nothing is left.
+func (l *Leases) Leave(now time.Duration) (done bool) {
+	if !l.ready {
+		return true
+	}
+	tick := l.mesh.Tick(now)
+	l.setStalled(now, true)
+	l.Commit(now, tick, l.streams.Settle(now, true))
+	var ops []lww.Op
+	for r := range l.store.Records() {
+		if lease := r.Live(); lease != nil && lease.Keeper() == l.self && r.ID != l.presenceID() {
+			ops = append(ops, lww.Op{Kind: lww.Despawn, ID: r.ID, Epoch: lease.Epoch})
+		}
+	}
+	l.Commit(now, tick, ops)
+	l.handOn(now, tick, leaving)
+	l.bounceCalls(now)
+	return len(l.held.list) == 0 || len(l.Players()) <= 1
+}

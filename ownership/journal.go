@@ -1,0 +1,98 @@
+package ownership
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dunlin/dunlin/lww"
+)
+
+const (
+	noCut = math.MaxUint64
+	// maxVoided bounds the reports that wait for a game to collect them.
+	maxVoided = 1 << 16
+)
+
+// Voided names this peer's operations on one entity that did not stand.
+type Voided struct {
+	ID           lww.ID
+	Set, Removed []string
+	Despawned    bool
+	// Held means that this peer was the holder, so what it streamed is lost too.
+	Held bool
+}
+
+// journal remembers this peer's last operation on each component of the entities
+// that a host could take away, to tell the game if they are voided.
+type journal struct {
+	entries map[lww.ID][]entry
+	// cut is how much of this peer's log the standing term's host had, if it counted this peer as lost.
+	cut    uint64
+	voided []Voided
+}
+
+type entry struct {
+	kind lww.OpKind
+	name string
+	term lww.Term
+	seq  uint64
+}
+
+// Committed notes a transaction of this peer's.
+func (l *Leases) Committed(tx *lww.Tx) {
+	for _, op := range tx.Ops {
+		r := l.store.Record(op.ID)
+		if r == nil || r.Winning() == nil || !r.Winning().Traits.Policy.Movable() {
+			continue
+		}
+		note := func(name string) {
+			others := slices.DeleteFunc(l.journal.entries[op.ID], func(e entry) bool { return e.name == name })
+			l.journal.entries[op.ID] = append(others, entry{op.Kind, name, op.Epoch.Term, tx.Stamp.Seq})
+		}
+		switch op.Kind {
+		case lww.Despawn:
+			note("")
+		case lww.Set, lww.Remove:
+			for _, c := range op.Components {
+				note(c.Name)
+			}
+		default:
+		}
+	}
+}
+
+// review reports what was lost if a record's winning lease has moved to another term.
+func (j *journal) review(r *lww.Record, before tenure, held bool, lineage lww.Lineage) {
+	entries, winning := j.entries[r.ID], r.Winning()
+	overridden := func(t lww.Term) bool { return winning == nil || t != winning.Epoch.Term }
+	v := Voided{ID: r.ID, Held: held && winning != nil && overridden(before.term)}
+	if len(entries) == 0 && !v.Held {
+		return
+	}
+	entries = slices.DeleteFunc(entries, func(e entry) bool {
+		switch {
+		case !overridden(e.term):
+			return false
+		case lineage.Stands(e.term) && (e.seq <= j.cut || winning == nil): // The next lease started from it.
+		case e.kind == lww.Despawn:
+			v.Despawned = true
+		case e.kind == lww.Set:
+			v.Set = append(v.Set, e.name)
+		default:
+			v.Removed = append(v.Removed, e.name)
+		}
+		return true
+	})
+	if j.entries[r.ID] = entries; len(entries) == 0 {
+		delete(j.entries, r.ID)
+	}
+	if (v.Held || v.Despawned || v.Set != nil || v.Removed != nil) && len(j.voided) < maxVoided {
+		j.voided = append(j.voided, v)
+	}
+}
+
+// TakeVoided returns what has been voided since the last call.
+func (l *Leases) TakeVoided() (voided []Voided) {
+	voided, l.journal.voided = l.journal.voided, nil
+	return voided
+}

@@ -1,0 +1,167 @@
+// Package ownership decides who may write what.
+//
+// An entity is its winning lease's state plus that holder's writes. A holder
+// hands a lease on in one transaction that carries the whole state. When a holder
+// is lost, the host polls the room and seizes its entities under a new term.
+// Everything here acts on the replicated state as it stands, not on events, so a
+// step that is lost to a crash is simply taken again.
+package ownership
+
+import (
+	"time"
+
+	"github.com/dunlin/dunlin/clock"
+	"github.com/dunlin/dunlin/gossip"
+	"github.com/dunlin/dunlin/internal/space"
+	"github.com/dunlin/dunlin/internal/wire"
+	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/mesh"
+)
+
+// Fallback says what becomes of a proximity entity that no player is near.
+type Fallback uint8
+
+// The fallbacks.
+const (
+	StayPut Fallback = iota
+	ToHost
+	Sleep
+)
+
+// Config sets up Leases. peer.Config explains the fields, and gives the timeouts their defaults.
+type Config struct {
+	Range    float64
+	Fallback Fallback
+	Distance func(entity, player space.Vec) float64
+
+	StallTimeout, DropAfter, CallTimeout time.Duration
+}
+
+// Leases is one peer's part in ownership.
+type Leases struct {
+	cfg     Config
+	self    mesh.ID
+	player  lww.Player
+	mesh    *mesh.Mesh
+	store   *lww.Store
+	gossip  *gossip.Gossip
+	streams *gossip.Streams
+
+	following
+	indexes
+	roster
+	fence   fence
+	poll    *poll
+	journal journal
+	calls   calls
+
+	// next is the id that this peer mints next.
+	next lww.Entity
+	// playedAt is the game's last frame.
+	playedAt                      time.Duration
+	reviewAt, overseeAt, clashAt, forgetAt time.Duration
+}
+
+// New returns the leases of a store. me is what the room is told of this peer.
+func New(now time.Duration, cfg Config, me Presence, m *mesh.Mesh, store *lww.Store, g *gossip.Gossip, s *gossip.Streams) *Leases {
+	identity, _ := m.Identity(m.ID())
+	l := &Leases{
+		cfg: cfg, self: m.ID(), player: identity.Player(), mesh: m, store: store, gossip: g, streams: s,
+		indexes: newIndexes(), roster: roster{me: me, players: map[mesh.ID]*Player{}},
+		journal: journal{entries: map[lww.ID][]entry{}, cut: noCut}, playedAt: now, reviewAt: now, overseeAt: now, clashAt: now, forgetAt: now,
+	}
+	store.Watch(l.track)
+	return l
+}
+
+// Holds reports whether this peer may write an entity at a tick. A shared entity has no holder.
+func (l *Leases) Holds(r *lww.Record, tick clock.Tick) bool {
+	lease := r.Live()
+	if lease == nil || lease.Holder != l.self {
+		return false
+	}
+	// The last holder may have written at the grant's tick, so this one starts after it.
+	return lease.Grant.Author == l.self || l.age(lease, tick) > 0 && !l.fence.blocks(lease.Grant)
+}
+
+// age is how many ticks a lease has run. One from a clock far ahead of the room's counts as old.
+func (l *Leases) age(lease *lww.Lease, tick clock.Tick) clock.Tick {
+	if rate := clock.Tick(l.mesh.TickRate()); lease.Since > tick+rate {
+		return 10 * rate
+	}
+	return tick - lease.Since
+}
+
+// Mail takes one of ownership's signed letters.
+func (l *Leases) Mail(now time.Duration, from mesh.ID, msg []byte) error {
+	switch t, r := wire.Open(msg); t {
+	case wire.Poll:
+		return l.onPoll(now, from, r)
+	case wire.PollReply:
+		return l.onPollReply(now, from, r)
+	case wire.Call:
+		return l.onCall(now, from, r)
+	case wire.CallReply:
+		return l.onReply(now, from, r)
+	default:
+		return wire.ErrMalformed
+	}
+}
+
+// Advance does the work that goes on whether or not the game is running. Call it about 20 times a second.
+func (l *Leases) Advance(now time.Duration) {
+	l.Follow(now)
+	if l.mesh.Charter() == nil {
+		return
+	}
+	if now >= l.fence.until {
+		l.fence = fence{}
+	}
+	l.oversee(now)
+	if !l.ready {
+		return
+	}
+	tick := l.mesh.Tick(now)
+	l.Commit(now, tick, l.streams.Settle(now, false))
+	l.openScopes(now, tick)
+	l.pumpCalls(now)
+	if now-max(l.playedAt, l.mesh.WokeAt()) > l.cfg.StallTimeout {
+		l.setStalled(now, true)
+		l.handOn(now, tick, stalled)
+		l.bounceCalls(now)
+	}
+	if now >= l.forgetAt {
+		l.forgetAt = now + forgetInterval
+		l.forget(now)
+	}
+}
+
+// Frame is called between the game's frames, when it has no writes outstanding.
+// While the game runs, leases move only here, so a frame never loses one midway.
+func (l *Leases) Frame(now time.Duration, tick clock.Tick) {
+	l.playedAt = now
+	if !l.ready {
+		return
+	}
+	l.setStalled(now, false)
+	l.pumpCalls(now)
+	if now >= l.reviewAt {
+		l.reviewAt = now + reviewInterval
+		l.handOn(now, tick, playing)
+	}
+}
+
+// maxBatch is the size at which a list of the protocol's own operations is split into another transaction.
+const maxBatch = 256 << 10
+
+// Commit commits operations that need not be atomic together.
+func (l *Leases) Commit(now time.Duration, tick clock.Tick, ops []lww.Op) {
+	for len(ops) > 0 {
+		n, size := 0, 0
+		for ; n < len(ops) && size < maxBatch; n++ {
+			size += ops[n].Size()
+		}
+		l.gossip.Commit(now, tick, ops[:n:n], nil)
+		ops = ops[n:]
+	}
+}
