@@ -34,7 +34,7 @@ var unhurried = mesh.Delivery{Lane: link.Background, Reliable: true, Patience: 2
 type auditing struct {
 	due time.Duration
 	// streak counts how many digests running each bucket has differed from.
-	streak [buckets]int
+	streak   [buckets]int
 	suspects map[lww.ID]suspect
 	repairs  []*repairing
 }
@@ -145,9 +145,13 @@ func (g *Gossip) onDigest(now time.Duration, from mesh.ID, r wire.Reader) error 
 // prompt is for what describes a moment, and so should not wait long.
 var prompt = mesh.Delivery{Lane: link.Background, Reliable: true, Patience: 20 * time.Millisecond}
 
-func writeID(w wire.Writer, id lww.ID) wire.Writer { return w.Uint64(uint64(id.Maker)).Uint32(uint32(id.Entity)) }
+func writeID(w wire.Writer, id lww.ID) wire.Writer {
+	return w.Uint64(uint64(id.Maker)).Uint32(uint32(id.Entity))
+}
 
-func readID(r *wire.Reader) lww.ID { return lww.ID{Maker: lww.Player(r.Uint64()), Entity: lww.Entity(r.Uint32())} }
+func readID(r *wire.Reader) lww.ID {
+	return lww.ID{Maker: lww.Player(r.Uint64()), Entity: lww.Entity(r.Uint32())}
+}
 
 func (g *Gossip) compareDigests(now time.Duration, from mesh.ID, term lww.Term, theirs [buckets]uint16) {
 	a := &g.audit

@@ -84,9 +84,9 @@ type slot struct {
 	live   bool
 
 	// mine marks a value that this peer wrote, and must settle.
-	mine, detailed       bool
+	mine, detailed         bool
 	unsentFast, unsentSlow bool
-	changedAt, liveAt    time.Duration
+	changedAt, liveAt      time.Duration
 }
 
 // NewStreams returns the overlay of a store.

@@ -77,9 +77,13 @@ func (g *Gossip) askSnapshot(now time.Duration, n *neighbour) bool {
 	return g.mesh.Send(now, n.id, writeTerm(wire.Start(wire.SnapshotAsk), charter.Term()), reliably)
 }
 
-func writeTerm(w wire.Writer, t lww.Term) wire.Writer { return w.Uint32(t.Number).Uint64(uint64(t.Host)) }
+func writeTerm(w wire.Writer, t lww.Term) wire.Writer {
+	return w.Uint32(t.Number).Uint64(uint64(t.Host))
+}
 
-func readTerm(r *wire.Reader) lww.Term { return lww.Term{Number: r.Uint32(), Host: mesh.ID(r.Uint64())} }
+func readTerm(r *wire.Reader) lww.Term {
+	return lww.Term{Number: r.Uint32(), Host: mesh.ID(r.Uint64())}
+}
 
 // onSnapshotAsk serves only a peer that follows the term on which this store
 // stands: what the store has forgotten is dead under that term, and maybe under no other.

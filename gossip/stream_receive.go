@@ -48,7 +48,9 @@ func (s *Streams) Message(now time.Duration, from, via mesh.ID, msg []byte) erro
 }
 
 // expandTick returns the tick nearest to near that ends in these 16 bits.
-func expandTick(near clock.Tick, low uint16) clock.Tick { return near + clock.Tick(int16(low-uint16(near))) }
+func expandTick(near clock.Tick, low uint16) clock.Tick {
+	return near + clock.Tick(int16(low-uint16(near)))
+}
 
 func (s *Streams) read(now time.Duration, writer *mesh.Seat, lowTick uint16, r *wire.Reader) error {
 	present := s.mesh.Tick(now)

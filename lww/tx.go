@@ -142,7 +142,7 @@ func (tx *Tx) DecodeBody(b []byte) error {
 		return errors.New("transaction: tick out of range")
 	}
 	for i := range body.Ops {
-		if err := body.Ops[i].check(); err != nil {
+		if err := body.Ops[i].Check(); err != nil {
 			return fmt.Errorf("transaction: operation %d: %w", i, err)
 		}
 	}
@@ -150,7 +150,8 @@ func (tx *Tx) DecodeBody(b []byte) error {
 	return nil
 }
 
-func (op *Op) check() error {
+// Check returns why other peers would refuse op, or nil.
+func (op *Op) Check() error {
 	switch {
 	case op.Kind < Spawn || op.Kind > Seize:
 		return errors.New("unknown kind")

@@ -126,6 +126,9 @@ func (c *Charter) Name(id lww.ID) (lww.Entity, bool) {
 	return lww.MakeEntity(d, id.Entity.Counter()), owner == nil || owner.Player == id.Maker || id.Entity.Counter() < owner.First
 }
 
+// SameNames reports whether two charters show every entity under the same id.
+func (c *Charter) SameNames(other *Charter) bool { return slices.Equal(c.renames, other.renames) }
+
 // edition orders the charters of one host.
 type edition struct {
 	term     uint32
@@ -138,7 +141,9 @@ func (a edition) after(b edition) bool {
 	return cmp.Or(cmp.Compare(a.term, b.term), cmp.Compare(a.revision, b.revision)) > 0
 }
 
-func (e edition) encode(w wire.Writer) wire.Writer { return w.Uvarint(uint64(e.term)).Uvarint(e.revision) }
+func (e edition) encode(w wire.Writer) wire.Writer {
+	return w.Uvarint(uint64(e.term)).Uvarint(e.revision)
+}
 
 func readEdition(r *wire.Reader) edition { return edition{uint32(r.Count(maxTerm)), r.Uvarint()} }
 

@@ -232,6 +232,16 @@ func (m *Mesh) Flush(now time.Duration) {
 	}
 }
 
+// Hurry sends what is waiting for a packet to share, without waiting.
+func (m *Mesh) Hurry(now time.Duration) {
+	for _, c := range m.links {
+		if c.up() {
+			c.Wake(now)
+			m.flush(now, c)
+		}
+	}
+}
+
 func (m *Mesh) flush(now time.Duration, c *conn) {
 	m.tellAdverts(now, c)
 	if c.pulse.due <= now {

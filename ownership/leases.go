@@ -58,7 +58,7 @@ type Leases struct {
 	// next is the id that this peer mints next.
 	next lww.Entity
 	// playedAt is the game's last frame.
-	playedAt                      time.Duration
+	playedAt                               time.Duration
 	reviewAt, overseeAt, clashAt, forgetAt time.Duration
 }
 

@@ -47,7 +47,7 @@ type Machine interface {
 type Driver interface {
 	mesh.Network
 
-	// Start begins to run the machine. It is called once, first.
+	// Start begins to run the machine. It is called once, and only Seed, Lock and Unlock come before it.
 	Start(m Machine)
 	// Target sets the URL that Dial opens. It is called inside Lock.
 	Target(url string)

@@ -49,7 +49,7 @@ type Node struct {
 	offences offences
 	watch    func(author mesh.ID, seq uint64)
 
-	// now is the time of the last Advance or frame.
+	// now is the time of the last input.
 	now, sparesAt time.Duration
 	leave         departure
 	stopped       error
@@ -103,6 +103,7 @@ func (n *Node) applied(now time.Duration, tx *lww.Tx) {
 // Packet takes in a datagram.
 func (n *Node) Packet(now time.Duration, link mesh.LinkID, packet []byte) {
 	if n.stopped == nil {
+		n.now = now
 		n.Mesh.Packet(now, link, packet)
 		n.Leases.Follow(now)
 	}
@@ -150,6 +151,17 @@ func (n *Node) Leave(now time.Duration) {
 	if !n.leave.begun && n.stopped == nil {
 		n.leave = departure{begun: true, by: now + leaveTimeout}
 		n.tendLeave(now)
+	}
+}
+
+// Quit is Leave for a process that will not run again, such as a closing tab.
+// It sends the handover and the goodbye at once, and waits for nothing.
+func (n *Node) Quit(now time.Duration) {
+	if n.stopped == nil {
+		n.Leases.Leave(now)
+		n.Goodbye(now)
+		n.Hurry(now)
+		n.stopped = ErrLeft
 	}
 }
 

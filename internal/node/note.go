@@ -130,7 +130,9 @@ func (n *Node) hear(now time.Duration, from mesh.ID, r *wire.Reader) error {
 			return nil
 		}
 		s.newest[note.Channel] = note.serial
-		n.removeNotes(func(old *Note) bool { return old.Latest && !old.Timed && old.From == from && old.Channel == note.Channel })
+		n.removeNotes(func(old *Note) bool {
+			return old.Latest && !old.Timed && old.From == from && old.Channel == note.Channel
+		})
 	}
 	if s.count >= maxNotes || s.bytes > maxNoteBytes {
 		n.notes.dropped++

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/gossip"
 	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/internal/wire"
@@ -48,3 +49,6 @@ func Dissect(packet []byte, f func(Part)) {
 		f(part)
 	})
 }
+
+// LastTick returns the tick at which the node last ran.
+func (n *Node) LastTick() clock.Tick { return n.Tick(n.now) }

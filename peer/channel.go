@@ -1,0 +1,132 @@
+package peer
+
+import (
+	"iter"
+
+	"github.com/dunlin/dunlin/internal/link"
+	"github.com/dunlin/dunlin/internal/node"
+	"github.com/dunlin/dunlin/mesh"
+	"github.com/dunlin/dunlin/ownership"
+)
+
+// Channel carries messages of type T beside the world, for match set-up, chat or
+// input. By default each arrives once, and in its sender's order.
+type Channel[T any] struct{ channel }
+
+type channel struct {
+	name          string
+	loose, latest bool
+	priority      int
+	timed         bool
+	at            Tick
+}
+
+// ChannelOption says how a channel's messages travel.
+type ChannelOption interface{ tune(*channel) }
+
+type channelOption func(*channel)
+
+func (f channelOption) tune(c *channel) { f(c) }
+
+var (
+	// Unreliable messages leave at once, are never resent, and are at most 1,000 bytes.
+	Unreliable ChannelOption = channelOption(func(c *channel) { c.loose = true })
+	// LatestOnly messages replace their sender's earlier ones, so an old one never
+	// follows a newer. They leave at once, and are at most 1,000 bytes.
+	LatestOnly ChannelOption = channelOption(func(c *channel) { c.loose, c.latest = true, true })
+)
+
+// Priority decides what goes first on a busy link: above zero, ahead of streams;
+// below zero, behind them. Nothing starves. A reliable broadcast goes with its frame's transaction regardless.
+func Priority(n int) ChannelOption { return channelOption(func(c *channel) { c.priority = n }) }
+
+// NewChannel declares a channel. Its name follows the rules for a component's.
+func NewChannel[T any](name string, opts ...ChannelOption) Channel[T] {
+	c := channel{name: name}
+	for _, opt := range opts {
+		opt.tune(&c)
+	}
+	return Channel[T]{c}
+}
+
+// At returns the channel with its messages held until the receiver's first Update at or after a tick, up to a minute ahead.
+func (c Channel[T]) At(tick Tick) Channel[T] {
+	c.timed, c.at = true, tick
+	return c
+}
+
+func (c channel) lane() mesh.Lane {
+	switch {
+	case c.priority < 0:
+		return link.Background
+	case c.priority == 0 && c.loose:
+		return link.Fresh
+	}
+	return link.Normal
+}
+
+func (c Channel[T]) note(p *Peer, v T) (node.Note, error) {
+	n, limit := node.Note{Channel: c.name, Tick: p.Tick(), Timed: c.timed, Latest: c.latest}, MaxValue
+	if c.timed {
+		n.Tick = c.at
+	}
+	if c.loose {
+		limit = node.MaxLooseNote
+	}
+	var err error
+	n.Data, err = payload(p, c.name, v, limit)
+	return n, err
+}
+
+// Send sends v to one member. On a reliable channel the call ends when that
+// member's game has had it; on the others it ends at once.
+func (c Channel[T]) Send(p *Peer, to Domain, v T) *Call {
+	id, err := p.member(to)
+	if err != nil {
+		return ended(err)
+	}
+	n, err := c.note(p, v)
+	if err != nil {
+		return ended(err)
+	}
+	if !c.loose {
+		return p.call(&ownership.Call{Kind: ownership.ToPeer, Peer: id, Name: c.name, Tick: n.Tick, Timed: n.Timed, Data: n.Data, Lane: c.lane()})
+	}
+	now := p.driver.Lock()
+	defer p.driver.Unlock()
+	p.node.SendNote(now, id, n, c.lane())
+	return ended(nil)
+}
+
+// Broadcast sends v to every other member. On a reliable channel it is part of
+// the frame's transaction, and so arrives together with the frame's writes.
+func (c Channel[T]) Broadcast(p *Peer, v T) error {
+	n, err := c.note(p, v)
+	if err == nil && !c.loose {
+		err = p.spend(nil, opSize+len(n.Data))
+	}
+	if err != nil {
+		return err
+	}
+	now := p.driver.Lock()
+	defer p.driver.Unlock()
+	if c.loose {
+		p.node.SendNote(now, 0, n, c.lane())
+	} else {
+		p.frame.notes = append(p.frame.notes, p.node.EncodeNote(nil, n))
+	}
+	return nil
+}
+
+// Receive yields the messages that the last Update brought, with their senders. One that is not a T is refused.
+func (c Channel[T]) Receive(p *Peer) iter.Seq2[Domain, T] {
+	return func(yield func(Domain, T) bool) {
+		p.received(c.name, false, func(m *Message) bool {
+			v, ok := decode[T](m.Data, false, nil)
+			if !ok {
+				m.Refuse("the receiver wants another type")
+			}
+			return !ok || yield(m.From, v)
+		})
+	}
+}

@@ -1,0 +1,244 @@
+package peer
+
+import (
+	"bytes"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dunlin/dunlin/gossip"
+	"github.com/dunlin/dunlin/internal/space"
+	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/ownership"
+)
+
+// Vec is a position. A 2D game leaves Z at zero.
+type Vec = space.Vec
+
+// Raw is a value as encoded CBOR. A Component[Raw] reads and writes any component.
+type Raw []byte
+
+// Component is a typed name for one kind of value on entities. Values are CBOR,
+// so T can be anything that github.com/fxamacker/cbor encodes, and peers store
+// and relay components for which they have no type.
+type Component[T any] struct {
+	spec
+	step float64
+	// invalid says what is wrong with the declaration. Every write returns it.
+	invalid error
+	// boxes holds *T, so that encoding and decoding allocate nothing.
+	boxes *sync.Pool
+}
+
+// spec is how a component is replicated.
+type spec struct {
+	name                      string
+	streamed, detailed, local bool
+}
+
+// ComponentOption says how a component is replicated. With none, every write
+// arrives, as part of its frame's transaction.
+type ComponentOption interface{ configure(*spec, *float64) }
+
+type componentOption func(*spec, *float64)
+
+func (f componentOption) configure(s *spec, step *float64) { f(s, step) }
+
+var (
+	// Streamed is for what changes every frame. Only the newest value is sent, at
+	// Config.StreamRate, and is not resent; a value that stops changing arrives exactly.
+	Streamed ComponentOption = componentOption(func(s *spec, _ *float64) { s.streamed = true })
+	// Physics is Streamed, and only to the peers in the entity's own scope. Those in the scopes around it do without.
+	Physics ComponentOption = componentOption(func(s *spec, _ *float64) { s.streamed, s.detailed = true, true })
+	// LocalOnly is never sent. It can be set on any entity, whoever holds it.
+	LocalOnly ComponentOption = componentOption(func(s *spec, _ *float64) { s.local = true })
+)
+
+// Quantized rounds a float32, float64 or Vec to a multiple of step as it is
+// written, so smaller changes send nothing. A power of two encodes best.
+func Quantized(step float64) ComponentOption {
+	return componentOption(func(_ *spec, s *float64) { *s = step })
+}
+
+var (
+	// Position is where an entity is. It is streamed, and proximity and interest go by it.
+	Position = Component[Vec]{spec: spec{name: ownership.Position, streamed: true}}
+	// Coordinates is Position as a list of exactly two or three numbers.
+	Coordinates = Component[[]float64]{spec: Position.spec}
+)
+
+// NewComponent declares a component. The name, of 1 to 64 bytes with no control
+// characters, is all that identifies it to other peers.
+func NewComponent[T any](name string, opts ...ComponentOption) Component[T] {
+	c := Component[T]{spec: spec{name: name}, invalid: checkName(name), boxes: &sync.Pool{New: func() any { return new(T) }}}
+	for _, opt := range opts {
+		opt.configure(&c.spec, &c.step)
+	}
+	return c
+}
+
+func checkName(name string) error {
+	if name == "" || len(name) > lww.MaxName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return fmt.Errorf("name %.80q: %w: want 1 to %d bytes with no control characters", name, ErrInvalid, lww.MaxName)
+	}
+	return nil
+}
+
+// Name returns the component's name, as events list it.
+func (c Component[T]) Name() string { return c.name }
+
+// With gives a new entity this component.
+func (c Component[T]) With(v T) SpawnOption {
+	return spawnOption(func(b *blueprint) {
+		b.values = append(b.values, func(p *Peer, e Entity) error { return c.Set(p, e, v) })
+	})
+}
+
+// Get returns an entity's value. It reports false if there is none, or if it is not a T.
+func (c Component[T]) Get(p *Peer, id Entity) (T, bool) { return c.of(p.world.byID[id]) }
+
+func (c Component[T]) of(e *entity) (v T, ok bool) {
+	if cell := e.cell(c.name); cell != nil {
+		return decode[T](cell.value, c.name == ownership.Position, c.boxes)
+	}
+	return v, false
+}
+
+// Written returns the writer's tick for the value that Get returns.
+func (c Component[T]) Written(p *Peer, id Entity) (Tick, bool) {
+	if cell := p.world.byID[id].cell(c.name); cell != nil {
+		return cell.tick, true
+	}
+	return 0, false
+}
+
+// Set writes a value. It shows at once on this peer. It fails, and changes
+// nothing, unless this peer holds the entity or the entity is shared.
+func (c Component[T]) Set(p *Peer, id Entity, v T) error {
+	e, err := c.target(p, id)
+	if err != nil {
+		return err
+	}
+	step := c.step
+	if c.name == ownership.Position {
+		step = p.cfg.PositionStep
+	}
+	value, err := encode(p, quantize(v, step), c.name == ownership.Position, c.boxes)
+	if err == nil {
+		err = p.write(e, c.spec, value)
+	}
+	if err != nil {
+		return fmt.Errorf("component %s: %w", label(c.name), err)
+	}
+	return nil
+}
+
+// Remove deletes the component from an entity, if it has it.
+func (c Component[T]) Remove(p *Peer, id Entity) error {
+	e, err := c.target(p, id)
+	if err != nil || e.cell(c.name) == nil {
+		return err
+	}
+	return p.write(e, c.spec, nil)
+}
+
+func (c Component[T]) target(p *Peer, id Entity) (*entity, error) {
+	if e := p.world.byID[id]; c.invalid != nil || c.local && e != nil {
+		return e, c.invalid
+	}
+	return p.writable(id)
+}
+
+func label(name string) string {
+	if name == ownership.Position {
+		return "position"
+	}
+	return fmt.Sprintf("%q", name)
+}
+
+// write changes a cell. A nil value removes it.
+func (p *Peer) write(e *entity, s spec, value []byte) error {
+	i, exists := e.find(s.name)
+	atomic := p.frame.atomic > 0
+	if exists && bytes.Equal(e.cells[i].value, value) && e.traits.Policy != lww.Shared && (!atomic || !s.streamed) {
+		return nil
+	}
+	if !s.local && !e.local {
+		if err := p.admit(e, s, value, exists && len(value) <= len(e.cells[i].value)); err != nil {
+			return err
+		}
+		p.touch(e)
+	} else if p.frame.attempts > 0 {
+		p.touch(e)
+	}
+	if !exists {
+		e.cells = slices.Insert(e.cells, i, cell{})
+	}
+	c := &e.cells[i]
+	c.spec, c.tick, c.written, c.atomic = s, p.Tick(), !s.local, c.atomic || atomic
+	if c.value = append(c.value[:0], value...); value == nil {
+		c.value = nil
+	}
+	return nil
+}
+
+// admit checks a write that others will see against the limits and the game's rules.
+func (p *Peer) admit(e *entity, s spec, value []byte, fits bool) error {
+	wired := p.toWire(value)
+	if len(wired) > MaxValue {
+		return fmt.Errorf("%w: %d bytes, and a value is at most 256 KiB", ErrTooLarge, len(wired))
+	}
+	if !fits {
+		count, size := 1, len(wired)
+		for i := range e.cells {
+			if c := &e.cells[i]; c.name != s.name {
+				count, size = count+1, size+len(c.value)
+			}
+		}
+		if count > lww.MaxComponents-8 || size > maxEntitySize {
+			return fmt.Errorf("%w: an entity has at most %d components and 2 MiB", ErrTooLarge, lww.MaxComponents-8)
+		}
+	}
+	if value != nil && p.cfg.Validate != nil && gameSees(s.name) {
+		if err := p.cfg.Validate(s.name, unnamed(wired)); err != nil {
+			return fmt.Errorf("%w: %w", ErrDenied, err)
+		}
+	}
+	if s.streamed && p.frame.atomic == 0 && !e.unborn && len(wired) <= gossip.MaxStreamed {
+		return nil
+	}
+	return p.spend(e, (&lww.Component{Name: s.name, Value: wired}).Size())
+}
+
+// All yields the entities that have the component, in id order.
+func (c Component[T]) All(p *Peer) iter.Seq2[Entity, T] { return c.values(p.world.all) }
+
+// Held is All for the entities that this peer should simulate.
+func (c Component[T]) Held(p *Peer) iter.Seq2[Entity, T] { return c.values(p.world.awake) }
+
+func (c Component[T]) values(entities iter.Seq[*entity]) iter.Seq2[Entity, T] {
+	return func(yield func(Entity, T) bool) {
+		for e := range entities {
+			if v, ok := c.of(e); ok && !yield(e.id, v) {
+				return
+			}
+		}
+	}
+}
+
+// Changes yields the values that the last Update brought from others. First
+// values are among them, for a late joiner as for anyone else.
+func (c Component[T]) Changes(p *Peer) iter.Seq2[Entity, T] {
+	return c.values(func(yield func(*entity) bool) {
+		for i := range p.events {
+			event := &p.events[i]
+			if event.Kind != Voided && slices.Contains(event.Components, c.name) && !yield(p.world.byID[event.Entity]) {
+				return
+			}
+		}
+	})
+}

@@ -1,0 +1,204 @@
+package peer
+
+import (
+	"cmp"
+	"crypto/ed25519"
+	"fmt"
+	"log/slog"
+	"maps"
+	"math"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dunlin/dunlin/internal/driver"
+	"github.com/dunlin/dunlin/internal/node"
+	"github.com/dunlin/dunlin/mesh"
+	"github.com/dunlin/dunlin/ownership"
+	"github.com/dunlin/dunlin/signaling"
+)
+
+// Topology is the shape that a room's links take. Every member must use the same.
+type Topology = mesh.Topology
+
+// The topologies. Full and Star ignore Degree and MaxLinks.
+const (
+	// Partial keeps a few links for each peer, and relays the rest.
+	Partial = mesh.Partial
+	// Full links every pair: the least latency, and the most packets.
+	Full = mesh.Full
+	// Star links every peer to the host alone, which suits an authoritative server.
+	Star = mesh.Star
+)
+
+// Fallback says what becomes of a proximity entity with no player in range.
+type Fallback = ownership.Fallback
+
+// The fallbacks.
+const (
+	// StayPut leaves it with its holder.
+	StayPut = ownership.StayPut
+	// ToHost gives it to its scope's supervisor, which at the root is the host.
+	ToHost = ownership.ToHost
+	// Sleep leaves it with its holder, and out of the Held iterators, until a player comes.
+	Sleep = ownership.Sleep
+)
+
+// The limits on a member's own description.
+const (
+	maxMemberName = 128
+	maxMeta       = 4 << 10
+)
+
+// Config holds a peer's settings. The zero value works.
+type Config struct {
+	// Name and Meta are what other members see. Name is at most 128 bytes, and Meta 4 KiB.
+	Name string
+	Meta map[string]string
+	// Key is the player's identity. A peer that restarts with the same key gets
+	// its domain and its pinned entities back. Nil makes a new one.
+	Key ed25519.PrivateKey
+	// Build names the game's version. Peers with different builds refuse each other.
+	Build string
+
+	// TickRate is the room's ticks a second, the same for every member. Zero means 60.
+	TickRate int
+	// StreamRate is how many times a second streamed components are sent. More is
+	// fresher and costs upload. Zero means 20.
+	StreamRate int
+	// MaxMembers caps the room, at up to 512. The founder's value counts. Zero means 32.
+	MaxMembers int
+
+	// Degree is the number of backbone links to keep. More links shorten routes
+	// and cost upload. Zero means 6.
+	Degree int
+	// MaxLinks caps the links of all kinds. Those beyond Degree go to nearby players. Zero means 16.
+	MaxLinks int
+	Topology Topology
+	// Uplink is how many bytes a second this peer may send. Under 100,000, it is
+	// spared relaying. Zero means that it finds out from delay and loss.
+	Uplink int
+
+	// InterestRadius is how far from its [Focus] this peer wants streams at the
+	// full rate. Beyond it they come once a second. Zero means everywhere.
+	InterestRadius float64
+	// PositionStep rounds the positions that this peer writes. A power of two,
+	// such as 1.0/64, nearly halves their size. Zero means no rounding.
+	PositionStep float64
+
+	// Range is how near a player must be to be given a proximity entity, and
+	// Fallback is what happens if none is. Zero means any distance.
+	Range    float64
+	Fallback Fallback
+	// Distance replaces the straight line, for proximity. It may be called on any
+	// goroutine, and must not call the peer.
+	Distance func(entity, player Vec) float64
+	// MaxHeld caps the proximity entities that this peer takes, while others can. Zero means no cap.
+	MaxHeld int
+	// Approve is asked, inside Update, before a requested lease is granted. Nil grants all.
+	Approve func(e Entity, asker Domain) bool
+
+	// Validate judges every value of a game's component, from any member. A
+	// transaction with a value that it rejects is void on every peer, and its
+	// author is reported. So that all agree, the answer must depend on the two
+	// arguments alone. It may be called on any goroutine, and must not call the peer.
+	Validate func(component string, value Raw) error
+
+	// Authority makes this peer the room's server: it takes domain 0 and hosts, and
+	// everyone follows its clock. It must found the room, or find a host with AcceptAuthority.
+	Authority bool
+	// AcceptAuthority lets this peer, as host, hand the room to anyone who claims to be its authority.
+	AcceptAuthority bool
+	// NoClientSpawns, set by the authority, keeps everyone else from spawning.
+	NoClientSpawns bool
+
+	// JoinTimeout bounds the wait for a seat. Zero means 20 s.
+	JoinTimeout time.Duration
+	// LinkTimeout is the silence after which a link is dead. Less finds crashes
+	// sooner, and takes more hiccups for crashes. Zero means 1 s.
+	LinkTimeout time.Duration
+	// StallTimeout is how long the game may go without Update before its leases are handed on. Zero means 1 s.
+	StallTimeout time.Duration
+	// HideAfter is how long a member is unreachable before it is reported as Left,
+	// and its destroy-on-leave entities as Despawned. Zero means 5 s.
+	HideAfter time.Duration
+	// DropAfter is how long those entities are kept for its restart. Zero means 2 min.
+	DropAfter time.Duration
+	// RequestTimeout bounds the wait for a [Call]. Zero means 10 s.
+	RequestTimeout time.Duration
+
+	// Signaling opens the socket to the room. Nil means a WebSocket.
+	Signaling signaling.Dialer
+	// ICEServers are the STUN and TURN servers to use, beside any that the signal server offers. There are no built-in ones.
+	ICEServers []signaling.ICEServer
+	// Loopback keeps links on loopback addresses, for tests. RelayOnly sends them through TURN, which hides this peer's address.
+	Loopback, RelayOnly bool
+	// Logger gets the causes of failed links, at the debug level. Nil discards them.
+	Logger *slog.Logger
+	// Driver runs the peer. Nil means real WebRTC; package netsim supplies the other.
+	Driver driver.Driver
+}
+
+// checked returns the config with its defaults, or what is wrong with it.
+func (c Config) checked() (Config, error) {
+	c.TickRate = cmp.Or(c.TickRate, 60)
+	c.StreamRate = cmp.Or(c.StreamRate, min(20, c.TickRate))
+	c.StallTimeout = cmp.Or(c.StallTimeout, time.Second)
+	c.HideAfter = cmp.Or(c.HideAfter, 5*time.Second)
+	c.DropAfter = cmp.Or(c.DropAfter, 2*time.Minute)
+	c.RequestTimeout = cmp.Or(c.RequestTimeout, 10*time.Second)
+	c.Meta = maps.Clone(c.Meta)
+
+	metaSize, text := 0, utf8.ValidString(c.Name)
+	for key, value := range c.Meta {
+		metaSize, text = metaSize+len(key)+len(value)+6, text && utf8.ValidString(key) && utf8.ValidString(value)
+	}
+	length := func(v float64) bool { return v >= 0 && !math.IsInf(v, 1) }
+	for _, rule := range []struct {
+		ok   bool
+		want string
+	}{
+		{len(c.Name) <= maxMemberName, "Name must be at most 128 bytes"},
+		{metaSize <= maxMeta, "Meta must be at most 4 KiB"},
+		{text, "Name and Meta must be UTF-8"},
+		{c.Key == nil || len(c.Key) == ed25519.PrivateKeySize, "Key must be an Ed25519 private key"},
+		{len(c.Build) <= mesh.MaxBuild, "Build must be at most 128 bytes"},
+		{1 <= c.TickRate && c.TickRate <= 1000, "TickRate must be from 1 to 1000"},
+		{1 <= c.StreamRate && c.StreamRate <= c.TickRate, "StreamRate must be from 1 to TickRate"},
+		{0 <= c.MaxMembers && c.MaxMembers <= mesh.MaxMembers, "MaxMembers must be from 1 to 512"},
+		{c.Degree == 0 || 2 <= c.Degree && c.Degree <= mesh.MaxMembers, "Degree must be from 2 to 512"},
+		{c.MaxLinks == 0 || max(c.Degree, 3) <= c.MaxLinks && c.MaxLinks <= mesh.MaxMembers, "MaxLinks must be from 3 to 512, and at least Degree"},
+		{c.Topology <= Star && c.Fallback <= Sleep, "Topology and Fallback must be among their constants"},
+		{c.Uplink == 0 || c.Uplink >= 8000, "Uplink must be at least 8000 bytes a second"},
+		{length(c.InterestRadius) && length(c.PositionStep) && length(c.Range), "InterestRadius, PositionStep and Range must be finite and not negative"},
+		{c.MaxHeld >= 0, "MaxHeld must not be negative"},
+		{c.Authority || !c.NoClientSpawns, "NoClientSpawns needs Authority"},
+		{c.LinkTimeout == 0 || c.LinkTimeout >= 200*time.Millisecond, "LinkTimeout must be at least 200ms"},
+		{min(c.JoinTimeout, c.StallTimeout, c.HideAfter, c.DropAfter, c.RequestTimeout) >= 0, "timeouts must not be negative"},
+	} {
+		if !rule.ok {
+			return c, fmt.Errorf("peer config: %w: %s", ErrInvalid, rule.want)
+		}
+	}
+	return c, nil
+}
+
+func (c Config) node() node.Config {
+	n := node.Config{
+		Mesh: mesh.Config{
+			Key: c.Key, Build: c.Build, TickRate: c.TickRate,
+			Topology: c.Topology, Degree: c.Degree, MaxLinks: c.MaxLinks, MaxMembers: c.MaxMembers, Uplink: c.Uplink,
+			Authority: c.Authority, AcceptAuthority: c.AcceptAuthority, NoClientSpawns: c.NoClientSpawns,
+			LinkTimeout: c.LinkTimeout, JoinTimeout: c.JoinTimeout, DropAfter: c.DropAfter,
+		},
+		Ownership: ownership.Config{
+			Range: c.Range, Fallback: c.Fallback, Distance: c.Distance,
+			StallTimeout: c.StallTimeout, DropAfter: c.DropAfter, CallTimeout: c.RequestTimeout,
+		},
+		Presence:   ownership.Presence{Name: c.Name, Meta: c.Meta, Radius: c.InterestRadius, Capacity: c.MaxHeld},
+		StreamRate: c.StreamRate,
+	}
+	if c.Validate != nil {
+		n.Validate = func(name string, value []byte) error { return c.Validate(name, unnamed(value)) }
+	}
+	return n
+}

@@ -1,0 +1,114 @@
+package peer
+
+import "strconv"
+
+// EventKind says what an [Event] reports, and so which of its fields are set.
+type EventKind uint8
+
+// Events report what others did. A peer gets none for its own writes.
+const (
+	// Joined: the member Domain is here, for the first time or after it had Left.
+	Joined EventKind = iota + 1
+	// Left: the member Domain said goodbye, or has been unreachable for Config.HideAfter.
+	Left
+	// HostChanged: Domain is the host now.
+	HostChanged
+	// DomainChanged: this peer's own domain is now Domain.
+	DomainChanged
+	// StateChanged: [Peer.State] is different.
+	StateChanged
+
+	// Spawned: Entity exists, with Components.
+	Spawned
+	// Changed: Entity has new values for Components, and has lost Removed.
+	Changed
+	// Despawned: Entity is gone.
+	Despawned
+	// Appeared: Entity, with Components, is now in a scope that this peer sees.
+	Appeared
+	// Vanished: Entity is no longer in one. It still exists.
+	Vanished
+
+	// Acquired: this peer holds Entity under Epoch. Its state is the one that Domain had at Tick.
+	Acquired
+	// Lost: Domain holds Entity now, under Epoch.
+	Lost
+	// Rebound: the entity that was called Was is now called Entity. References in components have followed.
+	Rebound
+	// Voided: this peer's writes to Components of Entity, its removal of Removed,
+	// and its Despawn if set, did not stand. The lease had gone to another.
+	Voided
+
+	// Received: Message has come.
+	Received
+	// Entered: this peer is now in Scope, whose own entity is Entity.
+	Entered
+	// Opened: this peer is the first ever in Scope, and should spawn its contents in this frame.
+	Opened
+	// Misbehaved: the member Domain broke the rules, as Reason says.
+	Misbehaved
+)
+
+var eventNames = [...]string{
+	Joined: "joined", Left: "left", HostChanged: "host", DomainChanged: "domain", StateChanged: "state",
+	Spawned: "spawned", Changed: "changed", Despawned: "despawned", Appeared: "appeared", Vanished: "vanished",
+	Acquired: "acquired", Lost: "lost", Rebound: "rebound", Voided: "voided",
+	Received: "message", Entered: "entered", Opened: "opened", Misbehaved: "misbehaved",
+}
+
+func (k EventKind) String() string { return nameOf(eventNames[:], int(k)) }
+
+func nameOf(names []string, i int) string {
+	if i < len(names) && names[i] != "" {
+		return names[i]
+	}
+	return strconv.Itoa(i)
+}
+
+// Event is something that happened in the room. It and its slices are valid until the next Update.
+type Event struct {
+	Kind        EventKind
+	Despawn     bool
+	Domain      Domain
+	Entity, Was Entity
+	Epoch       Epoch
+	Tick        Tick
+	// Components and Removed are names.
+	Components, Removed []string
+	Scope, Reason       string
+	Message             *Message
+}
+
+// State is how a peer stands with its room.
+type State uint8
+
+// The states.
+const (
+	// Connecting peers have no world yet.
+	Connecting State = iota
+	Connected
+	// Isolated peers cannot reach any of the other members. They play on, and keep trying.
+	Isolated
+	// Rejoined peers are connected again after being cut off, or after their room has merged into another.
+	Rejoined
+	// Alone peers are offline by choice.
+	Alone
+	// Closed peers have left, or have failed as [Peer.Err] says.
+	Closed
+)
+
+func (s State) String() string {
+	return nameOf([]string{"connecting", "connected", "isolated", "rejoined", "offline", "closed"}, int(s))
+}
+
+// State returns the peer's state as of the last Update.
+func (p *Peer) State() State { return p.state }
+
+func (p *Peer) setState(s State) {
+	if s != p.state {
+		p.state = s
+		p.emit(Event{Kind: StateChanged})
+	}
+}
+
+func (p *Peer) emit(e Event) { p.events = append(p.events, e) }

@@ -1,0 +1,81 @@
+package peer
+
+import (
+	"fmt"
+
+	"github.com/dunlin/dunlin/internal/link"
+	"github.com/dunlin/dunlin/mesh"
+	"github.com/dunlin/dunlin/ownership"
+)
+
+// Request asks for the lease of a ByRequest entity. The call succeeds in the
+// Update that brings Acquired, or fails with ErrDenied. Of two who ask at once, one is denied.
+func (p *Peer) Request(id Entity) *Call {
+	e, err := p.addressed(id)
+	switch {
+	case err != nil || e.held:
+		return ended(err)
+	case Policy(e.traits.Policy) != ByRequest:
+		return ended(fmt.Errorf("request %v: %w: its policy is %v", id, ErrDenied, Policy(e.traits.Policy)))
+	}
+	return p.call(&ownership.Call{Kind: ownership.ForLease, Entity: e.key, Lane: link.Urgent})
+}
+
+// addressed returns an entity whose holder can be called.
+func (p *Peer) addressed(id Entity) (*entity, error) {
+	e, err := p.world.byID[id], p.usable()
+	if err == nil && (e == nil || e.local) {
+		err = fmt.Errorf("entity %v: %w", id, ErrNoEntity)
+	}
+	return e, err
+}
+
+// Give hands an entity to another member when the frame commits, with all that the frame has written to it.
+func (p *Peer) Give(id Entity, to Domain) error {
+	member, err := p.member(to)
+	if err != nil {
+		return err
+	}
+	return p.handOver(id, member)
+}
+
+// Release unlocks an entity, and gives it to its scope's supervisor when the frame commits.
+func (p *Peer) Release(id Entity) error {
+	if err := p.handOver(id, 0); err != nil {
+		return err
+	}
+	return p.Lock(id, false)
+}
+
+func (p *Peer) handOver(id Entity, to mesh.ID) error {
+	e, err := p.movable(id)
+	if err != nil {
+		return err
+	}
+	size := 0
+	for _, c := range p.stateOf(e) {
+		size += c.Size()
+	}
+	if err = p.spend(e, size); err == nil {
+		p.touch(e)
+		e.giveTo, e.release, e.paused = to, to == 0, false
+	}
+	return err
+}
+
+// Lock keeps an entity with this peer: requests are denied, and neither a nearer
+// player nor a stall takes it away. Only a crash, a leave, Give or Release does.
+func (p *Peer) Lock(id Entity, locked bool) error {
+	if _, err := p.movable(id); err != nil {
+		return err
+	}
+	return p.setMark(id, ownership.Locked, locked)
+}
+
+func (p *Peer) movable(id Entity) (*entity, error) {
+	e, err := p.writable(id)
+	if err == nil && (e.local || !e.traits.Policy.Movable()) {
+		err = fmt.Errorf("entity %v: %w: a %v or local entity does not change hands", id, ErrDenied, Policy(e.traits.Policy))
+	}
+	return e, err
+}

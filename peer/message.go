@@ -1,0 +1,176 @@
+package peer
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dunlin/dunlin/internal/node"
+	"github.com/dunlin/dunlin/ownership"
+)
+
+// Message has come over a [Channel], or by a [Method] to an entity that this
+// peer holds. Unless refused, it is acknowledged when the frame commits.
+type Message struct {
+	// Channel is the name of the channel or the method.
+	Channel string
+	From    Domain
+	// Entity is zero unless it was sent to one.
+	Entity Entity
+	// Tick is when it was sent, or the tick that it was sent for.
+	Tick Tick
+	Data Raw
+
+	call    *ownership.Call
+	outcome ownership.Outcome
+	reply   []byte
+	handled bool
+}
+
+// Refuse makes the sender's call fail with ErrDenied and this reason.
+func (m *Message) Refuse(reason string) {
+	const maxReason = 1024
+	m.outcome, m.reply, m.handled = ownership.Refused, []byte(reason[:min(len(reason), maxReason)]), true
+}
+
+// Call is something that waits on another peer. It ends inside Update.
+type Call struct {
+	done  bool
+	err   error
+	reply []byte
+}
+
+// Done reports whether the call has ended.
+func (c *Call) Done() bool { return c.done }
+
+// Err returns why the call failed. It is nil if it succeeded, or has not ended.
+func (c *Call) Err() error { return c.err }
+
+func ended(err error) *Call { return &Call{done: true, err: err} }
+
+// post has what the game says to others, apart from its writes.
+type post struct {
+	// outgoing has the calls made in this frame, and waiting all that have not ended.
+	outgoing []*ownership.Call
+	waiting  map[*ownership.Call]*Call
+	// unanswered has the messages that this frame was given.
+	unanswered []*Message
+
+	// scopes has where the game has asked to be. rescoped means that the room has not been told.
+	scopes             ownership.Presence
+	rescoped, entering bool
+}
+
+func (p *Peer) call(c *ownership.Call) *Call {
+	if p.post.waiting == nil {
+		p.post.waiting = map[*ownership.Call]*Call{}
+	}
+	if !c.Timed {
+		c.Tick = p.Tick()
+	}
+	p.post.outgoing, p.post.waiting[c] = append(p.post.outgoing, c), &Call{}
+	return p.post.waiting[c]
+}
+
+// sendPost follows a commit, so that an acknowledgement never outruns the writes that it stands for.
+func (p *Peer) sendPost(now time.Duration, commitErr error) {
+	s, leases := &p.post, p.node.Leases
+	for _, m := range s.unanswered {
+		if commitErr != nil && m.Entity != 0 && m.outcome == ownership.Handled {
+			m.Refuse("the holder lost its lease, and what it did was voided")
+		}
+		leases.Answer(now, m.call, m.outcome, m.reply)
+	}
+	if s.rescoped {
+		leases.SetScopes(now, s.scopes.Scope, s.scopes.Subscribed)
+		for e := range p.world.all {
+			if !e.local && e.cell(ownership.InScope) != nil {
+				p.world.again = append(p.world.again, e.key)
+			}
+		}
+	}
+	for _, c := range s.outgoing {
+		leases.Call(now, c)
+	}
+	s.unanswered, s.outgoing, s.rescoped = nil, nil, false
+}
+
+func (p *Peer) collectPost(now time.Duration) {
+	s, leases := &p.post, p.node.Leases
+	p.node.TakeNotes(now, p.Tick(), func(n *node.Note) bool {
+		from, known := p.room.domains[n.From]
+		if known {
+			p.emit(Event{Kind: Received, Domain: from, Message: &Message{Channel: n.Channel, From: from, Tick: n.Tick, Data: p.fromWire(n.Data)}})
+		}
+		return known
+	})
+	for _, c := range leases.TakeCalls(now, p.Tick(), false) {
+		m := &Message{Channel: c.Name, From: p.domainOf(c.Peer, Nobody), Tick: c.Tick, Data: p.fromWire(c.Data), call: c}
+		if e := p.world.byKey[c.Entity]; e != nil {
+			m.Entity = e.id
+		} else if c.Kind != ownership.ToPeer {
+			leases.Answer(now, c, ownership.NoEntity, nil)
+			continue
+		}
+		s.unanswered = append(s.unanswered, m)
+		p.emit(Event{Kind: Received, Domain: m.From, Entity: m.Entity, Message: m})
+	}
+	for _, result := range leases.TakeResults(p.Tick()) {
+		if c := s.waiting[result.Call]; c != nil {
+			if c.done, c.err = true, failure(result); c.err == nil {
+				c.reply = p.fromWire(result.Data)
+			}
+			delete(s.waiting, result.Call)
+		}
+	}
+}
+
+func failure(r ownership.Result) error {
+	switch r.Outcome {
+	case ownership.Handled:
+		return nil
+	case ownership.Refused:
+		return fmt.Errorf("%w: %s", ErrDenied, strings.ToValidUTF8(string(r.Data), "?"))
+	case ownership.NoEntity:
+		return ErrNoEntity
+	case ownership.NoMember:
+		return ErrNoMember
+	case ownership.Busy:
+		return fmt.Errorf("%w: too many calls are waiting", ErrBusy)
+	case ownership.Undelivered:
+		return fmt.Errorf("%w: no holder could be reached in time", ErrBusy)
+	default:
+		return fmt.Errorf("%w: the other peer did not answer", ErrUnknownOutcome)
+	}
+}
+
+func (p *Peer) failCalls() {
+	for c := range maps.Values(p.post.waiting) {
+		c.done, c.err = true, fmt.Errorf("%w: %w", ErrUnknownOutcome, ErrClosed)
+	}
+	p.post.waiting = nil
+}
+
+// payload encodes a message's value for the wire.
+func payload[T any](p *Peer, name string, v T, limit int) ([]byte, error) {
+	value, err := encode(p, v, false, nil)
+	if err = cmp.Or(p.usable(), checkName(name), err); err != nil {
+		return nil, err
+	}
+	if value = slices.Clone(p.toWire(value)); len(value) > limit {
+		return nil, fmt.Errorf("message on %q: %w: %d bytes, of at most %d", name, ErrTooLarge, len(value), limit)
+	}
+	return value, nil
+}
+
+// received yields the last Update's messages of one name, to entities or else to this peer.
+func (p *Peer) received(name string, toEntity bool, f func(*Message) bool) {
+	for i := range p.events {
+		if m := p.events[i].Message; m != nil && m.Channel == name && (m.Entity != 0) == toEntity && !f(m) {
+			return
+		}
+	}
+}

@@ -1,0 +1,165 @@
+package peer
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/dunlin/dunlin/gossip"
+	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/ownership"
+)
+
+// A saved world is this magic, a two-byte version, a CBOR sequence of entities, and the SHA-256 of all that.
+const (
+	saveMagic   = "DUNLIN WORLD\n"
+	saveVersion = 1
+	maxSave     = gossip.MaxSnapshot
+)
+
+// ErrBadSave reports a file that is not a saved world, is damaged, or is from a later release.
+var ErrBadSave = errors.New("cannot load the world")
+
+type savedEntity struct {
+	ID             uint32           `cbor:"1,keyasint"`
+	Policy         Policy           `cbor:"2,keyasint,omitempty"`
+	Kind           string           `cbor:"3,keyasint,omitempty"`
+	DestroyOnLeave bool             `cbor:"4,keyasint,omitempty"`
+	Components     []savedComponent `cbor:"5,keyasint,omitempty"`
+}
+
+type savedComponent struct {
+	Name     string `cbor:"1,keyasint"`
+	Value    []byte `cbor:"2,keyasint"`
+	Streamed bool   `cbor:"3,keyasint,omitempty"`
+}
+
+// Save writes the world to a file. The file is replaced whole or not at all.
+// Other players' destroy-on-leave entities are left out, and so is all that is local.
+func (p *Peer) Save(path string) (err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("save %s: %w", path, err)
+		}
+	}()
+	if p.state == Connecting {
+		return ErrNotReady
+	}
+	data, err := p.encodeWorld()
+	if err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	return nil
+}
+
+func (p *Peer) encodeWorld() ([]byte, error) {
+	out := bytes.NewBuffer(binary.BigEndian.AppendUint16([]byte(saveMagic), saveVersion))
+	for e := range p.world.all {
+		if e.local || e.keeper != 0 && e.keeper != p.self {
+			continue
+		}
+		saved := savedEntity{ID: uint32(e.id), Policy: Policy(e.traits.Policy), Kind: e.traits.Kind, DestroyOnLeave: e.traits.DestroyOnLeave}
+		for _, c := range e.cells {
+			// These marks are about the holder, and the next one is whoever loads the file.
+			holders := c.name == ownership.Locked || c.name == ownership.Asleep || c.name == ownership.Focus && !e.held
+			if c.value != nil && !c.local && !holders {
+				saved.Components = append(saved.Components, savedComponent{c.name, c.value, c.streamed})
+			}
+		}
+		if err := encoding.MarshalToBuffer(saved, out); err != nil {
+			return nil, err
+		}
+	}
+	if out.Len() > maxSave {
+		return nil, fmt.Errorf("%w: a world is at most %d MiB", ErrTooLarge, maxSave>>20)
+	}
+	sum := sha256.Sum256(out.Bytes())
+	return append(out.Bytes(), sum[:]...), nil
+}
+
+// Load starts an offline world from what [Peer.Save] wrote. Entities keep their
+// ids, and this peer holds them all. [Peer.Open] then founds a room with it.
+func Load(r io.Reader, cfg Config) (*Peer, error) {
+	saved, err := decodeWorld(r)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrBadSave, err)
+	}
+	p, err := Offline(cfg)
+	if err != nil {
+		return nil, err
+	}
+	now := p.driver.Lock()
+	identity, _ := p.node.Identity(p.self)
+	key := func(id uint32) lww.ID { return lww.ID{Maker: identity.Player(), Entity: lww.Entity(id)} }
+	ops := make([]lww.Op, len(saved))
+	for i, e := range saved {
+		traits := lww.Traits{Policy: lww.Policy(e.Policy), Kind: e.Kind, DestroyOnLeave: e.DestroyOnLeave, Born: p.room.charter.Term()}
+		ops[i] = lww.Op{Kind: lww.Spawn, ID: key(e.ID), Traits: &traits}
+		for _, c := range e.Components {
+			value := rewrite(c.Value, shortEntity, 4, func(dst, id []byte) []byte { return appendKey(dst, key(binary.BigEndian.Uint32(id))) })
+			ops[i].Components = append(ops[i].Components, lww.Component{Name: c.Name, Value: value, Streamed: c.Streamed})
+		}
+		if err == nil {
+			err = ops[i].Check()
+		}
+	}
+	if err == nil {
+		p.node.Leases.Commit(now, p.Tick(), ops)
+	}
+	p.driver.Unlock()
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%w: %w", ErrBadSave, err), p.Close())
+	}
+	p.early = len(p.Update())
+	return p, nil
+}
+
+func decodeWorld(r io.Reader) (entities []savedEntity, err error) {
+	const headerSize = len(saveMagic) + 2
+	data, err := io.ReadAll(io.LimitReader(r, maxSave+sha256.Size+1))
+	end := len(data) - sha256.Size
+	switch {
+	case err != nil:
+		return nil, err
+	case !bytes.HasPrefix(data, []byte(saveMagic)):
+		return nil, errors.New("it is not a saved Dunlin world")
+	case end > maxSave:
+		return nil, fmt.Errorf("it is over %d MiB", maxSave>>20)
+	case end < headerSize || sha256.Sum256(data[:end]) != [sha256.Size]byte(data[end:]):
+		return nil, errors.New("its checksum is wrong, so it is damaged or cut short")
+	}
+	if version := binary.BigEndian.Uint16(data[len(saveMagic):]); version != saveVersion {
+		return nil, fmt.Errorf("it has format version %d, and this release reads version %d", version, saveVersion)
+	}
+	for rest := data[headerSize:end]; len(rest) > 0; {
+		var e savedEntity
+		if rest, err = saveDecoding.UnmarshalFirst(rest, &e); err != nil {
+			return nil, fmt.Errorf("entity %d: %w", len(entities)+1, err)
+		}
+		if id := Entity(e.ID); id.Counter() == 0 || id.Domain() >= PredictedDomain || len(entities) > 0 && e.ID <= entities[len(entities)-1].ID {
+			return nil, fmt.Errorf("entity %v: its id is reserved, repeated or out of order", id)
+		}
+		entities = append(entities, e)
+	}
+	return entities, nil
+}
+
+var saveDecoding, _ = cbor.DecOptions{MaxArrayElements: lww.MaxComponents}.DecMode()

@@ -1,0 +1,125 @@
+package peer
+
+import (
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/dunlin/dunlin/gossip"
+	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/ownership"
+)
+
+// SpawnOption describes a new entity: a component's first value from
+// [Component.With], a [Policy], or one of the options below.
+type SpawnOption interface{ describe(*blueprint) }
+
+type blueprint struct {
+	traits         lww.Traits
+	destroyOnLeave *bool
+	local          bool
+	scope          *string
+	values         []func(*Peer, Entity) error
+}
+
+type spawnOption func(*blueprint)
+
+func (f spawnOption) describe(b *blueprint) { f(b) }
+func (p Policy) describe(b *blueprint)      { b.traits.Policy = lww.Policy(p) }
+
+var (
+	// Focus says that the entity is where its holder's player is, for proximity and interest.
+	Focus = Component[bool]{spec: spec{name: ownership.Focus}}.With(true)
+	// Local keeps the entity on this peer alone.
+	Local SpawnOption = spawnOption(func(b *blueprint) { b.local = true })
+)
+
+// At gives the entity a [Position].
+func At(x, y float64) SpawnOption { return Position.With(Vec{X: x, Y: y}) }
+
+// Kind names what the entity is, so that others know what to build for it.
+func Kind(name string) SpawnOption { return spawnOption(func(b *blueprint) { b.traits.Kind = name }) }
+
+// In puts the entity in a scope. Without it, the entity is in the root, which everyone sees.
+func In(scope string) SpawnOption { return spawnOption(func(b *blueprint) { b.scope = &scope }) }
+
+// DestroyOnLeave says whether the entity ends when its holder leaves. It is true by default for Pinned alone.
+func DestroyOnLeave(on bool) SpawnOption {
+	return spawnOption(func(b *blueprint) { b.destroyOnLeave = &on })
+}
+
+// Spawn makes an entity, which this peer holds. It is Pinned unless a policy is given.
+func (p *Peer) Spawn(opts ...SpawnOption) (id Entity, err error) {
+	var b blueprint
+	for _, opt := range opts {
+		opt.describe(&b)
+	}
+	b.traits.DestroyOnLeave = b.traits.Policy == lww.Pinned
+	if b.destroyOnLeave != nil {
+		b.traits.DestroyOnLeave = *b.destroyOnLeave
+	}
+	err = p.attempt(func() error {
+		e, err := p.newEntity(&b)
+		if err != nil {
+			return err
+		}
+		id = e.id
+		for _, set := range b.values {
+			if err := set(p, id); err != nil {
+				return err
+			}
+		}
+		if b.scope != nil {
+			return p.Move(id, *b.scope)
+		}
+		return nil
+	})
+	if err != nil {
+		return 0, fmt.Errorf("spawn: %w", err)
+	}
+	return id, nil
+}
+
+func (p *Peer) newEntity(b *blueprint) (e *entity, err error) {
+	switch {
+	case p.usable() != nil:
+		return nil, p.usable()
+	case b.traits.Policy > lww.Shared || len(b.traits.Kind) > lww.MaxName || !utf8.ValidString(b.traits.Kind):
+		return nil, fmt.Errorf("%w: want a known policy, and a kind of at most %d bytes of UTF-8", ErrInvalid, lww.MaxName)
+	case !b.local && p.room.charter.NoClientSpawns && p.room.domain != AuthorityDomain:
+		return nil, fmt.Errorf("%w: only the authority may spawn in this room", ErrDenied)
+	}
+	e = &entity{traits: b.traits, holder: p.self, held: b.traits.Policy != lww.Shared, local: b.local, unborn: true, detail: ownership.Detailed}
+	e.traits.Born = p.room.charter.Term()
+	if err = p.spend(e, 0); err != nil {
+		return nil, err
+	}
+	if b.local {
+		e.id, err = p.world.localID()
+	} else {
+		e.key, e.id, err = p.mint()
+	}
+	if err != nil {
+		return nil, err
+	}
+	e.dead = true // As it was before this frame, should the spawn be undone.
+	p.touch(e)
+	p.world.add(e)
+	return e, nil
+}
+
+func (p *Peer) mint() (lww.ID, Entity, error) {
+	now := p.driver.Lock()
+	defer p.driver.Unlock()
+	key, err := p.node.Leases.Mint(now)
+	if err != nil {
+		return key, 0, fmt.Errorf("%w: %w", ErrBusy, err)
+	}
+	if p.node.Store.Made(key.Maker)+len(p.frame.touched) >= gossip.MaxEntities {
+		return key, 0, fmt.Errorf("%w: a player may have %d entities, counting those despawned in the last 30 s", ErrBusy, gossip.MaxEntities)
+	}
+	name, _ := p.room.charter.Name(key)
+	if p.world.byID[Entity(name)] != nil {
+		return key, 0, fmt.Errorf("%w: this peer's domain is changing", ErrBusy)
+	}
+	return key, Entity(name), nil
+}
