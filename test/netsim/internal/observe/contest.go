@@ -1,0 +1,137 @@
+package observe
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	// simulating is how lately a side must have written an NPC to be simulating it.
+	simulating = 250 * time.Millisecond
+	// newsTime is how long a side may take to learn that it has gained or lost a member.
+	newsTime = 3 * time.Second
+)
+
+// side is an island at the moment of a heal. A member that came or went close
+// to the split or the heal may count either way, so its size has two bounds,
+// and one side is smaller than another only if it is so however they count.
+type side struct {
+	sure []*Subject // admitted well before the split
+	most int
+}
+
+func (s *side) least() int {
+	n := 0
+	for _, member := range s.sure {
+		if !member.ended {
+			n++
+		}
+	}
+	return n
+}
+
+// contest is a heal after which the largest side's history of an NPC must stand.
+type contest struct {
+	largest *side
+	splitAt time.Duration
+}
+
+// openContests notes which side each branch is on, just before the sides meet.
+func (o *Observer) openContests() {
+	now := o.Now()
+	if !o.reach.split {
+		return
+	}
+	c := &contest{splitAt: o.reach.changedAt - outageLimit}
+	sides := o.sides(c.splitAt, now)
+	for _, s := range o.members {
+		if c.largest == nil || sides[s].least() > c.largest.least() {
+			c.largest = sides[s]
+		}
+	}
+	for _, b := range o.npcs() {
+		b.lineage.contest = nil
+		for _, br := range b.lineage.branches {
+			if br.side = sides[br.writer]; br.side == c.largest && now-br.at < simulating {
+				b.lineage.contest = c
+			}
+		}
+	}
+}
+
+func (o *Observer) sides(splitAt, now time.Duration) map[*Subject]*side {
+	o.findIslands(now)
+	const asleep = -1 // suspended peers may all wake together
+	islands, sides := map[int]*side{}, map[*Subject]*side{}
+	for _, s := range o.members {
+		island := s.island
+		if s.suspended {
+			island = asleep
+		}
+		if islands[island] == nil {
+			islands[island] = &side{most: o.lately(s, now)}
+		}
+		sides[s] = islands[island]
+		if o.readyAt[s.number] < o.reach.partedAt+newsTime {
+			sides[s].most++
+		}
+		if s.running() && s.readyAt < splitAt-newsTime {
+			sides[s].sure = append(sides[s].sure, s)
+		}
+	}
+	return sides
+}
+
+// lately counts the members that s was connected to until just now, and may still count.
+func (o *Observer) lately(s *Subject, now time.Duration) (n int) {
+	for _, gone := range o.gone {
+		if now-gone.endedAt < newsTime && s.connected(gone, now) {
+			n++
+		}
+	}
+	for _, other := range o.members {
+		if rel := s.relations[other.index]; other.suspended && !s.suspended && now-rel.pathAt < newsTime {
+			n++
+		}
+	}
+	return n
+}
+
+// Splitting notes that a new fault is about to divide the room. A heal that is
+// still being settled then has no right outcome.
+func (o *Observer) Splitting() {
+	now := o.Now()
+	for _, b := range o.npcs() {
+		current := slices.DeleteFunc(slices.Clone(b.lineage.branches), func(br *branch) bool { return now-br.at > simulating })
+		if len(current) == 1 && !o.reach.split && now-o.reach.changedAt > newsTime {
+			o.judge(b, current[0])
+		}
+		b.lineage.contest = nil
+	}
+}
+
+// judge ends an NPC's contest, in which the given branch has stood.
+func (o *Observer) judge(b *body, stood *branch) {
+	c := b.lineage.contest
+	b.lineage.contest = nil
+	if c != nil && stood.side != nil && stood.side != c.largest && stood.side.most < c.largest.least() {
+		o.report.Ownership.MajorityOverwritten++
+		o.Fail("ownership.majority_overwritten", stood.writer.number, "%s has the history of a side of %d, not of the side of %d",
+			o.Name(b.tag), stood.side.most, c.largest.least())
+	}
+}
+
+// Ended notes the state that the peers have agreed on for an NPC.
+func (o *Observer) Ended(tag Tag, state State) {
+	b := o.body(tag)
+	if w := b.trace(state, false); w != nil && b.lineage.contest != nil && w.at >= b.lineage.contest.splitAt+linkTimeout {
+		if i := slices.IndexFunc(b.lineage.branches, func(br *branch) bool { return br.id == w.branch }); i >= 0 {
+			o.judge(b, b.lineage.branches[i])
+		}
+	}
+}
+
+func (o *Observer) npcs() []*body {
+	all := o.bodies[:min(len(o.bodies), o.Scenario.World.NPCs)]
+	return slices.DeleteFunc(slices.Clone(all), func(b *body) bool { return b == nil })
+}
