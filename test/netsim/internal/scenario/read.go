@@ -1,19 +1,13 @@
 package scenario
 
 import (
-	"bytes"
-	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -78,78 +72,12 @@ func ParseEvent(text string, peers int) (Event, error) {
 	return e, (&Scenario{File: "event"}).checkEvent(&e, peers)
 }
 
-var yamlLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-
 func read[T Scenario | Event](file string, data []byte, into *T) error {
-	if len(data) > MaxFileSize {
-		return &Error{File: file, Err: errors.New("is larger than 1 MiB, the most that a scenario may be")}
+	root, err := document(file, data)
+	if err != nil {
+		return err
 	}
-	documents := yaml.NewDecoder(bytes.NewReader(plainText(data)))
-	var root, extra yaml.Node
-	err := documents.Decode(&root)
-	if err == nil {
-		if err = documents.Decode(&extra); err == nil && !isNull(extra.Content[0]) {
-			return &Error{File: file, Line: extra.Line, Err: errors.New("a second document starts here; a file holds one scenario")}
-		}
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		line := 1
-		if match := yamlLine.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
-			line, _ = strconv.Atoi(match[1])
-		}
-		return &Error{File: file, Line: line, Err: errors.New("not valid YAML: " + yamlLine.ReplaceAllString(err.Error(), "") + quotingHint(data, line))}
-	}
-	if len(root.Content) == 0 {
-		return nil
-	}
-	return (&reader{file: file}).value(root.Content[0], reflect.ValueOf(into).Elem(), field{})
-}
-
-var bareBound = regexp.MustCompile(`:\s*[>!]=?\s*[\d.]`)
-
-// quotingHint explains the one place where YAML trips people up: > and ! are its own.
-func quotingHint(data []byte, line int) string {
-	if lines := bytes.Split(plainText(data), []byte("\n")); line <= len(lines) && bareBound.Match(lines[line-1]) {
-		return `; put a bound in quotes, as in ">= 0.95"`
-	}
-	return ""
-}
-
-// plainText returns UTF-8 with no byte-order mark, and Unix line ends.
-func plainText(data []byte) []byte {
-	var order binary.ByteOrder
-	switch {
-	case len(data) < 2:
-	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
-		order = binary.LittleEndian
-	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
-		order = binary.BigEndian
-	}
-	if order != nil {
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16(data[2*i:])
-		}
-		data = []byte(string(utf16.Decode(units)))
-	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-	if json.Valid(data) {
-		return jsonAsYAML(data)
-	}
-	return data
-}
-
-var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-
-// jsonAsYAML mends what JSON allows and the YAML parser does not, line for
-// line: tabs as indentation, "\/" and surrogate pairs.
-func jsonAsYAML(data []byte) []byte {
-	return jsonString.ReplaceAllFunc(bytes.ReplaceAll(data, []byte("\t"), []byte(" ")), func(quoted []byte) []byte {
-		var text string
-		_ = json.Unmarshal(quoted, &text) // the whole is valid
-		return []byte(strconv.Quote(text))
-	})
+	return (&reader{file: file}).value(root, reflect.ValueOf(into).Elem(), field{})
 }
 
 type reader struct {
@@ -174,7 +102,10 @@ func (r *reader) value(n *yaml.Node, v reflect.Value, f field) error {
 		n = n.Alias
 	}
 	if isNull(n) {
-		return nil
+		if kind := v.Kind(); kind == reflect.Struct || kind == reflect.Slice || v.Type() == reflect.TypeFor[string]() {
+			return nil // a section with all of its lines commented out
+		}
+		return r.fail(n, f.key, errors.New("has no value; give it one, or leave the key out"))
 	}
 	if v.Kind() == reflect.Pointer {
 		v.Set(reflect.New(v.Type().Elem()))

@@ -142,6 +142,8 @@ func TestAMistakeIsNamedWithItsLineAndAWayOut(t *testing.T) {
 		{".p99", "", `:21: report field "clock.spread_ms" has parts; did you mean "clock.spread_ms.p99"?`},
 		{"<= 8", "about 8", `:21: clock.spread_ms.p99: "about 8" is not a bound; write it like "<= 8"`},
 		{`"<= 8"`, ">= 8", `; put a bound in quotes, as in ">= 0.95"`},
+		{"  jitter", "\tjitter", `; indent with spaces, not tabs`},
+		{"2.2%", "", `:7: loss: has no value; give it one, or leave the key out`},
 		{"clocks:", "---\nclocks:", `:10: a second document starts here; a file holds one scenario`},
 	} {
 		_, err := load(strings.Replace(clean, tc.old, tc.wrong, 1))

@@ -76,8 +76,8 @@ func (s *Selection) parse(text string) error {
 		if !isRange {
 			to = from
 		}
-		first, err1 := strconv.Atoi(strings.TrimSpace(from))
-		last, err2 := strconv.Atoi(strings.TrimSpace(to))
+		first, err1 := strconv.Atoi(strings.TrimSuffix(strings.TrimSpace(from), ".0"))
+		last, err2 := strconv.Atoi(strings.TrimSuffix(strings.TrimSpace(to), ".0"))
 		if errors.Join(err1, err2) != nil || first > last {
 			return fmt.Errorf("%q is not a peer's number, a range such as 0-3, or a role%s", word, Suggest(word, roles))
 		}
