@@ -52,9 +52,7 @@ func (g *game) Fire() {
 	}
 	wait := joinPoll
 	if p.ready {
-		rate := time.Duration(p.Peer.TickRate())
-		seconds, ticks := time.Duration(p.Peer.Tick()+1)/rate, time.Duration(p.Peer.Tick()+1)%rate
-		g.due = seconds*time.Second + (ticks*time.Second+rate-1)/rate
+		g.due = (p.Peer.Tick() + 1).Start(p.Peer.TickRate())
 		wait = min(max(g.due-p.Peer.Time(), 0), tick) + frameLag
 	}
 	p.room.loop.At(p.room.Now()+wait, g)

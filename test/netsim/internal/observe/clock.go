@@ -37,9 +37,6 @@ func (s *Subject) checkTick(events []peer.Event) {
 }
 
 func (o *Observer) sampleClocks(now time.Duration) {
-	if !o.measuring(now) && !o.Live && o.history == nil {
-		return
-	}
 	earliest, latest := time.Duration(math.MaxInt64), time.Duration(math.MinInt64)
 	for _, s := range o.members {
 		if !s.running() {
