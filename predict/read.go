@@ -1,0 +1,223 @@
+package predict
+
+import (
+	"slices"
+	"time"
+
+	"github.com/dunlin/dunlin/clock"
+	"github.com/dunlin/dunlin/peer"
+)
+
+// A stamp dates an entity's state. Streamed and reliable components travel
+// apart, and one that has not changed does not travel at all, so the stamp also
+// sums up the values that belong to its tick.
+type stamp struct {
+	_    struct{} `cbor:",toarray"`
+	Tick peer.Tick
+	Sum  uint32
+}
+
+// origin is a [Key] on the wire.
+type origin struct {
+	_      struct{} `cbor:",toarray"`
+	Tick   peer.Tick
+	Author peer.Domain
+	Entity peer.Entity
+	Index  int
+}
+
+var (
+	stamps  = peer.NewComponent[stamp]("predict.tick", peer.Streamed)
+	origins = peer.NewComponent[origin]("predict.key")
+)
+
+const (
+	// patience is how long the parts of a state may take to all arrive. A lost
+	// streamed value comes again only when a transaction settles it.
+	patience = 600 * time.Millisecond
+	// restCheck is how many ticks pass between checks on entities at rest.
+	restCheck = 8
+)
+
+func (l *Loop[C]) ticks(d time.Duration) peer.Tick { return clock.TickAt(d, l.peer.TickRate()) }
+
+// readNews turns what the peer has learnt into corrections, none later than head.
+func (l *Loop[C]) readNews(events []peer.Event, head peer.Tick) {
+	w := l.world
+	for _, ev := range events {
+		switch ev.Kind {
+		case peer.Rebound:
+			if b := w.byID[ev.Was]; b != nil && w.byID[ev.Entity] == nil {
+				l.rebind(b, ev.Entity)
+			}
+		case peer.Despawned, peer.Vanished:
+			if b := w.byID[ev.Entity]; b != nil {
+				l.bury(b)
+			}
+		case peer.Spawned, peer.Appeared, peer.Changed, peer.Acquired, peer.Lost:
+			l.news = append(l.news, ev.Entity)
+		default:
+		}
+	}
+	for e := range l.peer.Held() {
+		if b := w.byID[e]; b == nil || !b.held {
+			l.news = append(l.news, e)
+		}
+	}
+	// Id order confirms a spawn before those that it caused.
+	slices.Sort(l.news)
+	l.news = slices.DeleteFunc(slices.Compact(l.news), func(e peer.Entity) bool { return l.read(e, head) })
+
+	checkRest := l.peer.Tick()/restCheck != l.final/restCheck
+	for _, b := range w.bodies {
+		switch {
+		case b.gone || b.confirmed == never:
+		case b.held:
+			l.readOwnWrites(b)
+		case checkRest:
+			l.checkRest(b)
+		}
+	}
+}
+
+// read takes in e's state, and returns false if some of it has yet to arrive.
+func (l *Loop[C]) read(e peer.Entity, head peer.Tick) (done bool) {
+	p, w := l.peer, l.world
+	info, exists := p.Info(e)
+	sum, relevant := l.sum(e)
+	b := w.byID[e]
+	if b == nil && (!exists || !relevant) || b != nil && b.held && info.Held {
+		return true
+	}
+	if !exists {
+		l.bury(b)
+		return true
+	}
+	if b == nil {
+		b = l.discover(e)
+	}
+
+	mode := l.mode(e, info)
+	st, stamped := stamps.Get(p, e)
+	if !stamped {
+		st = stamp{Tick: info.Changed, Sum: sum}
+	}
+	if st.Sum != sum && !info.Held && mode != Interpolated {
+		if !b.waiting {
+			b.waiting, b.waitedAt = true, p.Tick()
+		}
+		if b.held = false; (p.Tick() - b.waitedAt) < l.ticks(patience) {
+			return false
+		}
+		st.Tick = max(st.Tick, info.Changed)
+	} else {
+		b.waiting = false
+	}
+
+	wasFrozen := b.frozen()
+	b.mode, b.held, b.gone, b.stamp = mode, info.Held, false, st.Tick
+	tick := min(st.Tick, head)
+	if b.held {
+		// Nothing that this peer does may come before the state that it was given.
+		tick = min(tick, p.Tick())
+		b.since = tick
+		if !stamped {
+			tick, b.since = l.final, never
+		}
+	}
+	for _, c := range w.columns {
+		c.read(p, b)
+	}
+	l.correct(b, tick)
+	// What was interpolated has no history yet, and a new holder has commands
+	// that it did not predict with.
+	if wasFrozen && !b.frozen() || b.held {
+		l.doubt(b.confirmed)
+	}
+	return true
+}
+
+func (l *Loop[C]) mode(e peer.Entity, info peer.Info) Mode {
+	switch {
+	case info.Policy == peer.Shared:
+		return Interpolated // it has no holder whose simulation could be predicted
+	case l.config.Mode == nil:
+		return Predicted
+	}
+	return l.config.Mode(e)
+}
+
+// sum returns the checksum of the peer's state for e, and whether that state has
+// anything for the world.
+func (l *Loop[C]) sum(e peer.Entity) (total uint32, relevant bool) {
+	for _, c := range l.world.columns {
+		if sum, ok := c.sum(l.peer, e); ok {
+			relevant = true
+			if sum != 0 {
+				total = total*31 + sum
+			}
+		}
+	}
+	if !relevant {
+		_, relevant = origins.Get(l.peer, e)
+	}
+	return total, relevant
+}
+
+// discover returns the body for an entity that the peer has just shown: the one
+// that was predicted under its key, if any.
+func (l *Loop[C]) discover(e peer.Entity) *body {
+	if o, ok := origins.Get(l.peer, e); ok {
+		l.confirm(Key{Cause{Tick: o.Tick, Author: o.Author, Entity: o.Entity}, o.Index}, e)
+	}
+	return l.world.open(e)
+}
+
+func (l *Loop[C]) confirm(key Key, e peer.Entity) {
+	if l.world.Confirm(key, e) {
+		for _, v := range l.views {
+			v.rename(l.world.byID[e].alias, e)
+		}
+	}
+}
+
+func (l *Loop[C]) rebind(b *body, to peer.Entity) {
+	for _, v := range l.views {
+		v.rename(b.id, to)
+	}
+	l.world.rebind(b, to)
+}
+
+// bury takes note that b no longer exists. The despawn's tick is not known, so
+// it counts from the present, and costs no rollback.
+func (l *Loop[C]) bury(b *body) {
+	if !b.gone {
+		b.gone, b.held, b.waiting = true, false, false
+		l.correct(b, l.world.tick)
+	}
+}
+
+// readOwnWrites takes in what the game has done to a held entity through the peer.
+func (l *Loop[C]) readOwnWrites(b *body) {
+	if !l.peer.Holds(b.id) {
+		if b.held = false; !l.read(b.id, l.world.tick) {
+			l.news = append(l.news, b.id)
+		}
+		return
+	}
+	for _, c := range l.world.columns {
+		if c.reread(l.peer, b) {
+			b.commanded = true
+			l.doubt(b.confirmed)
+		}
+	}
+}
+
+// checkRest corrects an entity that was wrongly predicted to change. A holder
+// says nothing of what stays as it is, so a long silence stands for a correction.
+func (l *Loop[C]) checkRest(b *body) {
+	tick := max(l.peer.Tick()-l.ticks(patience), l.world.oldest)
+	if !b.frozen() && !b.waiting && l.peer.Tick()-b.stamp > l.ticks(restAfter) && tick > b.confirmed {
+		l.correct(b, tick)
+	}
+}
