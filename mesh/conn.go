@@ -215,8 +215,11 @@ func (m *Mesh) schedule(c *conn) {
 	m.flushAt = min(m.flushAt, c.due)
 }
 
-// Flush sends the packets that are due.
+// Flush sends the advert and the packets that are due.
 func (m *Mesh) Flush(now time.Duration) {
+	if m.adverts.due <= now {
+		m.publish(now)
+	}
 	if m.flushAt > now {
 		return
 	}

@@ -153,9 +153,6 @@ func (m *Mesh) Advance(now time.Duration) {
 			m.forgetMembers(now)
 		}
 	}
-	if m.adverts.due <= now {
-		m.publish(now)
-	}
 }
 
 // wake discounts time in which this process did not run: the silence on its links was its own.
