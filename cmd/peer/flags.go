@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/dunlin/dunlin/internal/cli"
+	"github.com/dunlin/dunlin/lan"
+	"github.com/dunlin/dunlin/peer"
+	"github.com/dunlin/dunlin/signaling"
+)
+
+// meshFlags are the flags that every command takes. A zero leaves the choice to the peer.
+type meshFlags struct {
+	Loopback bool       `help:"Keep ICE on loopback addresses, with no STUN and no mDNS."`
+	Degree   int        `help:"Backbone links to aim for (6)." placeholder:"N"`
+	MaxLinks int        `help:"The most links of all kinds (16)." placeholder:"N"`
+	Name     string     `help:"What other members see." placeholder:"NAME"`
+	Inspect  string     `help:"Serve the inspector page here. With no host, it listens on loopback." placeholder:"ADDR"`
+	LogLevel slog.Level `help:"The least level to log: debug, info, warn or error (warn)." default:"warn" placeholder:"LEVEL"`
+}
+
+// demoCommand is the flags of peer demo.
+type demoCommand struct {
+	Peers    int           `help:"How many peers to run (${default})." default:"12" placeholder:"N"`
+	Duration time.Duration `help:"How long they play (${default})." default:"20s" placeholder:"D"`
+	JSON     bool          `help:"Print the report as JSON."`
+}
+
+// roomFlags say which room to join, and on what terms.
+type roomFlags struct {
+	URL string `arg:"" help:"ws://host:port/room, wss://host:port/room, or lan://host:port/room with any peer in the room as host:port."`
+
+	LANAddr     string        `name:"lan-addr" group:"Joining" help:"This peer's own address, for lan://. The first peer names itself in the URL." placeholder:"ADDR"`
+	LANSecret   string        `name:"lan-secret" group:"Joining" help:"Keep out LAN peers that do not know this." placeholder:"S"`
+	Token       string        `group:"Joining" help:"An access token, for a signal server that demands one." placeholder:"T"`
+	ICEServer   []string      `name:"ice-server" group:"Joining" help:"A STUN or TURN server: stun:host:port, or turn:user:password@host:port." placeholder:"URL"`
+	RelayOnly   bool          `group:"Joining" help:"Send everything through TURN, which hides this peer's address."`
+	JoinTimeout time.Duration `group:"Joining" help:"Give up joining after this long." placeholder:"D"`
+
+	Build          string  `group:"The room" help:"Play only with peers of this build." placeholder:"ID"`
+	TickRate       int     `group:"The room" help:"Ticks a second, the same for every member (60)." placeholder:"N"`
+	MaxMembers     int     `group:"The room" help:"The most members, while this peer is the host (32)." placeholder:"N"`
+	Topology       string  `group:"The room" help:"The shape of the links: partial, full, or a star around the host (${default})." enum:"partial,full,star" default:"partial" placeholder:"SHAPE"`
+	Range          float64 `group:"The room" help:"How near a player must be to take a proximity entity (no limit)." placeholder:"R"`
+	InterestRadius float64 `group:"The room" help:"Beyond this, positions come about once a second (no limit)." placeholder:"R"`
+}
+
+// config checks the flags, and turns them into a peer's settings.
+func (f *roomFlags) config(mesh *meshFlags, std cli.Streams) (peer.Config, error) {
+	config := peer.Config{
+		Name: mesh.Name, Degree: mesh.Degree, MaxLinks: mesh.MaxLinks, Loopback: mesh.Loopback,
+		Build: f.Build, TickRate: f.TickRate, MaxMembers: f.MaxMembers, Range: f.Range,
+		InterestRadius: f.InterestRadius, RelayOnly: f.RelayOnly, JoinTimeout: f.JoinTimeout,
+		Topology: map[string]peer.Topology{"partial": peer.Partial, "full": peer.Full, "star": peer.Star}[f.Topology],
+		Logger:   slog.New(slog.NewTextHandler(std.Err, &slog.HandlerOptions{Level: mesh.LogLevel})),
+	}
+	for _, text := range f.ICEServer {
+		server, err := parseICEServer(text)
+		if err != nil {
+			return config, cli.Usage(err)
+		}
+		config.ICEServers = append(config.ICEServers, server)
+	}
+	var err error
+	config.Signaling, err = f.dialer(config.Logger)
+	return config, cli.Usage(err)
+}
+
+func (f *roomFlags) dialer(logger *slog.Logger) (signaling.Dialer, error) {
+	u, err := url.Parse(f.URL)
+	switch {
+	case err != nil || u.Host == "":
+	case u.Scheme == "lan" && u.Port() != "":
+		return lan.Dialer{Addr: f.LANAddr, Secret: f.LANSecret, Logger: logger}, nil
+	case u.Scheme == "ws" || u.Scheme == "wss":
+		if f.LANAddr != "" {
+			return nil, errors.New("--lan-addr needs a lan:// URL")
+		}
+		return signaling.WebSocket{Token: func(context.Context) (string, error) { return f.Token, nil }}, nil
+	}
+	return nil, errors.New("bad URL: want ws://host:port/room, wss://host:port/room or lan://host:port/room")
+}
+
+func parseICEServer(text string) (server signaling.ICEServer, err error) {
+	scheme, address, _ := strings.Cut(text, ":")
+	if at := strings.LastIndex(address, "@"); at >= 0 {
+		// A TURN REST user name holds a colon of its own.
+		colon := strings.LastIndex(address[:at], ":")
+		server.Username, server.Credential = address[:max(colon, 0)], address[colon+1:at]
+		address = address[at+1:]
+	}
+	server.URLs = []string{scheme + ":" + address}
+	stun, turn := scheme == "stun" || scheme == "stuns", scheme == "turn" || scheme == "turns"
+	if address == "" || strings.Contains(address, "/") || !stun && (!turn || server.Username == "") {
+		return server, fmt.Errorf("--ice-server %s: want stun:host:port or turn:user:password@host:port", server.URLs[0])
+	}
+	return server, nil
+}
+
+// joinFailure gives a failed join its exit status. An interrupt is a clean stop.
+func joinFailure(ctx context.Context, err error) error {
+	switch {
+	case ctx.Err() != nil:
+		return nil //nolint:nilerr // see above
+	case errors.Is(err, peer.ErrInvalid):
+		return cli.Usage(err)
+	default:
+		return err
+	}
+}

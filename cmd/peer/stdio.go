@@ -1,0 +1,88 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/dunlin/dunlin/internal/cli"
+	"github.com/dunlin/dunlin/internal/keyfile"
+	"github.com/dunlin/dunlin/internal/stdio"
+	"github.com/dunlin/dunlin/peer"
+)
+
+type stdioCommand struct {
+	Room roomFlags `embed:""`
+
+	Key       string            `help:"Keep this player's key in a file, made if missing, so that a restart is the same player." placeholder:"FILE"`
+	Load      string            `help:"Bring the world that the save op wrote to this file." placeholder:"FILE"`
+	Meta      map[string]string `help:"Metadata that other members see." placeholder:"KEY=VALUE"`
+	Authority bool              `help:"Be the room's authority: domain 0, the host and the clock. Start it first."`
+}
+
+func (c *stdioCommand) Run(ctx context.Context, std cli.Streams, mesh *meshFlags) error {
+	config, err := c.Room.config(mesh, std)
+	if err != nil {
+		return err
+	}
+	config.Meta, config.Authority = c.Meta, c.Authority
+	if c.Key != "" {
+		if config.Key, err = keyfile.Open(c.Key); err != nil {
+			return cli.Usage(err)
+		}
+	}
+	inspector, err := openInspector(mesh.Inspect, std)
+	if err != nil {
+		return err
+	}
+	defer inspector.close()
+
+	p, err := c.join(ctx, config)
+	if err != nil {
+		return joinFailure(ctx, err)
+	}
+	inspector.show(p)
+	// If the driving program dies, leave politely instead of dying with it.
+	signal.Ignore(syscall.SIGPIPE)
+	return stdio.Serve(ctx, p, std.In, std.Out)
+}
+
+func (c *stdioCommand) join(ctx context.Context, config peer.Config) (*peer.Peer, error) {
+	if c.Load == "" {
+		return peer.Join(ctx, c.Room.URL, config)
+	}
+	file, err := os.Open(c.Load)
+	if err != nil {
+		return nil, cli.Usage(err)
+	}
+	defer file.Close()
+	p, err := peer.Load(file, config)
+	if err != nil {
+		return nil, cli.Usage(fmt.Errorf("%s: %w", c.Load, err))
+	}
+	if err := c.open(ctx, p); err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return p, nil
+}
+
+// open waits until the server has let a loaded world in, so that ready means the same as after a join.
+func (c *stdioCommand) open(ctx context.Context, p *peer.Peer) error {
+	if err := p.Open(c.Room.URL); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.Room.JoinTimeout, 10*time.Second))
+	defer cancel()
+	for stats := p.Stats(); !stats.ServerConnected; stats = p.Stats() {
+		if stats.ServerRefusal != nil || ctx.Err() != nil {
+			return fmt.Errorf("open the world: %w", cmp.Or(stats.ServerRefusal, peer.ErrServerUnreachable))
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package stdio
+
+import (
+	"fmt"
+
+	"github.com/dunlin/dunlin/peer"
+)
+
+// waitingOps are the ops whose reply may have to wait on another peer.
+var waitingOps = map[string]func(*peer.Peer, request) (wait, error){
+	"request": requestLease,
+	"send":    sendMessage,
+}
+
+// perform serves an op that is answered at once.
+func (s *Session) perform(r request) (_ fields, err error) {
+	p := s.peer
+	switch r.Op {
+	case "world":
+		return world(p), nil
+	case "status":
+		return fields{status: readStatus(p)}, nil
+	case "players":
+		return players(p), nil
+	case "info":
+		return info(p, r)
+	case "scope":
+		return scopeEntity(p, r)
+
+	case "release", "give", "lock", "focus", "move":
+		err = changeEntity(p, r)
+	case "enter", "subscribe":
+		err = changeView(p, r)
+	case "pass_host", "kick":
+		err = govern(p, r)
+	case "broadcast":
+		err = broadcast(p, r)
+	case "listen":
+		s.inbox.listen(r.channel(), r.on())
+	case "reply", "refuse":
+		err = s.inbox.answer(r)
+	case "save":
+		if r.Path == "" {
+			return fields{}, r.missing("path")
+		}
+		err = p.Save(r.Path)
+
+	case "":
+		err = fmt.Errorf("a request needs %q", "op")
+	default:
+		err = fmt.Errorf("unknown op %.40q", r.Op)
+	}
+	if err != nil {
+		return fields{}, err
+	}
+	return fields{}, s.commit()
+}
+
+func requestLease(p *peer.Peer, r request) (wait, error) {
+	if r.Entity == nil {
+		return wait{}, r.missing("entity")
+	}
+	return wait{call: p.Request(*r.Entity), result: func() fields {
+		info, _ := p.Info(*r.Entity)
+		return fields{Epoch: &info.Epoch}
+	}}, nil
+}
+
+func changeEntity(p *peer.Peer, r request) error {
+	e, err := target(p, r)
+	switch {
+	case err != nil:
+		return err
+	case r.Op == "release":
+		return p.Release(e)
+	case r.Op == "lock":
+		return p.Lock(e, r.on())
+	case r.Op == "focus":
+		return p.SetFocus(e, r.on())
+	case r.Op == "give" && r.Peer == nil:
+		return r.missing("peer")
+	case r.Op == "give":
+		return p.Give(e, *r.Peer)
+	case r.Scope == nil:
+		return r.missing("scope")
+	default:
+		return p.Move(e, *r.Scope)
+	}
+}
+
+func changeView(p *peer.Peer, r request) error {
+	switch {
+	case r.Scope == nil:
+		return r.missing("scope")
+	case r.Op == "enter":
+		return p.Enter(*r.Scope)
+	default:
+		return p.Subscribe(*r.Scope, r.on())
+	}
+}
+
+func govern(p *peer.Peer, r request) error {
+	switch {
+	case r.Peer == nil:
+		return r.missing("peer")
+	case r.Op == "kick":
+		return p.Kick(*r.Peer, r.Ban)
+	default:
+		return p.PassHost(*r.Peer)
+	}
+}
