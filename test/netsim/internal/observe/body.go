@@ -70,10 +70,11 @@ func (o *Observer) Name(tag Tag) string {
 }
 
 // Wrote notes a committed frame, which found a body in one state and left it in another.
-func (s *Subject) Wrote(tag Tag, before, after State) {
+func (s *Subject) Wrote(tag Tag, tick peer.Tick, before, after State) {
 	o, b, now := s.o, s.o.body(tag), s.o.Now()
 	var branch int32
 	if int(tag) < o.Scenario.World.NPCs {
+		o.checkSoleWriter(s, b, tick, now)
 		branch = o.wroteNPC(s, b, before, after, now)
 	} else {
 		s.avatar = b

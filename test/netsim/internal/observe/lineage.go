@@ -57,7 +57,6 @@ type leases struct {
 // wroteNPC returns the branch that the write belongs to.
 func (o *Observer) wroteNPC(s *Subject, b *body, before, after State, now time.Duration) int32 {
 	l := &b.lineage
-	o.checkSoleWriter(s, b, now)
 	var mine *branch
 	if i := slices.IndexFunc(l.branches, func(br *branch) bool { return br.writer == s && br.state == before }); i >= 0 {
 		mine = l.branches[i]
@@ -75,8 +74,8 @@ func (o *Observer) wroteNPC(s *Subject, b *body, before, after State, now time.D
 	return mine.id
 }
 
-func (o *Observer) checkSoleWriter(s *Subject, b *body, now time.Duration) {
-	l, tick, extended := &b.lineage, s.clock.tick, false
+func (o *Observer) checkSoleWriter(s *Subject, b *body, tick peer.Tick, now time.Duration) {
+	l, extended := &b.lineage, false
 	for i := range l.spells {
 		sp := &l.spells[i]
 		if sp.writer == s {

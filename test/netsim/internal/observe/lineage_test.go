@@ -47,9 +47,8 @@ func (s *script) play(ticks int, hands ...*hand) {
 		s.sampleReach(s.now)
 		for _, h := range hands {
 			subject, before := s.members[h.peer], h.state
-			subject.clock.tick = peer.Tick(s.now / Interval)
 			h.state = State{X: float64(before.Steps + 1), Y: float64(h.peer), Steps: before.Steps + 1}
-			subject.Wrote(0, before, h.state)
+			subject.Wrote(0, peer.Tick(s.now/Interval), before, h.state)
 		}
 	}
 }

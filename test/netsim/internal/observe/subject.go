@@ -82,6 +82,9 @@ func (s *Subject) Updated(events []peer.Event) {
 	s.checkTick(events)
 }
 
+// Late reports whether a tick has passed since the subject's last Update.
+func (s *Subject) Late() bool { return s.o.Now()-s.framedAt > Interval }
+
 // Stall notes that the game loop has stopped, or goes on.
 func (s *Subject) Stall(stalled bool) { s.stalled = stalled }
 

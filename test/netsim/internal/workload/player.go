@@ -3,6 +3,7 @@ package workload
 import (
 	"errors"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/test/netsim/internal/observe"
@@ -26,6 +27,7 @@ type Player struct {
 	known  map[peer.Entity]observe.Tag
 	moved  []bool // by NPC
 	writes []write
+	tick   peer.Tick // of the writes
 	chores chores
 }
 
@@ -57,7 +59,8 @@ func (g *Game) Player(number int, subject *observe.Subject) *Player {
 
 // Frame is the game's work after an Update.
 func (p *Player) Frame(on *peer.Peer, events []peer.Event) {
-	p.peer, p.writes = on, p.writes[:0]
+	p.peer = on
+	p.testify(events)
 	p.look(events)
 	p.embody()
 	ticks := on.Steps()
@@ -70,12 +73,24 @@ func (p *Player) Frame(on *peer.Peer, events []peer.Event) {
 		p.moveNPCs(ticks)
 		p.doChores(ticks)
 	}
-	if p.ok("commit", on.Commit()) {
-		for _, w := range p.writes {
-			p.subject.Wrote(w.tag, w.before, w.after)
+	if p.tick = on.Tick(); !p.ok("commit", on.Commit()) {
+		p.writes = p.writes[:0]
+	}
+	// A frame that stalled may have lost leases, which only the next Update tells.
+	if !p.subject.Late() {
+		p.testify(nil)
+		p.subject.Draws()
+	}
+}
+
+// testify tells the observer of the last frame's writes, unless the events void them.
+func (p *Player) testify(events []peer.Event) {
+	for _, w := range p.writes {
+		if !slices.ContainsFunc(events, func(e peer.Event) bool { return e.Kind == peer.Voided && e.Entity == w.entity }) {
+			p.subject.Wrote(w.tag, p.tick, w.before, w.after)
 		}
 	}
-	p.subject.Draws()
+	p.writes = p.writes[:0]
 }
 
 // ok reports whether a call worked. A game has to expect a full queue, and to
