@@ -100,6 +100,7 @@ func (m *Mesh) LinkClosed(now time.Duration, id LinkID) {
 func (m *Mesh) tendLinks(now time.Duration) {
 	review := now >= m.reviewAt
 	links, congested := 0, 0
+	rerouted := false
 	for _, c := range m.links {
 		switch {
 		case c.closeAt != 0 && now >= c.closeAt,
@@ -122,12 +123,16 @@ func (m *Mesh) tendLinks(now time.Duration) {
 			if c.Review(now) {
 				congested++
 			}
+			rerouted = rerouted || c.Rerouted()
 			m.reviewLatency(now, c)
 		}
 	}
 	if review {
 		// Queues on most links at once are one queue: this peer's own uplink.
 		m.reviewAt = now + link.ReviewInterval
+		if rerouted && congested*2 <= links {
+			m.uplink.Restore()
+		}
 		m.uplink.Review(now, congested*2 > links)
 		m.reviewUplink(now)
 	}

@@ -20,6 +20,8 @@ type Budget struct {
 
 	spent      int
 	reviewedAt time.Duration
+	// uncut is the rate from before the present run of cuts, or zero.
+	uncut int
 }
 
 // NewBudget returns a budget between floor and ceiling bytes a second. A
@@ -49,8 +51,11 @@ func (b *Budget) Review(now time.Duration, congested bool) {
 	used := int(time.Duration(b.spent) * time.Second / elapsed)
 	b.spent, b.reviewedAt = 0, now
 	if congested {
-		b.rate = max(min(b.rate, used)*4/5, b.floor)
+		b.uncut, b.rate = max(b.uncut, b.rate), max(min(b.rate, used)*4/5, b.floor)
 	} else {
-		b.rate = min(b.rate+b.rate/8, b.ceiling)
+		b.uncut, b.rate = 0, min(b.rate+b.rate/8, b.ceiling)
 	}
 }
+
+// Restore takes back the present run of cuts, which have proved needless.
+func (b *Budget) Restore() { b.rate = max(b.rate, b.uncut) }

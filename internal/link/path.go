@@ -11,6 +11,10 @@ const (
 	// A link is congested if even its quickest packet was queued this long, or if it lost this share.
 	congestedDelay = 60 * time.Millisecond
 	congestedLoss  = 0.3
+	// A queue drains when the rate is cut. A delay that stays within steadyDelay
+	// through this many cuts is no queue of ours, but a longer path.
+	steadyCuts  = 3
+	steadyDelay = 25 * time.Millisecond
 )
 
 // path estimates a link's round trip and loss.
@@ -21,6 +25,10 @@ type path struct {
 	base, previousBase, baseSince time.Duration
 	// quickest is the least round trip since the last Review, or zero.
 	quickest time.Duration
+	// plateau is a raised round trip, which has held through cuts reviews.
+	plateau  time.Duration
+	cuts     int
+	rerouted bool
 
 	// loss is a moving average, out of 1<<16.
 	loss int
@@ -70,8 +78,33 @@ func (c *Conn) Loss() float64 { return float64(c.path.loss) / (1 << 16) }
 // Review adjusts the link's budget to what the path has shown since the last
 // call, and reports whether it was congested. Call it every ReviewInterval.
 func (c *Conn) Review(now time.Duration) (congested bool) {
-	congested = c.path.quickest > c.BaseRoundTrip()+congestedDelay || c.Loss() > congestedLoss
-	c.path.quickest = 0
+	p := &c.path
+	delayed, lossy := p.quickest > c.BaseRoundTrip()+congestedDelay, c.Loss() > congestedLoss
+	if p.rerouted = p.steady(delayed && !lossy); p.rerouted {
+		p.base, p.previousBase, p.baseSince = p.quickest, p.quickest, now
+		c.budget.Restore()
+	}
+	congested = delayed && !p.rerouted || lossy
+	p.quickest = 0
 	c.budget.Review(now, congested)
 	return congested
+}
+
+// Rerouted reports whether the last Review found that what had looked like
+// congestion was a longer path.
+func (c *Conn) Rerouted() bool { return c.path.rerouted }
+
+// steady reports whether a raised delay has ignored enough cuts of the rate.
+func (p *path) steady(raised bool) bool {
+	switch {
+	case p.quickest == 0:
+		return false
+	case !raised:
+		p.plateau, p.cuts = 0, 0
+	case (p.quickest - p.plateau).Abs() > steadyDelay:
+		p.plateau, p.cuts = p.quickest, 0
+	default:
+		p.cuts++
+	}
+	return p.cuts >= steadyCuts
 }
