@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/dunlin/dunlin/lww"
 )
 
 const (
@@ -175,8 +177,21 @@ func (m *Mesh) tuneStar(now time.Duration) {
 // WantSpares names the members to which this peer would like direct links, the most wanted first.
 func (m *Mesh) WantSpares(ids []ID) { m.spares = append(m.spares[:0], ids...) }
 
+func (m *Mesh) otherAuthority() (ID, bool) {
+	if c := m.law.charter; c != nil {
+		if seat := c.Owner(lww.AuthorityDomain); seat != nil && seat.ID != m.self.id {
+			return seat.ID, true
+		}
+	}
+	return 0, false
+}
+
 func (m *Mesh) tuneSpares(now time.Duration) {
 	wanted, room := m.spares, m.cfg.MaxLinks-m.backboneCount()
+	if id, ok := m.otherAuthority(); ok {
+		// Commands, corrections and the time all come and go there, so a relay would add to every delay.
+		wanted = append([]ID{id}, wanted...)
+	}
 	if m.cfg.Topology != Partial || m.adverts.leaving {
 		wanted = nil
 	}
