@@ -39,7 +39,7 @@ type batched[C any] struct {
 }
 
 // transits carries the longest recent transit of a client's batches, in milliseconds.
-var transits = peer.NewChannel[int64]("predict.transit", peer.Unreliable)
+var transits = peer.NewChannel[int64]("predict.transit", peer.Unreliable, peer.Priority(1))
 
 // A courier carries commands to the holders of their entities, and keeps this
 // peer far enough ahead of the farthest of them.
@@ -68,7 +68,7 @@ type holder struct {
 func newCourier[C any](p *peer.Peer, history int) courier[C] {
 	return courier[C]{
 		peer:    p,
-		batches: peer.NewChannel[batch[C]]("predict.commands", peer.Unreliable),
+		batches: peer.NewChannel[batch[C]]("predict.commands", peer.Unreliable, peer.Priority(1)),
 		history: peer.Tick(history),
 		targets: map[peer.Entity]time.Duration{},
 		holders: map[peer.Domain]*holder{},

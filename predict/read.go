@@ -66,7 +66,12 @@ func (l *Loop[C]) readNews(events []peer.Event, head peer.Tick) {
 	}
 	// Id order confirms a spawn before those that it caused.
 	slices.Sort(l.news)
-	l.news = slices.DeleteFunc(slices.Compact(l.news), func(e peer.Entity) bool { return l.read(e, head) })
+	l.news = slices.Compact(l.news)
+	// Rebinding comes first, so that predicted references compare equal.
+	for _, e := range l.news {
+		l.recognise(e)
+	}
+	l.news = slices.DeleteFunc(l.news, func(e peer.Entity) bool { return l.read(e, head) })
 
 	checkRest := l.peer.Tick()/restCheck != l.final/restCheck
 	for _, b := range w.bodies {
@@ -83,7 +88,7 @@ func (l *Loop[C]) readNews(events []peer.Event, head peer.Tick) {
 // read takes in e's state, and returns false if some of it has yet to arrive.
 func (l *Loop[C]) read(e peer.Entity, head peer.Tick) (done bool) {
 	p, w := l.peer, l.world
-	info, exists := p.Info(e)
+	info, exists := l.info(e)
 	sum, relevant := l.sum(e)
 	b := w.byID[e]
 	if b == nil && (!exists || !relevant) || b != nil && b.held && info.Held {
@@ -94,7 +99,7 @@ func (l *Loop[C]) read(e peer.Entity, head peer.Tick) (done bool) {
 		return true
 	}
 	if b == nil {
-		b = l.discover(e)
+		b = w.open(e)
 	}
 
 	mode := l.mode(e, info)
@@ -137,10 +142,17 @@ func (l *Loop[C]) read(e peer.Entity, head peer.Tick) (done bool) {
 	return true
 }
 
+// info is the peer's, except that a sleeping entity counts as held by nobody.
+func (l *Loop[C]) info(e peer.Entity) (peer.Info, bool) {
+	info, ok := l.peer.Info(e)
+	info.Held = info.Held && !info.Asleep
+	return info, ok
+}
+
 func (l *Loop[C]) mode(e peer.Entity, info peer.Info) Mode {
 	switch {
-	case info.Policy == peer.Shared:
-		return Interpolated // it has no holder whose simulation could be predicted
+	case info.Policy == peer.Shared || info.Asleep:
+		return Interpolated // nobody simulates it, so there is nothing to predict
 	case l.config.Mode == nil:
 		return Predicted
 	}
@@ -164,13 +176,14 @@ func (l *Loop[C]) sum(e peer.Entity) (total uint32, relevant bool) {
 	return total, relevant
 }
 
-// discover returns the body for an entity that the peer has just shown: the one
-// that was predicted under its key, if any.
-func (l *Loop[C]) discover(e peer.Entity) *body {
+// recognise matches an entity that a step has spawned with its prediction, if any.
+func (l *Loop[C]) recognise(e peer.Entity) {
+	if l.world.byID[e] != nil {
+		return
+	}
 	if o, ok := origins.Get(l.peer, e); ok {
 		l.confirm(Key{Cause{Tick: o.Tick, Author: o.Author, Entity: o.Entity}, o.Index}, e)
 	}
-	return l.world.open(e)
 }
 
 func (l *Loop[C]) confirm(key Key, e peer.Entity) {
@@ -199,7 +212,7 @@ func (l *Loop[C]) bury(b *body) {
 
 // readOwnWrites takes in what the game has done to a held entity through the peer.
 func (l *Loop[C]) readOwnWrites(b *body) {
-	if !l.peer.Holds(b.id) {
+	if info, _ := l.info(b.id); !info.Held {
 		if b.held = false; !l.read(b.id, l.world.tick) {
 			l.news = append(l.news, b.id)
 		}

@@ -184,7 +184,8 @@ func (t *Track[T]) skipRest() {
 	for j := range i {
 		t.samples[j].at += shift
 	}
-	t.cursor = max(t.cursor, t.samples[i-1].at)
+	// If the value did move meanwhile, fading covers the distance more gently than playback.
+	t.cursor = max(t.cursor, t.samples[len(t.samples)-2].at)
 }
 
 // wanted returns the delay at which playback would seldom run dry: the longest

@@ -15,8 +15,8 @@ const (
 	frame = time.Second / 60
 )
 
-// player feeds a track with a value that moves one unit a second, and draws it every frame.
-type player struct {
+// viewer feeds a track with a value that moves one unit a second, and draws it every frame.
+type viewer struct {
 	*predict.Track[float64]
 	rng             *rand.Rand
 	latency, jitter time.Duration
@@ -34,8 +34,8 @@ type update struct {
 	value       float64
 }
 
-func newPlayer(seed uint64) *player {
-	p := &player{
+func newViewer(seed uint64) *viewer {
+	p := &viewer{
 		Track: predict.NewTrack(predict.Style[float64]{Lerp: predict.Lerp[float64]}),
 		rng:   rand.New(rand.NewPCG(seed, 0)), latency: 75 * ms, jitter: 30 * ms,
 	}
@@ -50,7 +50,7 @@ const (
 )
 
 // play runs for span, with an update sent at each interval.
-func (p *player) play(span, interval time.Duration) {
+func (p *viewer) play(span, interval time.Duration) {
 	for range span / frame {
 		p.now += frame
 		if interval != resting {
@@ -79,14 +79,14 @@ func (p *player) play(span, interval time.Duration) {
 	}
 }
 
-func (p *player) wantSpeed(t *testing.T, lo, hi float64) {
+func (p *viewer) wantSpeed(t *testing.T, lo, hi float64) {
 	t.Helper()
 	if p.slowest < lo || p.fastest > hi {
 		t.Errorf("drawn speed ran from %.2f to %.2f, want %v to %v", p.slowest, p.fastest, lo, hi)
 	}
 }
 
-func (p *player) wantDelay(t *testing.T, lo, hi time.Duration) {
+func (p *viewer) wantDelay(t *testing.T, lo, hi time.Duration) {
 	t.Helper()
 	if d := p.Delay(); d < lo || d > hi {
 		t.Errorf("delay is %v, want %v to %v", d, lo, hi)
@@ -94,7 +94,7 @@ func (p *player) wantDelay(t *testing.T, lo, hi time.Duration) {
 }
 
 func TestTrackMovesEvenlyThroughJitter(t *testing.T) {
-	p := newPlayer(1)
+	p := newViewer(1)
 	p.play(time.Minute, 50*ms)
 	p.wantSpeed(t, 0.9, 1.1)
 	p.wantDelay(t, 140*ms, 175*ms)
@@ -102,7 +102,7 @@ func TestTrackMovesEvenlyThroughJitter(t *testing.T) {
 
 func TestTrackNeverJumpsOrReversesUnderLoss(t *testing.T) {
 	for seed := range uint64(10) {
-		p := newPlayer(seed)
+		p := newViewer(seed)
 		p.loss = 0.05
 		p.play(time.Minute, 50*ms)
 		p.wantSpeed(t, -1e-6, 1.5)
@@ -110,7 +110,7 @@ func TestTrackNeverJumpsOrReversesUnderLoss(t *testing.T) {
 }
 
 func TestTrackDelayFollowsJitter(t *testing.T) {
-	p := newPlayer(1)
+	p := newViewer(1)
 	p.jitter = 0
 	p.play(3*time.Second, 50*ms)
 	p.wantDelay(t, 125*ms, 140*ms)
@@ -120,7 +120,7 @@ func TestTrackDelayFollowsJitter(t *testing.T) {
 }
 
 func TestTrackCrossesTheInterestRadiusWithoutAJump(t *testing.T) {
-	p := newPlayer(1)
+	p := newViewer(1)
 	p.play(6*time.Second, time.Second)
 	p.wantDelay(t, time.Second, 1200*ms)
 	p.play(4*time.Second, 50*ms)
@@ -129,7 +129,7 @@ func TestTrackCrossesTheInterestRadiusWithoutAJump(t *testing.T) {
 }
 
 func TestTrackChangesHandsWithoutAJump(t *testing.T) {
-	p := newPlayer(1)
+	p := newViewer(1)
 	p.play(time.Second, local)
 	if p.drawn != p.value {
 		t.Errorf("a local value of %v is drawn at %v", p.value, p.drawn)
@@ -140,7 +140,7 @@ func TestTrackChangesHandsWithoutAJump(t *testing.T) {
 }
 
 func TestTrackOvershootsALittleThenRestsExactly(t *testing.T) {
-	p := newPlayer(1)
+	p := newViewer(1)
 	for range 90 {
 		p.play(frame, resting)
 		if p.drawn > p.value+0.0501 {
@@ -154,7 +154,7 @@ func TestTrackOvershootsALittleThenRestsExactly(t *testing.T) {
 
 func TestTrackStartsPromptlyAfterARest(t *testing.T) {
 	for _, rest := range []time.Duration{400 * ms, time.Second, time.Minute} {
-		p := newPlayer(1)
+		p := newViewer(1)
 		p.play(rest, resting)
 		p.play(500*ms, 50*ms)
 		if lag := p.value - p.drawn; lag > 0.22 {
