@@ -14,6 +14,8 @@ const (
 	// restartGap is skipped by a player who restarts, past ids that its last run
 	// minted and the host never heard of.
 	restartGap = 4096
+	// Members that are back wait this long for one that does not catch up.
+	stragglerWait = 5 * time.Second
 	// playerDomains are numbered from 1.
 	playerDomains = int(lww.PredictedDomain) - 1
 )
@@ -57,6 +59,7 @@ func (m *Mesh) amend(now time.Duration) {
 	if slices.ContainsFunc(old.Seats, func(s Seat) bool { return m.nextStanding(now, &s) != s.Standing || m.stale(now, &s) }) {
 		m.noteDepartures(now, draft())
 	}
+	together := m.returnedTogether(now)
 	for _, p := range m.routes.reached {
 		a, s := &p.advert, old.Seat(p.id)
 		switch {
@@ -64,7 +67,7 @@ func (m *Mesh) amend(now time.Duration) {
 			if a.spent && a.domain == s.Domain {
 				m.assign(draft(), draft().Seat(p.id), a.domain+1)
 			}
-		case a.host != m.self.id || a.wantsSeat != old.Term().Number || s != nil && s.Standing > Expired:
+		case !m.asksSeat(p) || a.returning && !together:
 		case old.count(Present) < MaxMembers && (a.returning || !old.full(p.player)):
 			if next := draft(); next.count(Present) < MaxMembers && (a.returning || !next.full(p.player)) {
 				m.seat(now, next, p)
@@ -78,6 +81,28 @@ func (m *Mesh) amend(now time.Duration) {
 		c.heir = 0
 	}
 	m.enact(now, c)
+}
+
+func (m *Mesh) asksSeat(p *member) bool {
+	c := m.law.charter
+	s := c.Seat(p.id)
+	return p.advert.host == m.self.id && p.advert.wantsSeat == c.Term().Number && (s == nil || s.Standing == Absent || s.Standing == Expired)
+}
+
+// returnedTogether reports whether those who are back may be seated. They wait
+// for each other: one that was seated early could be given an entity which
+// another, still linked to it, holds under a lease that it has yet to hear is void.
+func (m *Mesh) returnedTogether(now time.Duration) bool {
+	o, asking, behind := &m.law.office, false, false
+	for _, p := range m.routes.reached {
+		if p.advert.returning && !m.law.charter.Present(p.id) {
+			asking, behind = asking || m.asksSeat(p), behind || !m.asksSeat(p)
+		}
+	}
+	if !asking || o.returnedAt == 0 {
+		o.returnedAt = now | 1
+	}
+	return !behind || now-o.returnedAt > stragglerWait
 }
 
 // rightfulHost is the named member, or else the earliest admitted, of those present and reachable.

@@ -36,7 +36,10 @@ type office struct {
 	// weighing holds back new terms until it is known which side stands.
 	weighing bool
 	// outbid is the term number that this side's verdict must exceed.
-	outbid    uint32
+	outbid uint32
+	// returnedAt is since when a member that is back has been asking for its seat.
+	returnedAt time.Duration
+
 	amendedAt time.Duration
 	amended   bool
 }
@@ -113,8 +116,18 @@ func (m *Mesh) NextTerm() lww.Term {
 	return lww.Term{Number: min(max(m.law.charter.Term().Number, m.law.office.outbid)+1, maxTerm), Host: m.self.id}
 }
 
-// OpenTerm signs a charter under the next term, in which the unreachable members
-// are absent. position gives the length of each log, this peer's own with the
+// seceded reports whether a member follows a term that does not stand here.
+func (m *Mesh) seceded(id ID) bool {
+	p := m.members[id]
+	if p == nil || p == m.self || p.advert.host == m.law.charter.Host {
+		return false
+	}
+	theirs := m.knownCharter(p.advert.host)
+	return theirs != nil && !m.law.charter.Lineage.Stands(theirs.Term())
+}
+
+// OpenTerm signs a charter under the next term, in which the members that are
+// unreachable or on another side are absent. position gives the length of each log, this peer's own with the
 // term's seizures already in it.
 func (m *Mesh) OpenTerm(now time.Duration, position func(ID) uint64) {
 	c := m.law.charter.draft()
@@ -123,7 +136,7 @@ func (m *Mesh) OpenTerm(now time.Duration, position func(ID) uint64) {
 		m.clock.Found(now, c.Room) // Nobody who had the room's time is left.
 	}
 	for i := range c.Seats {
-		if s := &c.Seats[i]; s.Standing == Present && !m.Reachable(s.ID) {
+		if s := &c.Seats[i]; s.Standing == Present && (!m.Reachable(s.ID) || m.seceded(s.ID)) {
 			m.stand(now, s, Absent)
 			s.Cut = position(s.ID)
 		}
@@ -184,11 +197,12 @@ func (m *Mesh) weigh(now time.Duration) {
 		o.weighing = true
 	case best == mine:
 		for _, c := range rivals {
-			if c.Term().Number >= mine.Term().Number {
+			unaware := slices.ContainsFunc(m.followers(c), func(id ID) bool { return mine.Present(id) && m.seceded(id) })
+			if c.Term().Number >= mine.Term().Number || unaware {
 				o.outbid = max(o.outbid, c.Term().Number)
 			}
 		}
-	case best.Term().Number > mine.Term().Number:
+	case best.Term().Number > mine.Term().Number && (!best.Present(m.self.id) || best.Lineage.Stands(mine.Term())):
 		m.adopt(now, best)
 	default:
 		o.weighing = waited < deferFor

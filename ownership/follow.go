@@ -91,7 +91,10 @@ func (l *Leases) settle(now time.Duration, c *mesh.Charter) {
 	if old != nil && old.Room != c.Room {
 		l.streams.Expire(now, true)
 	}
-	if seat != nil && seat.Standing == mesh.Present && (l.next == 0 || l.next.Domain() != seat.Domain) {
+	if c.Present(l.self) {
+		clear(l.probation)
+	}
+	if c.Present(l.self) && (l.next == 0 || l.next.Domain() != seat.Domain) {
 		l.next = lww.MakeEntity(seat.Domain, max(seat.First, 1))
 	}
 }

@@ -14,6 +14,8 @@ type indexes struct {
 	load    map[mesh.ID]int
 	// held has those of them that are this peer's.
 	held records
+	// probation has those that came to it while it was absent. They wait until it is seated again.
+	probation map[*lww.Record]bool
 	// foci has the entities that say where players are.
 	foci records
 	// scopes has the entities that stand for scopes, by path. A partition can leave a path with several.
@@ -30,7 +32,7 @@ type tenure struct {
 
 func newIndexes() indexes {
 	return indexes{
-		movable: map[*lww.Record]tenure{}, load: map[mesh.ID]int{},
+		movable: map[*lww.Record]tenure{}, load: map[mesh.ID]int{}, probation: map[*lww.Record]bool{},
 		scopes: map[string][]*lww.Record{}, scopePaths: map[*lww.Record]string{},
 	}
 }
@@ -55,7 +57,12 @@ func (l *Leases) track(r *lww.Record) {
 		l.movable[r] = tenure{lease.Holder, lease.Epoch.Term}
 		l.load[lease.Holder]++
 	}
-	l.held.set(r, movable && lease.Holder == l.self)
+	mine := movable && lease.Holder == l.self
+	if l.held.set(r, mine); !mine {
+		delete(l.probation, r)
+	} else if before != l.movable[r] && (had || lease.Grant.Author != l.self) && l.charter != nil && !l.charter.Present(l.self) {
+		l.probation[r] = true
+	}
 	l.foci.set(r, lease != nil && lease.Cell(Focus) != nil)
 	l.heirlooms.set(r, lease != nil && lease.Traits.Policy == lww.Pinned && r.ID.Maker == l.player && lease.Holder != l.self)
 

@@ -80,6 +80,9 @@ func (l *Leases) Holds(r *lww.Record, tick clock.Tick) bool {
 	if lease == nil || lease.Holder != l.self {
 		return false
 	}
+	if l.probation[r] {
+		return false
+	}
 	// The last holder may have written at the grant's tick, so this one starts after it.
 	return lease.Grant.Author == l.self || l.age(lease, tick) > 0 && !l.fence.blocks(lease.Grant)
 }

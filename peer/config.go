@@ -132,7 +132,7 @@ type Config struct {
 	ICEServers []signaling.ICEServer
 	// Loopback keeps links on loopback addresses, for tests. RelayOnly sends them through TURN, which hides this peer's address.
 	Loopback, RelayOnly bool
-	// Logger gets the causes of failed links, at the debug level. Nil discards them.
+	// Logger gets the host's decisions and the causes of failed links, at the debug level. Nil discards them.
 	Logger *slog.Logger
 	// Driver runs the peer. Nil means real WebRTC; package netsim supplies the other.
 	Driver driver.Driver
@@ -196,6 +196,7 @@ func (c Config) node() node.Config {
 		},
 		Presence:   ownership.Presence{Name: c.Name, Meta: c.Meta, Radius: c.InterestRadius, Capacity: c.MaxHeld},
 		StreamRate: c.StreamRate,
+		Logger:     c.Logger,
 	}
 	if c.Validate != nil {
 		n.Validate = func(name string, value []byte) error { return c.Validate(name, unnamed(value)) }

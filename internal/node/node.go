@@ -4,6 +4,7 @@ package node
 
 import (
 	"errors"
+	"log/slog"
 	"time"
 
 	"github.com/dunlin/dunlin/clock"
@@ -30,6 +31,8 @@ type Config struct {
 	Ownership  ownership.Config
 	Presence   ownership.Presence
 	StreamRate int
+	// Logger, if set, is told of each charter that the node follows.
+	Logger *slog.Logger
 	// Validate, if set, judges the values of the game's components. See gossip.Hooks.
 	Validate func(name string, value []byte) error
 }
@@ -48,6 +51,8 @@ type Node struct {
 	notes    notes
 	offences offences
 	watch    func(author mesh.ID, seq uint64)
+	// followed and settled are the last charters logged.
+	followed, settled *mesh.Charter
 
 	// now is the time of the last input.
 	now, sparesAt time.Duration
@@ -138,6 +143,7 @@ func (n *Node) Advance(now time.Duration) {
 		n.stop(now, err)
 	}
 	n.Flush(now)
+	n.logCharters()
 }
 
 // Frame is called at the end of each of the game's frames, once its writes are committed.

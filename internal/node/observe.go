@@ -5,6 +5,7 @@ import (
 	"github.com/dunlin/dunlin/gossip"
 	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/internal/wire"
+	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 )
 
@@ -52,3 +53,30 @@ func Dissect(packet []byte, f func(Part)) {
 
 // LastTick returns the tick at which the node last ran.
 func (n *Node) LastTick() clock.Tick { return n.Tick(n.now) }
+
+func (n *Node) logCharters() {
+	if n.cfg.Logger != nil {
+		n.logCharter("following a charter", &n.followed, n.Charter())
+		n.logCharter("caught up with a charter", &n.settled, n.Leases.Charter())
+	}
+}
+
+func (n *Node) logCharter(what string, last **mesh.Charter, c *mesh.Charter) {
+	if *last == c {
+		return
+	}
+	*last = c
+	var host lww.Domain
+	var present, absent []lww.Domain
+	for _, s := range c.Seats {
+		if s.ID == c.Host {
+			host = s.Domain
+		}
+		if s.Standing == mesh.Present {
+			present = append(present, s.Domain)
+		} else if s.Standing == mesh.Absent {
+			absent = append(absent, s.Domain)
+		}
+	}
+	n.cfg.Logger.Debug(what, "term", c.Term().Number, "host", host, "present", present, "absent", absent)
+}
