@@ -116,14 +116,13 @@ func (d Dialer) addresses(ctx context.Context, seed netip.AddrPort) (bind, adver
 
 // enter waits until a member of the room has said hello.
 func (r *room) enter(ctx context.Context, via string) error {
-	const forbidden = 403
 	cause := errors.New("no answer")
 	for rejections := 0; ; {
 		switch err := r.node.Join(ctx); {
 		case errors.Is(err, cluster.ErrRejected):
 			// A peer that is just closing looks the same, once.
 			if rejections++; rejections > 1 {
-				return &signaling.RefusedError{Status: forbidden, Reason: "the peer at " + via + " is in another room, or has another secret"}
+				return &signaling.RefusedError{Reason: "the peer at " + via + " is in another room, or has another secret"}
 			}
 		case err != nil && ctx.Err() == nil:
 			cause = err

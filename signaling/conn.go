@@ -65,12 +65,15 @@ type Dialer interface {
 // RefusedError is a server's answer that dialling again will not change, such
 // as a full room or a bad token.
 type RefusedError struct {
-	// Status is the HTTP status of the refusal.
+	// Status is the HTTP status of the refusal, or zero if it came from no server.
 	Status int
 	// Reason is the server's own explanation.
 	Reason string
 }
 
 func (e *RefusedError) Error() string {
+	if e.Status == 0 {
+		return "refused: " + e.Reason
+	}
 	return fmt.Sprintf("refused by the signal server: %s (HTTP %d)", e.Reason, e.Status)
 }

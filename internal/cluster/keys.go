@@ -39,7 +39,7 @@ func deriveKeys(label, secret string) (gossip []byte, streams *tls.Config, err e
 		Certificates:           []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}},
 		ClientAuth:             tls.RequireAnyClientCert,
 		SessionTicketsDisabled: true,
-		InsecureSkipVerify:     true, //nolint:gosec // VerifyConnection pins the key instead
+		InsecureSkipVerify:     true, // VerifyConnection pins the key instead
 		VerifyConnection: func(state tls.ConnectionState) error {
 			if len(state.PeerCertificates) == 0 || !public.Equal(state.PeerCertificates[0].PublicKey) {
 				return errors.New("the other node has a different secret")

@@ -97,9 +97,9 @@ func (p *ports) reachable(target netip.AddrPort) bool {
 func (p *ports) AllocatePacketConn(request turn.AllocateListenerConfig) (net.PacketConn, net.Addr, error) {
 	err := errors.New("the port is outside the relay's range")
 	first, span := int(p.config.MinPort), int(p.config.MaxPort-p.config.MinPort)+1
-	offset := rand.IntN(span) //nolint:gosec // a permission guards the port, not its obscurity
+	offset := rand.IntN(span)
 	for i := range span {
-		port := uint16(first + (offset+i)%span) //nolint:gosec // within MinPort..MaxPort
+		port := uint16(first + (offset+i)%span)
 		if request.RequestedPort != 0 && request.RequestedPort != int(port) {
 			continue
 		}

@@ -9,7 +9,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/hmac"
-	"crypto/sha1" //nolint:gosec // the TURN REST scheme fixes the hash
+	"crypto/sha1"
 	"encoding/base64"
 	"errors"
 	"fmt"

@@ -83,7 +83,7 @@ func (t *talker) send(count int) error {
 	t.out = t.out[:0]
 	for range count {
 		var now [8]byte
-		binary.BigEndian.PutUint64(now[:], uint64(time.Since(t.epoch))) //nolint:gosec // never negative
+		binary.BigEndian.PutUint64(now[:], uint64(time.Since(t.epoch)))
 		hex.Encode(t.signal[len(t.signal)-len(signalEnd)-stampSize:], now[:])
 		t.out = append(t.out, t.signal...)
 	}
@@ -107,7 +107,7 @@ func (t *talker) receive(count int) error {
 		if _, err := hex.Decode(sent[:], stamp); err != nil {
 			return err
 		}
-		t.latencies = append(t.latencies, time.Since(t.epoch)-time.Duration(binary.BigEndian.Uint64(sent[:]))) //nolint:gosec // as sent
+		t.latencies = append(t.latencies, time.Since(t.epoch)-time.Duration(binary.BigEndian.Uint64(sent[:])))
 	}
 	return nil
 }

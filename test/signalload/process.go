@@ -28,7 +28,7 @@ func withServer(ctx context.Context, program string, use func(*process) error) e
 	addr := probe.Addr().String()
 	_ = probe.Close()
 
-	server := exec.CommandContext(ctx, program, addr) //nolint:gosec // the user names the program
+	server := exec.CommandContext(ctx, program, addr)
 	// The stock server logs every event by default, which would be a handicap.
 	server.Env = append(os.Environ(), "RUST_LOG=off")
 	if err := server.Start(); err != nil {
@@ -83,7 +83,7 @@ func hardware() string {
 
 // field returns what the pattern's one group matches in a file, or "".
 func field(path, pattern string) string {
-	content, _ := os.ReadFile(path) //nolint:gosec // a path under /proc
+	content, _ := os.ReadFile(path)
 	if match := regexp.MustCompile(pattern).FindSubmatch(content); match != nil {
 		return string(match[1])
 	}

@@ -74,7 +74,7 @@ func thousands(value float64) string {
 // splice replaces what stands between a file's markers.
 func splice(path, text string) error {
 	const begin, end = "<!-- signal:begin -->\n", "<!-- signal:end -->"
-	content, err := os.ReadFile(path) //nolint:gosec // the user names the file
+	content, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}

@@ -100,7 +100,7 @@ func frame(op byte, payload []byte) []byte {
 	const masked = 0x80
 	f := []byte{op, masked | byte(len(payload))}
 	if len(payload) >= 126 {
-		f = binary.BigEndian.AppendUint16([]byte{op, masked | 126}, uint16(len(payload))) //nolint:gosec // maxSize bounds it
+		f = binary.BigEndian.AppendUint16([]byte{op, masked | 126}, uint16(len(payload)))
 	}
 	return append(append(f, 0, 0, 0, 0), payload...)
 }
