@@ -85,7 +85,7 @@ func (l *Leases) settle(now time.Duration, c *mesh.Charter) {
 		l.store.SetLineage(c.Lineage)
 		l.mesh.CaughtUp(now, c.Term())
 		if c.Term().Number >= l.fence.term {
-			l.fence = fence{}
+			l.setFence(fence{})
 		}
 	}
 	if old != nil && old.Room != c.Room {

@@ -118,7 +118,7 @@ func (l *Leases) Advance(now time.Duration) {
 		return
 	}
 	if now >= l.fence.until {
-		l.fence = fence{}
+		l.setFence(fence{})
 	}
 	l.oversee(now)
 	if !l.ready {

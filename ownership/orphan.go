@@ -18,7 +18,7 @@ func (l *Leases) oversee(now time.Duration) {
 	}
 	l.overseeAt = now + overseeInterval
 	if l.mesh.Acting() != l.self {
-		l.poll = nil
+		l.abandonPoll(now)
 		return
 	}
 	if l.ready && l.hosting() {
@@ -26,7 +26,7 @@ func (l *Leases) oversee(now time.Duration) {
 	}
 	lost := l.lost()
 	if !l.mesh.NeedsTerm() && len(lost) == 0 && len(l.strays()) == 0 || !l.mesh.MayOpenTerm(now) {
-		l.poll = nil
+		l.abandonPoll(now)
 		return
 	}
 	if c := l.mesh.Charter(); c.Host != l.self && !slices.Contains(lost, c.Host) {

@@ -117,7 +117,7 @@ func (l *Leases) Players() []*Player {
 	}
 	l.here, l.hereVersion, l.placedAt = nil, l.Version(), -1
 	for _, s := range l.charter.Seats {
-		if p := l.players[s.ID]; p != nil && s.Standing == mesh.Present && l.mesh.Reachable(s.ID) {
+		if p := l.Here(s.ID); p != nil && s.Standing == mesh.Present {
 			l.here = append(l.here, p)
 		}
 	}
@@ -129,7 +129,7 @@ func (l *Leases) Players() []*Player {
 
 // Here returns a member if it is among the Players, and else nil.
 func (l *Leases) Here(id mesh.ID) *Player {
-	if id == l.self || l.charter != nil && l.charter.Present(id) && l.mesh.Reachable(id) {
+	if _, lost := l.fence.reported[id]; id == l.self || !lost && l.charter != nil && l.charter.Present(id) && l.mesh.Reachable(id) {
 		return l.players[id]
 	}
 	return nil

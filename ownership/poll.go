@@ -16,6 +16,8 @@ const (
 	// A member that has not answered, or has not handed over what it claimed, by now is passed over.
 	pollTimeout = 3 * time.Second
 	fenceLife   = pollTimeout + 3*time.Second
+	// A poll that a member has disputed is taken again after this long.
+	repollAfter = 100 * time.Millisecond
 	maxLost     = 4 * mesh.MaxMembers
 )
 
@@ -30,10 +32,14 @@ type poll struct {
 	// answered has everyone who was asked.
 	answered map[mesh.ID]bool
 	furthest map[mesh.ID]uint64
+	// disputedAt is when a member said that it can reach one of the lost, or zero.
+	disputedAt time.Duration
 }
 
-// fence is a member's promise to the host that polled it.
+// fence is a member's promise to the host that polled it: to take up no grant
+// that it did not report, and to treat the lost as absent even if they return.
 type fence struct {
+	by mesh.ID
 	// reported has what it said of each lost member's log.
 	reported map[mesh.ID]uint64
 	// It lasts until the term that the poll was for, or a timeout if that never comes.
@@ -46,10 +52,32 @@ func (f *fence) blocks(grant lww.Stamp) bool {
 	return fenced && grant.Seq > seq
 }
 
+func (l *Leases) setFence(f fence) {
+	if f.reported != nil || l.fence.reported != nil {
+		l.roster.version++
+	}
+	l.fence = f
+}
+
+// abandonPoll releases the members from their promises, with a poll that names nobody.
+func (l *Leases) abandonPoll(now time.Duration) {
+	if l.poll != nil && len(l.poll.lost) > 0 {
+		for _, id := range slices.Sorted(maps.Keys(l.poll.answered)) {
+			l.mesh.Post(now, id, wire.Start(wire.Poll).Uvarint(0).Uint32(0), link.Urgent)
+		}
+	}
+	l.poll = nil
+}
+
 // ask polls the reachable members that have not been polled yet.
 func (l *Leases) ask(now time.Duration, lost []mesh.ID) {
-	if l.poll == nil || slices.ContainsFunc(lost, func(id mesh.ID) bool { return !slices.Contains(l.poll.lost, id) }) {
-		l.poll = &poll{number: uint64(now) >> 1, lost: lost, began: now, answered: map[mesh.ID]bool{l.self: true}, furthest: map[mesh.ID]uint64{}}
+	old := cmp.Or(l.poll, &poll{})
+	disputed := old.disputedAt != 0 && now-old.disputedAt >= repollAfter
+	if l.poll == nil || disputed || slices.ContainsFunc(lost, func(id mesh.ID) bool { return !slices.Contains(old.lost, id) }) {
+		l.poll = &poll{number: uint64(now)>>1 | 1, lost: lost, began: now, answered: map[mesh.ID]bool{l.self: true}, furthest: map[mesh.ID]uint64{}}
+		if disputed {
+			l.poll.began = old.began
+		}
 	}
 	w := wire.Start(wire.Poll).Uvarint(l.poll.number).Uint32(l.mesh.NextTerm().Number)
 	for _, id := range l.poll.lost {
@@ -64,33 +92,43 @@ func (l *Leases) ask(now time.Duration, lost []mesh.ID) {
 }
 
 func (l *Leases) onPoll(now time.Duration, from mesh.ID, r wire.Reader) error {
-	number, term := r.Uvarint(), r.Uint32()
-	reply, reported := wire.Start(wire.PollReply).Uvarint(number), map[mesh.ID]uint64{}
-	for r.More() && len(reported) < maxLost {
+	number, term, c := r.Uvarint(), r.Uint32(), l.mesh.Charter()
+	var positions wire.Writer
+	reported, disputed := map[mesh.ID]uint64{}, false
+	for len(positions) < 8*maxLost && r.More() {
 		id := mesh.ID(r.Uint64())
-		reported[id] = l.gossip.Position(id)
-		reply = reply.Uvarint(reported[id])
-	}
-	if r.End() != nil {
-		return r.Err()
-	}
-	// Anyone may ask, but only the host can hold this peer to its answer.
-	if c := l.mesh.Charter(); c != nil && (from == l.mesh.Acting() || from == c.Host) {
-		// A host that steps down is in the poll for the sake of its log, and is not lost.
-		if l.mesh.Reachable(c.Host) {
-			delete(reported, c.Host)
+		positions = positions.Uvarint(l.gossip.Position(id))
+		// A host that hands over is in the poll for the sake of its log, and is not lost.
+		if c != nil && (id != c.Host || !l.mesh.Reachable(id) || from != l.mesh.Acting()) {
+			reported[id], disputed = l.gossip.Position(id), disputed || l.mesh.Reachable(id) && c.Present(id)
 		}
-		maps.Copy(reported, l.fence.reported)
-		l.fence = fence{reported: reported, term: term, until: now + fenceLife}
 	}
-	l.mesh.Post(now, from, reply, link.Urgent)
+	switch {
+	case r.End() != nil:
+		return r.Err()
+	case number == 0:
+		if from == l.fence.by {
+			l.setFence(fence{})
+		}
+		return nil
+	case c != nil && !disputed && (from == l.mesh.Acting() || from == c.Host): // Anyone may ask, but only the host is promised anything.
+		if from != l.fence.by {
+			maps.Copy(reported, l.fence.reported)
+		}
+		l.setFence(fence{by: from, reported: reported, term: term, until: now + fenceLife})
+	}
+	l.mesh.Post(now, from, wire.Start(wire.PollReply).Uvarint(number).Flags(disputed).Raw(positions), link.Urgent)
 	return nil
 }
 
 func (l *Leases) onPollReply(now time.Duration, from mesh.ID, r wire.Reader) error {
 	p := l.poll
-	if r.Uvarint() != cmp.Or(p, &poll{}).number || p == nil {
+	if p == nil || r.Uvarint() != p.number {
 		return r.Err()
+	}
+	var disputed bool
+	if r.Flags(&disputed); disputed && p.disputedAt == 0 {
+		p.disputedAt = now | 1
 	}
 	for _, id := range p.lost {
 		has := lww.Stamp{Author: id, Seq: r.Uvarint()}
@@ -117,5 +155,5 @@ func (l *Leases) polled(now time.Duration) bool {
 			return false
 		}
 	}
-	return l.gossip.Synced()
+	return l.gossip.Synced() && p.disputedAt == 0
 }

@@ -188,7 +188,7 @@ func (p *Peer) standing() State {
 	switch {
 	case p.url == "":
 		return Alone
-	case !r.charter.Present(p.self) || len(r.members) == 1 && expected:
+	case !r.charter.Present(p.self) || p.node.Charter().Room != r.charter.Room || len(r.members) == 1 && expected:
 		r.cutOff = true
 		return Isolated
 	case r.cutOff && len(r.members) > 1:
