@@ -88,19 +88,16 @@ func (g *graph) pop() int64 {
 	return top
 }
 
-// joinedWithout reports whether a and b are connected without their own edge.
-func (g *graph) joinedWithout(a, b int) bool {
+// reachWithout returns the nodes that can be reached from start without passing through avoid.
+func (g *graph) reachWithout(start, avoid int) []bool {
 	seen := make([]bool, len(g.starts)-1)
-	seen[a] = true
-	for queue := []int{a}; len(queue) > 0; queue = queue[1:] {
+	seen[start] = true
+	for queue := []int{start}; len(queue) > 0; queue = queue[1:] {
 		for _, next := range g.from(queue[0]) {
-			switch to := int(next.to); {
-			case to == b && queue[0] != a:
-				return true
-			case to != b && !seen[to]:
+			if to := int(next.to); to != avoid && !seen[to] {
 				seen[to], queue = true, append(queue, to)
 			}
 		}
 	}
-	return false
+	return seen
 }

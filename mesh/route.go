@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/dunlin/dunlin/internal/link"
@@ -66,8 +67,12 @@ func (m *Mesh) route(now time.Duration) {
 				m.seek(now, p)
 			}
 		}
+		oldHop := p.firstHop
 		if p.firstHop = nil; !reachable {
 			continue
+		}
+		if oldHop != r.nodes[r.firstHops[i]] && p.link == nil {
+			p.mail.resendAt, p.mail.resends = min(p.mail.resendAt, now+2*p.distance), 0 // The old route may have swallowed it.
 		}
 		if p == m.self {
 			r.selfRank = len(r.reached)
@@ -116,7 +121,21 @@ func (m *Mesh) buildGraph() {
 
 // bypassed reports whether a neighbour is reachable without this peer's own link to it.
 func (m *Mesh) bypassed(p *member) bool {
-	return p.index >= 0 && m.routes.graph.joinedWithout(m.self.index, p.index)
+	if p.index < 0 {
+		return false
+	}
+	reached := m.routes.graph.reachWithout(p.index, m.self.index)
+	return slices.ContainsFunc(m.routes.graph.from(m.self.index), func(a arc) bool { return int(a.to) != p.index && reached[a.to] })
+}
+
+// Pivotal reports whether a partial mesh would fall apart without this peer.
+func (m *Mesh) Pivotal() bool {
+	arcs := m.routes.graph.from(m.self.index)
+	if len(arcs) == 0 || m.cfg.Topology == Star {
+		return false
+	}
+	reached := m.routes.graph.reachWithout(int(arcs[0].to), m.self.index)
+	return slices.ContainsFunc(arcs, func(a arc) bool { return !reached[a.to] })
 }
 
 // feeds reports whether c's far end is this peer's child in origin's tree. It is

@@ -92,7 +92,7 @@ func (m *Mesh) MayOpenTerm(now time.Duration) bool {
 	if lost == 0 {
 		return true
 	}
-	wait, hostLost := hostWait, !m.Reachable(c.Host) && !m.Departed(c.Host)
+	wait, hostLost := hostWait, !m.Reachable(c.Host)
 	switch {
 	case 2*lost > present || 2*lost == present && hostLost:
 		wait = minorityWait + minoritySpan*time.Duration(2*lost-present)/time.Duration(present)

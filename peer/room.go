@@ -36,6 +36,8 @@ type room struct {
 	missedAt map[mesh.ID]time.Duration
 	// cutOff is set from when this peer loses the room until it is back.
 	cutOff bool
+	// merging is set from when it takes another room's clock until it has a seat there.
+	merging bool
 }
 
 // Domain returns this peer's domain, by which the others know it.
@@ -135,7 +137,9 @@ func (p *Peer) refreshRoom(now time.Duration) {
 			p.emit(Event{Kind: HostChanged, Domain: r.host})
 		}
 	}
-	r.cutOff = r.cutOff || old != nil && old.Room != c.Room
+	if p.node.Charter().Room != c.Room || old != nil && old.Room != c.Room {
+		r.cutOff, r.merging = true, true
+	}
 	p.setState(p.standing())
 }
 
@@ -188,7 +192,10 @@ func (p *Peer) standing() State {
 	switch {
 	case p.url == "":
 		return Alone
-	case !r.charter.Present(p.self) || p.node.Charter().Room != r.charter.Room || len(r.members) == 1 && expected:
+	case r.merging:
+		r.merging = !r.charter.Present(p.self) || p.node.Charter().Room != r.charter.Room
+		return Rejoined
+	case !r.charter.Present(p.self) || len(r.members) == 1 && expected:
 		r.cutOff = true
 		return Isolated
 	case r.cutOff && len(r.members) > 1:

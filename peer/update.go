@@ -52,8 +52,13 @@ func (p *Peer) takeEvents() []Event {
 func (p *Peer) step(now time.Duration) {
 	room := p.node.Clock()
 	if t := room.Now(now); room.Steps() != p.clockSteps || p.state == Connecting {
+		before := p.Tick()
 		p.clockSteps, p.steps = room.Steps(), 0
-		p.timestep.Reset(t)
+		if p.timestep.Reset(t); p.Tick() < before {
+			// The tick goes down only in a rejoin, and the game hears of it in the same Update.
+			p.state, p.room.cutOff, p.room.merging, p.room.version = Rejoined, true, true, 0
+			p.emit(Event{Kind: StateChanged})
+		}
 	} else {
 		p.steps = p.timestep.Advance(t)
 	}

@@ -20,6 +20,8 @@ const (
 	// A polite leave waits this long for its last transactions to be taken, and goodbyeTimeout more for its goodbye.
 	leaveTimeout   = 10 * time.Second
 	goodbyeTimeout = 500 * time.Millisecond
+	// A peer that is the only path between two others gives them this long to link up.
+	pivotTimeout = 3 * time.Second
 )
 
 // ErrLeft is why a node has stopped after a polite leave.
@@ -173,7 +175,8 @@ func (n *Node) Quit(now time.Duration) {
 
 func (n *Node) tendLeave(now time.Duration) {
 	d := &n.leave
-	if d.begun && !d.saidGoodbye && (n.Leases.Leave(now) && n.Gossip.Delivered() && n.Settled() || now >= d.by) {
+	needed := func() bool { return n.Pivotal() && now < d.by-leaveTimeout+pivotTimeout }
+	if d.begun && !d.saidGoodbye && (n.Leases.Leave(now) && n.Gossip.Delivered() && n.Settled() && !needed() || now >= d.by) {
 		d.saidGoodbye, d.by = true, now+goodbyeTimeout
 		n.Goodbye(now)
 	}
