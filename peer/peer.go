@@ -61,6 +61,8 @@ type Peer struct {
 	leaving bool
 	stopped bool
 	tracer  atomic.Pointer[tracer]
+
+	forgetPage func()
 }
 
 // Join enters the room at url, such as "ws://localhost:3536/meadow", and founds it
@@ -147,6 +149,7 @@ func start(cfg Config) (*Peer, error) {
 	p.driver.Unlock()
 	p.self = p.node.ID()
 	p.driver.Start(p.node)
+	p.forgetPage = p.leaveWithPage()
 	return p, nil
 }
 
@@ -203,6 +206,7 @@ func (p *Peer) Close() error {
 	// The node bounds the wait itself, and a driver in virtual time cannot wait at all.
 	_ = p.driver.Wait(context.Background(), func() bool { return p.node.Err() != nil })
 	p.driver.Stop()
+	p.forgetPage()
 	p.stopped, p.state = true, Closed
 	return nil
 }
