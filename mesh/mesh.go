@@ -20,7 +20,7 @@ import (
 
 // Why a peer could not join, or had to stop.
 var (
-	ErrServerUnreachable = errors.New("cannot reach the signal server")
+	ErrServerUnreachable = errors.New("server unreachable")
 	ErrRoomFull          = errors.New("room is full")
 	ErrVersion           = errors.New("protocol versions differ")
 	ErrTickRate          = errors.New("tick rates differ")
