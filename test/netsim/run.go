@@ -86,7 +86,7 @@ func status(room *engine.Room) []PeerStatus {
 		if !p.Ready() {
 			continue
 		}
-		s := PeerStatus{Number: p.Number, Peer: p.Peer, Domain: p.Peer.Domain(), Links: p.Subject.Links(), Clock: p.Subject.Lead(), BytesSent: p.Subject.BytesSent()}
+		s := PeerStatus{Number: p.Number, Peer: p.Peer, Domain: p.Peer.Domain(), Links: p.Subject.Degree(), Clock: p.Subject.Lead(), BytesSent: p.Subject.BytesSent()}
 		for range p.Peer.Held() {
 			s.Held++
 		}

@@ -31,9 +31,6 @@ func (o *Observer) linkOpened(n *note) {
 	s := n.subject
 	e := &linkEnd{subject: s, binding: n.binding}
 	s.ends[n.link] = e
-	if o.measuring(n.at) {
-		o.report.Mesh.MaxDegree = max(o.report.Mesh.MaxDegree, len(s.ends))
-	}
 	other, ok := o.links.halfOpen[e.binding]
 	if !ok {
 		o.links.halfOpen[e.binding] = e
@@ -43,6 +40,9 @@ func (o *Observer) linkOpened(n *note) {
 	e.other, other.other = other, e
 	o.links.open = append(o.links.open, e)
 	o.report.Mesh.LinksOpened++
+	if o.measuring(n.at) {
+		o.report.Mesh.MaxDegree = max(o.report.Mesh.MaxDegree, s.Degree(), other.subject.Degree())
+	}
 }
 
 func (o *Observer) linkClosed(s *Subject, link mesh.LinkID) {
@@ -89,5 +89,15 @@ func (o *Observer) sweepLinks(now time.Duration) {
 	}
 }
 
-// Links is how many links the subject has open.
-func (s *Subject) Links() int { return len(s.ends) }
+// Degree is how many peers the subject has a link open to. Two that offered at
+// once may have two links for a moment, and are still one pair of neighbours.
+func (s *Subject) Degree() int {
+	neighbours := make([]int, 0, 32)
+	for _, e := range s.ends {
+		if e.other != nil {
+			neighbours = append(neighbours, e.other.subject.number)
+		}
+	}
+	slices.Sort(neighbours)
+	return len(slices.Compact(neighbours))
+}

@@ -56,15 +56,14 @@ func (o *Observer) applied(n *note) {
 	s.log.applied[author.index] = n.part.Seq
 	for seq := from; seq <= n.part.Seq && s.ready; seq++ {
 		at := author.log.committedAt(seq)
-		if !o.measuring(at) {
-			continue
-		}
-		if from == n.part.Seq { // else they came in a snapshot, and needed no copy
+		if from == n.part.Seq && o.measuring(at) { // several at once came in a snapshot, and needed no copy
 			o.logs.needed++
 		}
-		if s.connected(author, at) {
+		if !s.connected(author, at) {
+			continue
+		}
+		if o.history.latency(n.at - at); o.measuring(at) {
 			o.logs.latency.Add(n.at - at)
-			o.history.latency(n.at - at)
 		}
 	}
 }

@@ -54,7 +54,7 @@ func (o *Observer) sampleRoutes(now time.Duration) {
 		for _, to := range o.members {
 			longest, _ := o.walk(to)
 			o.report.Mesh.MaxHops = max(o.report.Mesh.MaxHops, longest)
-			o.report.Mesh.MaxDegree = max(o.report.Mesh.MaxDegree, to.Links())
+			o.report.Mesh.MaxDegree = max(o.report.Mesh.MaxDegree, to.Degree())
 		}
 	}
 	if len(r.broken) > 0 && o.routesWork() {

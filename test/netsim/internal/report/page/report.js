@@ -36,10 +36,10 @@ function add(parent, tag, attributes, text = "") {
   return parent.appendChild(element);
 }
 
-/** The least of 1, 2 and 5 times a power of ten that reaches value. @param {number} value @returns {number} */
+/** The least round number that reaches value. @param {number} value @returns {number} */
 function roundUp(value) {
   const power = 10 ** Math.floor(Math.log10(value || 1));
-  return power * [1, 2, 5, 10].find((step) => step * power >= value);
+  return power * [1, 2, 3, 4, 5, 10].find((step) => step * power >= value);
 }
 
 /**
@@ -87,11 +87,9 @@ function chart(title, series) {
   const styles = ["first", "second"];
   const heading = add(byID("charts"), "h3", {}, title);
   fields.forEach((field, i) => add(heading, "span", { class: styles[i] }, `— ${series[field]}`));
-  // Joining is the warm-up's business, and must not flatten the rest.
-  const settled = points.filter((point) => point.at > warmup);
-  const top = 2 * roundUp(Math.max(0, ...(settled.length ? settled : points).flatMap((point) => fields.map((field) => point[field] ?? 0))) / 2);
+  const top = 2 * roundUp(Math.max(0, ...points.flatMap((point) => fields.map((field) => point[field] ?? 0))) / 2);
   /** @param {number} value */
-  const y = (value) => height - margin.bottom - (Math.min(value, top) / top) * (height - margin.top - margin.bottom);
+  const y = (value) => height - margin.bottom - (value / top) * (height - margin.top - margin.bottom);
 
   timeline(byID("charts"), height, ({ svg, x }) => {
     for (const value of [0, top / 2, top]) {
@@ -119,11 +117,13 @@ function drawTenures() {
       if (npc % 5 === 0) add(svg, "text", { x: margin.left - 6, y: y + row - 1, "text-anchor": "end" }, `npc${npc}`);
       let covered = 0;
       for (const { peer, from, to } of list ?? []) {
-        const overlaps = from < covered - 0.05;
-        const bar = add(svg, "rect", {
-          x: x(from), width: Math.max(x(to) - x(from), 1), y: overlaps ? y + row / 2 : y, height: (overlaps ? row / 2 : row) - 1, fill: colour(peer),
-        });
-        add(bar, "title", {}, `npc${npc}: peer ${peer}, ${from}s to ${to}s`);
+        /** @param {number} start @param {number} stop @param {number} inset */
+        const bar = (start, stop, inset) => {
+          const shape = { x: x(start), width: Math.max(x(stop) - x(start), 1), y: y + inset, height: row - 1 - inset, fill: colour(peer) };
+          add(add(svg, "rect", shape), "title", {}, `npc${npc}: peer ${peer}, ${from}s to ${to}s`);
+        };
+        if (from < covered) bar(from, Math.min(to, covered), row / 2);
+        if (to >= covered) bar(Math.max(from, covered), to, 0);
         covered = Math.max(covered, to);
       }
     });
