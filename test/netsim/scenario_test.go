@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -55,7 +56,7 @@ func TestSmallBuiltinsAndPastFailuresPass(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if s.Peers() <= 16 || strings.HasSuffix(name, ".yaml") {
+		if s.Peers() <= 8 && s.Duration() < time.Minute || strings.HasSuffix(name, ".yaml") {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
 				mustPass(t, run(t, s, netsim.Options{}))

@@ -10,7 +10,9 @@ import (
 )
 
 type subjectClock struct {
-	tick peer.Tick
+	tick  peer.Tick
+	room  uint64
+	moved bool // to another room, whose earlier time it may yet take
 	// lead is room time less true time, at the sample taken at readAt.
 	lead, readAt time.Duration
 	// gained is how far lead moved while it was watched.
@@ -25,15 +27,26 @@ type clocks struct {
 // Lead is the subject's room time less true time, as last sampled.
 func (s *Subject) Lead() time.Duration { return s.clock.lead }
 
+// checkTick lets the tick go down once for each move to another room, in the
+// frame that tells the game so. Coming back to the same room excuses nothing.
 func (s *Subject) checkTick(events []peer.Event) {
-	tick, before := s.peer.Tick(), s.clock.tick
-	s.clock.tick = tick
-	if s.peer.State() == peer.Rejoined && slices.ContainsFunc(events, func(e peer.Event) bool { return e.Kind == peer.StateChanged }) {
-		s.clock.gained, s.clock.watched = 0, 0 // it keeps another room's time now
+	c := &s.clock
+	tick, before, room := s.peer.Tick(), c.tick, s.room()
+	c.tick, c.room, c.moved = tick, room, c.moved || s.ready && room != c.room
+	told := c.moved && s.peer.State() == peer.Rejoined &&
+		slices.ContainsFunc(events, func(e peer.Event) bool { return e.Kind == peer.StateChanged })
+	if told {
+		c.gained, c.watched, c.moved = 0, 0, tick >= before
 	} else if s.ready && tick < before {
 		s.o.report.Clock.BackwardTicks++
 		s.o.Fail("clock.backward_ticks", s.number, "the tick went from %d to %d", before, tick)
 	}
+}
+
+func (s *Subject) room() uint64 {
+	s.process.Lock()
+	defer s.process.Unlock()
+	return s.node.Charter().Room
 }
 
 func (o *Observer) sampleClocks(now time.Duration) {

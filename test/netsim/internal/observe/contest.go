@@ -12,12 +12,13 @@ const (
 	newsTime = 3 * time.Second
 )
 
-// side is an island at the moment of a heal. A member that came or went close
+// side is a group of connected members at a heal. A member that came or went close
 // to the split or the heal may count either way, so its size has two bounds,
 // and one side is smaller than another only if it is so however they count.
 type side struct {
-	sure []*Subject // admitted well before the split
-	most int
+	first *Subject
+	sure  []*Subject // admitted well before the split
+	most  int
 }
 
 func (s *side) least() int {
@@ -39,7 +40,7 @@ type contest struct {
 // openContests notes which side each branch is on, just before the sides meet.
 func (o *Observer) openContests() {
 	now := o.Now()
-	if !o.reach.split {
+	if !o.reach.split || o.unsettled() {
 		return
 	}
 	c := &contest{splitAt: o.reach.changedAt - outageLimit}
@@ -47,6 +48,11 @@ func (o *Observer) openContests() {
 	for _, s := range o.members {
 		if c.largest == nil || sides[s].least() > c.largest.least() {
 			c.largest = sides[s]
+		}
+	}
+	for _, s := range o.members {
+		if sides[s].first == s {
+			sides[s].most += o.lately(s, now, func(other *Subject) bool { return sides[other] != sides[s] && sides[other] != c.largest })
 		}
 	}
 	for _, b := range o.npcs() {
@@ -59,19 +65,29 @@ func (o *Observer) openContests() {
 	}
 }
 
+// unsettled reports whether two members that are apart have had a path since
+// they parted. Either may have joined the other's side, so sides are not defined.
+func (o *Observer) unsettled() bool {
+	for _, a := range o.members {
+		for _, b := range o.members {
+			if rel := a.relations[b.index]; rel.apart && (!rel.cutOff || rel.pathAt > rel.since) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// sides groups the members that are connected. Suspended ones may all wake together.
 func (o *Observer) sides(splitAt, now time.Duration) map[*Subject]*side {
-	o.findIslands(now)
-	const asleep = -1 // suspended peers may all wake together
-	islands, sides := map[int]*side{}, map[*Subject]*side{}
-	for _, s := range o.members {
-		island := s.island
-		if s.suspended {
-			island = asleep
+	sides := map[*Subject]*side{}
+	for i, s := range o.members {
+		sides[s] = &side{first: s}
+		if j := slices.IndexFunc(o.members[:i], func(other *Subject) bool {
+			return s.connected(other, now) || s.suspended && other.suspended
+		}); j >= 0 {
+			sides[s] = sides[o.members[j]]
 		}
-		if islands[island] == nil {
-			islands[island] = &side{most: o.lately(s, now)}
-		}
-		sides[s] = islands[island]
 		if o.readyAt[s.number] < o.reach.partedAt+newsTime {
 			sides[s].most++
 		}
@@ -82,15 +98,16 @@ func (o *Observer) sides(splitAt, now time.Duration) map[*Subject]*side {
 	return sides
 }
 
-// lately counts the members that s was connected to until just now, and may still count.
-func (o *Observer) lately(s *Subject, now time.Duration) (n int) {
+// lately counts those that s was connected to until just now, and may still
+// count: the dead, and those that are now on a third side.
+func (o *Observer) lately(s *Subject, now time.Duration, third func(*Subject) bool) (n int) {
 	for _, gone := range o.gone {
 		if now-gone.endedAt < newsTime && s.connected(gone, now) {
 			n++
 		}
 	}
 	for _, other := range o.members {
-		if rel := s.relations[other.index]; other.suspended && !s.suspended && now-rel.pathAt < newsTime {
+		if third(other) && now-s.relations[other.index].since < newsTime {
 			n++
 		}
 	}

@@ -36,7 +36,7 @@ type branch struct {
 	// giver handed it to writer at handedAt.
 	giver    *Subject
 	handedAt time.Duration
-	// side is the island that it was on at the last heal, while that is contested.
+	// side is the one that it was on at the last heal, while that is contested.
 	side *side
 }
 
