@@ -44,7 +44,6 @@ func TestWhatEachCommandSays(t *testing.T) {
 		{"", "run s.yaml --html nowhere/r.html", 2, "there is no folder nowhere"},
 		{"", "swarm --seeds 9..1", 2, "not a range of seeds"},
 		{"events: [{at: 1s, crash: 2}]", "run s.yaml --peers 2", 2, "s.yaml:4: crash: there is no peer 2"},
-		{"events: [{at: 1s, cheat: 2, how: forge}]", "run s.yaml", 2, "s.yaml:4: cheat: no engine"},
 		{"events: [{at: 1s, suspend: 2, for: 1s}]", "run s.yaml --live", 2, "s.yaml:4: suspend: the live engine cannot"},
 	} {
 		t.Run(tc.line, func(t *testing.T) {

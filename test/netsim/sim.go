@@ -203,8 +203,8 @@ func (s *Sim) Do(event string) {
 	switch {
 	case err != nil:
 		s.t.Fatalf("%v", err)
-	case e.Join > 0 || e.Cheat != nil || e.At != 0:
-		s.t.Fatalf("netsim: Do takes no \"at\", \"join\" or \"cheat\": %s", event)
+	case e.Join > 0 || e.At != 0:
+		s.t.Fatalf("netsim: Do takes no \"at\" or \"join\": %s", event)
 	}
 	s.room.Apply(&e)
 }

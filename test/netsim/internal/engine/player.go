@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/peer"
+	"github.com/dunlin/dunlin/test/netsim/internal/cheat"
 	"github.com/dunlin/dunlin/test/netsim/internal/netmodel"
 	"github.com/dunlin/dunlin/test/netsim/internal/observe"
 )
@@ -45,6 +46,9 @@ type Player struct {
 	clock  netmodel.Clock
 	wall   time.Duration // the wall clock's error
 	game   *game         // nil while there is no process
+
+	cheater  *cheat.Cheater // of the latest process
+	cheating bool
 
 	wanted  bool // it is, or is going to be, in the room
 	starts  int  // which planned start is still meant
@@ -122,7 +126,8 @@ func (p *Player) startAfter(delay time.Duration, fresh bool) {
 func (p *Player) connect() error {
 	r, config := p.room, p.cast.Config
 	process := r.stage.Start(p.Number, p.clock, p.seed())
-	subject := r.Observer.Watch(p.Number, config.Name, process)
+	p.cheater, p.cheating = cheat.New(process, r.Scenario.Seed+uint64(p.Number)), false
+	subject := r.Observer.Watch(p.Number, config.Name, turncoat{p.cheater, process})
 	if config.Driver = subject.Driver(); config.Logger == nil {
 		config.Logger = subject.Logger()
 	}

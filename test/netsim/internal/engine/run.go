@@ -26,10 +26,7 @@ func Refuse(s *scenario.Scenario, live bool) error {
 		return s.Errorf(&s.Origin, "peers", "the live engine runs at most %d, as they share one machine", maxLivePeers)
 	}
 	for i := range s.Events {
-		switch e := &s.Events[i]; {
-		case e.Cheat != nil:
-			return s.Errorf(&e.Origin, "cheat", "no engine can run this event yet")
-		case e.Suspend != nil && live:
+		if e := &s.Events[i]; e.Suspend != nil && live {
 			return s.Errorf(&e.Origin, "suspend", "the live engine cannot do this, as its peers share one process; use \"stall\", or the virtual engine")
 		}
 	}

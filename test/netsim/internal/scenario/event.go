@@ -25,7 +25,7 @@ type Event struct {
 	Signal    Signal      `key:"signal" action:"" doc:"The signal server stops or starts."`
 	Network   *Network    `key:"network" action:"" doc:"The network changes: to a profile, or in the settings named."`
 	Access    *Access     `key:"access" action:"" doc:"Some peers' own connections change."`
-	Cheat     Selection   `key:"cheat" action:"how" doc:"These peers misbehave. No engine runs this yet."`
+	Cheat     Selection   `key:"cheat" action:"how" doc:"These peers stop playing and misbehave, until the end or until they are thrown out."`
 
 	To       Selection     `key:"to" doc:"The receivers of a cut."`
 	For      time.Duration `key:"for" range:"0s..24h" doc:"How long it lasts."`
