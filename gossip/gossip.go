@@ -36,7 +36,7 @@ type Offence string
 const (
 	Equivocated Offence = "signed two transactions under one sequence number"
 	Flooded     Offence = "exceeded its quota of transactions or bytes"
-	Hoarded     Offence = "exceeded its quota of entities"
+	Hoarded     Offence = "exceeded its quota of entities or of stored bytes"
 	Garbled     Offence = "signed a malformed transaction"
 	Cheated     Offence = "wrote a value that the game does not allow"
 )

@@ -93,7 +93,7 @@ func (g *Gossip) apply(now time.Duration, l *log, e *entry) {
 	g.historyBytes += len(e.signed)
 	g.advance(now, l, e.tx.Stamp.Seq, e.chain)
 	g.hooks.Applied(now, &e.tx)
-	if l != g.own && g.store.Made(l.player) > 2*MaxEntities {
+	if used := g.store.Usage(l.author); l != g.own && (used.Entities > 2*MaxEntities || used.Bytes > 2*MaxStored) {
 		g.hooks.Misbehaved(now, l.author, Hoarded)
 	}
 }

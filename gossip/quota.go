@@ -7,8 +7,10 @@ import "time"
 const (
 	// MaxTransaction bounds one transaction, encoded.
 	MaxTransaction = 4 << 20
-	// MaxEntities bounds one player's entities, those despawned lately included.
+	// MaxEntities bounds one author's entities, those despawned lately included.
 	MaxEntities = 100_000
+	// MaxStored bounds the bytes that one author has added to the world, and that are still there.
+	MaxStored = 24 << 20
 
 	transactionRate = 500
 	byteRate        = 2 << 20

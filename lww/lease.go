@@ -102,6 +102,14 @@ func (l *Lease) open(tx *Tx, holder Author, state []Component) {
 	}
 }
 
+// size returns a little more than the bytes that the cells take when encoded.
+func (l *Lease) size() (bytes int) {
+	for i := range l.Cells {
+		bytes += l.Cells[i].Component.Size()
+	}
+	return bytes
+}
+
 func (l *Lease) kill() { l.Dead, l.Cells = true, nil }
 
 // compareGrants orders two leases of one term. Only a player who restarted on

@@ -16,6 +16,7 @@ type Record struct {
 	ID      ID
 	leases  []kept
 	winning *Lease
+	bill    bill
 }
 
 type kept struct {

@@ -98,7 +98,7 @@ func (s *Store) Merge(snap *Snapshot, deadHere, deadThere Absence, applied func(
 		}
 	}
 	for _, id := range snap.order {
-		r := s.ensure(id)
+		r := s.ensure(id, 0)
 		for _, l := range snap.leases[id] {
 			mine := r.lease(l.Epoch.Term)
 			switch {
@@ -137,7 +137,7 @@ func (r *Record) merge(mine, theirs *Lease) {
 
 // Replace makes one entity what the snapshot says, whatever the store held.
 func (s *Store) Replace(snap *Snapshot, id ID) {
-	r := s.ensure(id)
+	r := s.ensure(id, 0)
 	r.leases = nil
 	for _, l := range snap.leases[id] {
 		r.put(l.clone())

@@ -12,14 +12,14 @@ type Store struct {
 	// order has the records as they were added, so that replays visit them alike.
 	order    []*Record
 	minted   map[Domain]uint32
-	made     map[Player]int
+	usage    map[Author]Usage
 	lineage  Lineage
 	watchers []func(*Record)
 }
 
 // NewStore returns an empty store.
 func NewStore() *Store {
-	return &Store{records: map[ID]*Record{}, minted: map[Domain]uint32{}, made: map[Player]int{}}
+	return &Store{records: map[ID]*Record{}, minted: map[Domain]uint32{}, usage: map[Author]Usage{}}
 }
 
 // Watch has f called after each change to a record. It may be called in the
@@ -34,9 +34,6 @@ func (s *Store) Records() iter.Seq[*Record] { return slices.Values(s.order) }
 
 // Minted returns the highest counter seen in a domain.
 func (s *Store) Minted(d Domain) uint32 { return s.minted[d] }
-
-// Made returns how many of a player's entities are stored, tombstones included.
-func (s *Store) Made(p Player) int { return s.made[p] }
 
 // Lineage returns the history on which the store stands.
 func (s *Store) Lineage() Lineage { return s.lineage }
@@ -97,7 +94,7 @@ func (s *Store) apply(tx *Tx, op *Op) {
 			l.write(Cell{Component: c, By: tx.Stamp})
 		}
 	}
-	s.changed(r)
+	s.changedBy(r, tx.Stamp.Author)
 }
 
 // begin applies a spawn or a seizure.
@@ -117,7 +114,7 @@ func (s *Store) begin(tx *Tx, op *Op) {
 	l := &Lease{Epoch: op.Epoch, Traits: *op.Traits, Origin: tx.Stamp}
 	l.open(tx, holder, op.Components)
 
-	r := s.ensure(op.ID)
+	r := s.ensure(op.ID, tx.Stamp.Author)
 	if old := r.lease(op.Epoch.Term); old != nil {
 		restated := policy == Pinned && old.Traits.Policy == Pinned && l.compareGrants(old) > 0
 		if !restated {
@@ -128,23 +125,26 @@ func (s *Store) begin(tx *Tx, op *Op) {
 		s.mint(op.ID.Entity)
 	}
 	r.put(l)
-	s.changed(r)
+	s.changedBy(r, tx.Stamp.Author)
 }
 
-func (s *Store) ensure(id ID) *Record {
+func (s *Store) ensure(id ID, opener Author) *Record {
 	r := s.records[id]
 	if r == nil {
-		r = &Record{ID: id}
+		r = &Record{ID: id, bill: bill{opener: opener}}
 		s.records[id] = r
 		s.order = append(s.order, r)
-		s.made[id.Maker]++
+		s.use(opener, 1, 0)
 	}
 	return r
 }
 
 func (s *Store) mint(e Entity) { s.minted[e.Domain()] = max(s.minted[e.Domain()], e.Counter()) }
 
-func (s *Store) changed(r *Record) {
+func (s *Store) changed(r *Record) { s.changedBy(r, 0) }
+
+func (s *Store) changedBy(r *Record, author Author) {
+	s.rebill(r, author)
 	r.winning = r.Under(s.lineage)
 	for _, f := range s.watchers {
 		f(r)
@@ -184,9 +184,7 @@ func (s *Store) sweep() {
 			return false
 		}
 		delete(s.records, r.ID)
-		if s.made[r.ID.Maker]--; s.made[r.ID.Maker] == 0 {
-			delete(s.made, r.ID.Maker)
-		}
+		s.use(r.bill.opener, -1, 0)
 		return true
 	})
 }

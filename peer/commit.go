@@ -44,6 +44,7 @@ func (p *Peer) commit(now time.Duration) (err error) {
 	}
 	clear(f.touched)
 	f.touched, f.notes, f.size, f.busy = f.touched[:0], nil, 0, p.node.Gossip.Busy(now)
+	f.stored = p.node.Store.Usage(p.self).Bytes
 	p.sendPost(now, err)
 	p.node.Frame(now, p.Tick())
 	return err

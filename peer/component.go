@@ -202,6 +202,9 @@ func (p *Peer) admit(e *entity, s spec, value []byte, fits bool) error {
 		if count > lww.MaxComponents-8 || size > maxEntitySize {
 			return fmt.Errorf("%w: an entity has at most %d components and 2 MiB", ErrTooLarge, lww.MaxComponents-8)
 		}
+		if value != nil && p.frame.stored > gossip.MaxStored {
+			return fmt.Errorf("%w: a player may add %d MiB to the world; despawn or remove something", ErrBusy, gossip.MaxStored>>20)
+		}
 	}
 	if value != nil && p.cfg.Validate != nil && gameSees(s.name) {
 		if err := p.cfg.Validate(s.name, unnamed(wired)); err != nil {

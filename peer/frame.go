@@ -29,6 +29,8 @@ type frame struct {
 	size int
 	// busy means that this peer's quota was used up when the frame began.
 	busy bool
+	// stored is how many of the world's bytes this peer was charged for then.
+	stored int
 
 	// undo has the entities as they were before the attempts in progress wrote them.
 	undo     []before

@@ -114,7 +114,7 @@ func (p *Peer) mint() (lww.ID, Entity, error) {
 	if err != nil {
 		return key, 0, fmt.Errorf("%w: %w", ErrBusy, err)
 	}
-	if p.node.Store.Made(key.Maker)+len(p.frame.touched) >= gossip.MaxEntities {
+	if p.node.Store.Usage(p.self).Entities+len(p.frame.touched) >= gossip.MaxEntities {
 		return key, 0, fmt.Errorf("%w: a player may have %d entities, counting those despawned in the last 30 s", ErrBusy, gossip.MaxEntities)
 	}
 	name, _ := p.room.charter.Name(key)
