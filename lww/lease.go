@@ -8,6 +8,13 @@ import (
 	"github.com/dunlin/dunlin/clock"
 )
 
+const (
+	// maxCells bounds the components of one lease, removed ones included.
+	maxCells = 4096
+	// maxState bounds the state of an entity that can change hands, so that it fits a transaction.
+	maxState = 3 << 20
+)
+
 // Cell is a component's stored value and the transaction that wrote it. A cell
 // with no value records a removal, so that an older write cannot undo it.
 type Cell struct {
@@ -66,12 +73,14 @@ func (l *Lease) find(name string) (int, bool) {
 }
 
 // write keeps c unless the cell has a later version. Two writes in one
-// transaction have the same version, and the second wins.
+// transaction have the same version, and the second wins. A full lease keeps
+// the names that sort first, which are the same in any order of arrival.
 func (l *Lease) write(c Cell) {
 	i, ok := l.find(c.Component.Name)
 	switch {
 	case !ok:
 		l.Cells = slices.Insert(l.Cells, i, c)
+		l.Cells = slices.Delete(l.Cells, min(len(l.Cells), maxCells), len(l.Cells))
 	case l.compareVersions(&c, &l.Cells[i]) >= 0:
 		l.Cells[i] = c
 	}
@@ -108,6 +117,30 @@ func (l *Lease) size() (bytes int) {
 		bytes += l.Cells[i].Component.Size()
 	}
 	return bytes
+}
+
+// portable reports whether one grant could carry the state, if it may have to.
+// Otherwise a holder could hand on an entity that ruins the log of the next.
+func (l *Lease) portable() bool {
+	count, bytes := 0, 0
+	for i := range l.Cells {
+		if c := &l.Cells[i].Component; c.Value != nil {
+			count, bytes = count+1, bytes+c.Size()
+		}
+	}
+	return !l.Traits.Policy.Movable() || count <= MaxComponents && bytes <= maxState
+}
+
+// bears reports whether the lease would still be portable after a Set.
+func (l *Lease) bears(tx *Tx, op *Op) bool {
+	if !l.Traits.Policy.Movable() || len(l.Cells)+len(op.Components) <= MaxComponents && l.size()+op.Size() <= maxState {
+		return true
+	}
+	trial := l.clone()
+	for _, c := range op.Components {
+		trial.write(Cell{Component: c, By: tx.Stamp})
+	}
+	return trial.portable()
 }
 
 func (l *Lease) kill() { l.Dead, l.Cells = true, nil }

@@ -9,8 +9,14 @@ import (
 	"github.com/fxamacker/cbor/v2"
 )
 
-// maxCells bounds the components of one lease in a snapshot, removed ones included.
-const maxCells = 4096
+// A lease or a cell takes many times more memory than the fewest bytes that can
+// encode it. maxDecoded bounds what they come to in one snapshot, at these rough costs.
+const (
+	maxDecoded          = 256 << 20
+	leaseCost, cellCost = 320, 96
+	// maxLeases bounds one entity's leases in a snapshot, as merging them is quadratic.
+	maxLeases = 1024
+)
 
 // Snapshot is a copy of a store, or of some of its entities. Encoded, it is a
 // CBOR sequence: the last id of each domain, and then one item for each lease.
@@ -50,10 +56,15 @@ func (s *Store) Encode(only ...ID) []byte {
 func DecodeSnapshot(b []byte) (*Snapshot, error) {
 	s := &Snapshot{leases: map[ID][]*Lease{}}
 	b, err := snapshotDecoding.UnmarshalFirst(b, &s.minted)
-	for err == nil && len(b) > 0 {
+	for cost := 0; err == nil && len(b) > 0; {
 		var item snapshotItem
-		if b, err = snapshotDecoding.UnmarshalFirst(b, &item); err == nil && invalidLease(item.Lease) {
+		if b, err = snapshotDecoding.UnmarshalFirst(b, &item); err != nil {
+			break
+		}
+		if invalidLease(item.Lease) {
 			err = errors.New("bad lease")
+		} else if cost += leaseCost + cellCost*len(item.Lease.Cells); cost > maxDecoded || len(s.leases[item.ID]) == maxLeases {
+			err = errors.New("too many leases or components")
 		}
 		if s.leases[item.ID] == nil {
 			s.order = append(s.order, item.ID)
@@ -67,7 +78,7 @@ func DecodeSnapshot(b []byte) (*Snapshot, error) {
 }
 
 func invalidLease(l *Lease) bool {
-	if l == nil || !l.Traits.valid() || !validTick(l.Since) {
+	if l == nil || !l.Traits.valid() || !validTick(l.Since) || !l.portable() {
 		return true
 	}
 	for i := range l.Cells {

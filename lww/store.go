@@ -81,12 +81,15 @@ func (s *Store) apply(tx *Tx, op *Op) {
 	case Despawn:
 		l.kill()
 	case Grant:
-		if !l.Traits.Policy.Movable() || op.To == 0 {
+		if !l.Traits.Policy.Movable() || op.To == 0 || op.Size() > maxState+opSize {
 			return
 		}
 		l.Epoch.Counter++
 		l.open(tx, op.To, op.Components)
 	default:
+		if op.Kind == Set && !l.bears(tx, op) {
+			return
+		}
 		for _, c := range op.Components {
 			if op.Kind == Remove {
 				c.Value = nil
@@ -112,7 +115,9 @@ func (s *Store) begin(tx *Tx, op *Op) {
 		holder = 0
 	}
 	l := &Lease{Epoch: op.Epoch, Traits: *op.Traits, Origin: tx.Stamp}
-	l.open(tx, holder, op.Components)
+	if l.open(tx, holder, op.Components); !l.portable() {
+		return
+	}
 
 	r := s.ensure(op.ID, tx.Stamp.Author)
 	if old := r.lease(op.Epoch.Term); old != nil {

@@ -176,9 +176,12 @@ func (c *Component) valid() bool {
 
 func validTick(t clock.Tick) bool { return -MaxTick <= t && t <= MaxTick }
 
+// opSize is the most that an operation takes apart from its components.
+const opSize = 64 + MaxName
+
 // Size returns a little more than the bytes that op takes when encoded.
 func (op *Op) Size() int {
-	size := 64 + MaxName
+	size := opSize
 	for i := range op.Components {
 		size += op.Components[i].Size()
 	}

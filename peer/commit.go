@@ -134,11 +134,12 @@ func (p *Peer) appendOps(now time.Duration, ops []lww.Op, e *entity) []lww.Op {
 		ops = append(ops, spawn)
 	case to == 0:
 		set, removed := p.writes(now, e, lease)
-		if set != nil {
-			ops = append(ops, with(lww.Set, set))
-		}
+		// Removals go first, so that the entity is never over its limits in between.
 		if removed != nil {
 			ops = append(ops, with(lww.Remove, removed))
+		}
+		if set != nil {
+			ops = append(ops, with(lww.Set, set))
 		}
 	}
 	if to != 0 {
