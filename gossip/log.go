@@ -30,6 +30,8 @@ type log struct {
 
 	// position counts the transactions applied, and chain hashes them.
 	position, chain uint64
+	// seal is that of the last of them.
+	seal seal
 	// recent has the last of them, ending at position.
 	recent []*entry
 	// pending has those that wait for an earlier one, for another author's, or for their tick.
@@ -49,6 +51,7 @@ type log struct {
 type entry struct {
 	tx     lww.Tx
 	signed []byte
+	seal   seal
 	chain  uint64
 	at     time.Duration
 }
@@ -75,9 +78,9 @@ func (l *log) find(seq uint64) *entry {
 	return nil
 }
 
-func (g *Gossip) advance(now time.Duration, l *log, position, chain uint64) {
+func (g *Gossip) advance(now time.Duration, l *log, position, chain uint64, last seal) {
 	g.changes++
-	l.position, l.chain, l.change, l.activeAt = position, chain, g.changes, now
+	l.position, l.chain, l.seal, l.change, l.activeAt = position, chain, last, g.changes, now
 	g.hooks.Advanced(l.author, position)
 }
 
@@ -91,7 +94,7 @@ func (g *Gossip) apply(now time.Duration, l *log, e *entry) {
 	e.at, e.chain = now, hash(l.chain, e.signed[len(mesh.Unsigned(e.signed)):])
 	l.recent, g.history = append(l.recent, e), append(g.history, e)
 	g.historyBytes += len(e.signed)
-	g.advance(now, l, e.tx.Stamp.Seq, e.chain)
+	g.advance(now, l, e.tx.Stamp.Seq, e.chain, e.seal)
 	g.hooks.Applied(now, &e.tx)
 	if used := g.store.Usage(l.author); l != g.own && (used.Entities > 2*MaxEntities || used.Bytes > 2*MaxStored) {
 		g.hooks.Misbehaved(now, l.author, Hoarded)

@@ -100,7 +100,7 @@ func (g *Gossip) onSnapshotAsk(now time.Duration, from mesh.ID, r wire.Reader) e
 	n.servedAt = now
 	body := wire.Writer{}.Count(len(g.order))
 	for _, l := range g.order {
-		body = body.Raw(l.identity[:]).Uvarint(l.position).Uint64(l.chain).Count(int(min(now-l.activeAt, retireAfter) / time.Second))
+		body = body.Raw(l.identity[:]).Uvarint(l.position).Uint64(l.chain).Raw(l.seal[:]).Count(int(min(now-l.activeAt, retireAfter) / time.Second))
 	}
 	out := bytes.NewBuffer(writeTerm(w, term))
 	_ = flate.StatelessDeflate(out, body.Raw(g.store.Encode()), true, nil) // A Buffer cannot fail.
@@ -112,8 +112,11 @@ func (g *Gossip) onSnapshotAsk(now time.Duration, from mesh.ID, r wire.Reader) e
 type position struct {
 	identity   mesh.Identity
 	seq, chain uint64
+	seal       seal
 	idle       time.Duration
 }
+
+func (p *position) stamp() lww.Stamp { return lww.Stamp{Author: p.identity.ID(), Seq: p.seq} }
 
 func decodeSnapshot(compressed []byte) ([]position, *lww.Snapshot, error) {
 	body, err := io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(compressed)), MaxSnapshot+1))
@@ -125,7 +128,9 @@ func decodeSnapshot(compressed []byte) ([]position, *lww.Snapshot, error) {
 	for i := range positions {
 		p := &positions[i]
 		copy(p.identity[:], r.Take(len(p.identity)))
-		p.seq, p.chain, p.idle = r.Uvarint(), r.Uint64(), time.Duration(r.Count(int(retireAfter/time.Second)))*time.Second
+		p.seq, p.chain = r.Uvarint(), r.Uint64()
+		copy(p.seal[:], r.Take(len(p.seal)))
+		p.idle = time.Duration(r.Count(int(retireAfter/time.Second))) * time.Second
 	}
 	snap, err := lww.DecodeSnapshot(r.Rest())
 	return positions, snap, err
@@ -141,7 +146,12 @@ func (g *Gossip) onSnapshot(now time.Duration, from mesh.ID, r wire.Reader) erro
 	}
 	term, charter := readTerm(&r), g.mesh.Charter()
 	positions, snap, err := decodeSnapshot(r.Rest())
-	if err == nil && charter.Lineage.Stands(term) {
+	news := slices.DeleteFunc(slices.Clone(positions), func(p position) bool { return g.applied(p.stamp()) })
+	switch {
+	case err != nil:
+	case slices.ContainsFunc(news, func(p position) bool { return !g.proves(p.seal, p.stamp(), &p.identity) }):
+		err = wire.ErrMalformed
+	case charter.Lineage.Stands(term) && (len(news) > 0 || g.sync.needed):
 		g.merge(now, positions, snap)
 	}
 	g.giveUp(from)
@@ -163,13 +173,16 @@ func (g *Gossip) merge(now time.Duration, positions []position, snap *lww.Snapsh
 		g.replay(included, func(id lww.ID) bool { return revived[id] })
 	}
 	for _, p := range positions {
+		if g.applied(p.stamp()) {
+			continue
+		}
 		l := g.log(now, p.identity)
-		if l == nil || l == g.own || p.seq <= l.position {
+		if l == nil || l == g.own {
 			continue
 		}
 		l.recent = nil
 		g.discard(l, func(e *entry) bool { return e.tx.Stamp.Seq <= p.seq })
-		g.advance(now, l, p.seq, p.chain)
+		g.advance(now, l, p.seq, p.chain, p.seal)
 		l.activeAt = now - p.idle
 	}
 	g.stats.Snapshots++

@@ -31,7 +31,7 @@ func (g *Gossip) Commit(now time.Duration, tick clock.Tick, ops []lww.Op, notes 
 	if e.tx.Stamp.Seq == 1 {
 		w = w.Raw(l.identity[:])
 	}
-	e.signed = g.mesh.Sign(w.Raw(e.tx.EncodeBody()))
+	e.signed, e.seal = g.sign(e.tx.Stamp, w.Raw(e.tx.EncodeBody()))
 	l.quota.spend(now, len(e.signed))
 	g.mesh.Spread(now, l.author, 0, e.signed, delivery(now, l, e))
 	g.apply(now, l, e)
@@ -113,10 +113,10 @@ func (g *Gossip) onTransaction(now time.Duration, from, via mesh.ID, msg []byte)
 			return nil
 		}
 	}
-	if !g.mesh.Verify(&identity, msg) {
+	e := &entry{tx: lww.Tx{Stamp: stamp}, signed: bytes.Clone(msg), seal: sealOf(msg), at: now}
+	if !g.proves(e.seal, stamp, &identity) {
 		return wire.ErrMalformed
 	}
-	e := &entry{tx: lww.Tx{Stamp: stamp}, signed: bytes.Clone(msg), at: now}
 	if err := e.tx.DecodeBody(body); err != nil {
 		g.hooks.Misbehaved(now, stamp.Author, Garbled)
 		return err
@@ -234,7 +234,7 @@ func (g *Gossip) compare(now time.Duration, l *log, first *entry, second []byte)
 	if l.exposed || bytes.Equal(first.signed, second) {
 		return nil
 	}
-	if !g.mesh.Verify(&l.identity, second) {
+	if !g.proves(sealOf(second), first.tx.Stamp, &l.identity) {
 		return wire.ErrMalformed
 	}
 	l.exposed = true
