@@ -62,7 +62,7 @@ func (g *Gossip) log(now time.Duration, identity mesh.Identity) *log {
 	if l := g.logs[id]; l != nil || len(g.order) >= maxLogs {
 		return l
 	}
-	l := &log{author: id, player: identity.Player(), identity: identity, activeAt: now, askedAt: now - time.Hour, quota: quota{now, now}}
+	l := &log{author: id, player: identity.Player(), identity: identity, activeAt: now, askedAt: now - time.Hour, quota: quota{now - Retention, now - Retention}}
 	g.logs[id], g.order = l, append(g.order, l)
 	return l
 }

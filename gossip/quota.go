@@ -3,7 +3,7 @@ package gossip
 import "time"
 
 // What one author may commit. Others allow twice as much before they call it
-// an offence, since a gap that is filled arrives all at once.
+// an offence, since they see it late and unevenly.
 const (
 	// MaxTransaction bounds one transaction, encoded.
 	MaxTransaction = 4 << 20
@@ -16,6 +16,9 @@ const (
 	byteRate        = 2 << 20
 	// quotaSpan is how many seconds' worth may be spent at once.
 	quotaSpan = 10 * time.Second
+	// An author this far into its quota is not heard. That is well past the
+	// offence, so its neighbours relay enough for the host to see one too.
+	deafSpan = 3 * quotaSpan
 	// An author this far into its quota is relayed behind everyone else.
 	greedySpan = 500 * time.Millisecond
 )

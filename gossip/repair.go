@@ -201,7 +201,7 @@ func (g *Gossip) repair(now time.Duration) {
 
 func (g *Gossip) overQuota(now time.Duration, author mesh.ID) bool {
 	l := g.logs[author]
-	return l != nil && l.quota.debt(now) > 2*quotaSpan
+	return l != nil && l.quota.debt(now) > deafSpan
 }
 
 func (g *Gossip) ask(now time.Duration, c *claim) {

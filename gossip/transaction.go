@@ -109,7 +109,7 @@ func (g *Gossip) onTransaction(now time.Duration, from, via mesh.ID, msg []byte)
 		if old := l.find(stamp.Seq); old != nil {
 			return g.compare(now, l, old, msg)
 		}
-		if stamp.Seq <= l.position || l.quota.debt(now) > 2*quotaSpan {
+		if stamp.Seq <= l.position || l.quota.debt(now) > deafSpan {
 			return nil
 		}
 	}
@@ -117,9 +117,9 @@ func (g *Gossip) onTransaction(now time.Duration, from, via mesh.ID, msg []byte)
 	if !g.proves(e.seal, stamp, &identity) {
 		return wire.ErrMalformed
 	}
-	if err := e.tx.DecodeBody(body); err != nil {
+	if e.tx.DecodeBody(body) != nil {
+		// It goes on as an empty transaction, so that the host sees the proof too.
 		g.hooks.Misbehaved(now, stamp.Author, Garbled)
-		return err
 	}
 	if l == nil {
 		// A forgotten author's first transaction, replayed, must not start its log again.
@@ -145,7 +145,9 @@ func (g *Gossip) identity(author mesh.ID) (mesh.Identity, bool) {
 // receive relays a new transaction at once, and applies it when it can.
 func (g *Gossip) receive(now time.Duration, l *log, e *entry, from, via mesh.ID) {
 	seq := e.tx.Stamp.Seq
-	if l.quota.spend(now, len(e.signed)); l.quota.debt(now) > 2*quotaSpan {
+	// A gap that is filled arrives all at once, so a transaction is charged to when it was made.
+	age := min(max(g.mesh.Tick(now)-e.tx.Tick, 0), clock.TickAt(Retention, g.mesh.TickRate()))
+	if l.quota.spend(now-age.Start(g.mesh.TickRate()), len(e.signed)); l.quota.debt(now) > 2*quotaSpan {
 		g.hooks.Misbehaved(now, l.author, Flooded)
 	}
 	full := l.pendingBytes > maxPendingBytes || g.waitingBytes > maxWaitingBytes || seq > l.position+maxAhead
