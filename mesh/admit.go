@@ -226,7 +226,11 @@ func (m *Mesh) freeDomain(c *Charter, wish lww.Domain) (best lww.Domain, minted 
 // assign gives a seat a free domain, whose counter carries on.
 func (m *Mesh) assign(c *Charter, s *Seat, wish lww.Domain) {
 	d, minted := m.freeDomain(c, wish)
-	s.Domain, s.First = d, min(minted+1, lww.MaxCounter)
+	if minted > lww.MaxCounter/4*3 {
+		// Every free domain is spent, or a member has spawned to make it look so. Ids that still live are renamed.
+		minted = 0
+	}
+	s.Domain, s.First = d, minted+1
 }
 
 func (m *Mesh) rename(c *Charter, from mint) {

@@ -126,8 +126,6 @@ func (l *Leases) restate(now time.Duration) {
 
 // Mint returns a new id in this peer's domain.
 func (l *Leases) Mint(now time.Duration) (lww.ID, error) {
-	// A loaded world may have brought ids of this domain with it.
-	l.next = lww.MakeEntity(l.next.Domain(), min(max(l.next.Counter(), l.store.Minted(l.next.Domain())+1), lww.MaxCounter))
 	if l.next.Counter() > lww.MaxCounter-idReserve {
 		l.mesh.Spent(now)
 	}
@@ -136,6 +134,14 @@ func (l *Leases) Mint(now time.Duration) (lww.ID, error) {
 	}
 	l.next++
 	return lww.ID{Maker: l.player, Entity: l.next - 1}, nil
+}
+
+// skip moves past an id of this player's that it did not mint, as in a loaded
+// world. What others spawn in this domain is renamed, and uses up none of it.
+func (l *Leases) skip(id lww.ID) {
+	if d := l.next.Domain(); id.Maker == l.player && l.next != 0 && id.Entity.Domain() == d && id.Entity >= l.next {
+		l.next = lww.MakeEntity(d, min(id.Entity.Counter()+1, lww.MaxCounter))
+	}
 }
 
 // forget prunes the store. While anyone is absent it keeps what a heal could bring back.

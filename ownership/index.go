@@ -44,6 +44,9 @@ func (l *Leases) track(r *lww.Record) {
 		return
 	}
 	lease := r.Live()
+	if lease != nil {
+		l.skip(r.ID)
+	}
 	before, had := l.movable[r]
 	l.journal.review(r, before, had && before.holder == l.self, l.store.Lineage())
 	if had {
