@@ -162,15 +162,16 @@ func (m *Mesh) seat(now time.Duration, c *Charter, p *member) {
 		had.Standing, had.Cut = Present, 0
 		return
 	}
+	mayRule := p.advert.authority && (p == m.self || m.cfg.AcceptAuthority)
 	switch {
 	case p.advert.returning:
 		// It brings entities from elsewhere, so it keeps minting where it did, under another name if need be.
-		if m.handler.Occupied(s.Domain, p.player) || c.taken(p.player)[c.Shown(p.player, s.Domain)] {
+		if s.Domain == lww.AuthorityDomain && !mayRule || m.handler.Occupied(s.Domain, p.player) || c.taken(p.player)[c.Shown(p.player, s.Domain)] {
 			m.rename(c, mint{p.player, s.Domain})
 		}
 	case previous != nil && max(m.handler.Minted(previous.Domain), previous.First) < lww.MaxCounter/2:
 		s.Domain, s.First = previous.Domain, max(m.handler.Minted(previous.Domain), previous.First)+restartGap
-	case p.advert.authority && (p == m.self || m.cfg.AcceptAuthority) && c.Owner(lww.AuthorityDomain) == nil:
+	case mayRule && c.Owner(lww.AuthorityDomain) == nil:
 		s.Domain = lww.AuthorityDomain
 		if minted := m.handler.Minted(s.Domain); minted > 0 {
 			s.First = min(minted+restartGap, lww.MaxCounter)
