@@ -72,7 +72,7 @@ func (l *Leases) sift(now time.Duration, take func(*Call, *lww.Record) bool) {
 	l.calls.inbox = slices.DeleteFunc(l.calls.inbox, func(c *Call) (gone bool) {
 		r := l.store.Record(c.Entity)
 		switch {
-		case now-c.at > 2*l.cfg.CallTimeout && !c.Timed:
+		case now-c.at > 2*l.cfg.CallTimeout && (!c.Timed || l.Here(c.Peer) == nil):
 			gone = true // Its caller has long given up.
 		case l.Here(c.Peer) == nil && now-c.at < grantPatience:
 		case c.Kind == ToPeer:
