@@ -83,7 +83,8 @@ func (p *Peer) spend(e *entity, size int) error {
 }
 
 // Atomically runs f, and puts all its writes into the frame's transaction, those
-// to streamed components too. If f fails they are undone, and its error is returned.
+// to streamed components too. If f fails they are undone, its reliable messages
+// and requests are withdrawn, and its error is returned.
 func (p *Peer) Atomically(f func() error) error {
 	p.frame.atomic++
 	defer func() { p.frame.atomic-- }()
@@ -93,7 +94,7 @@ func (p *Peer) Atomically(f func() error) error {
 // attempt runs f, and undoes its writes if it fails.
 func (p *Peer) attempt(run func() error) error {
 	f := &p.frame
-	mark, notes, size := len(f.undo), len(f.notes), f.size
+	mark, notes, size, calls := len(f.undo), len(f.notes), f.size, len(p.post.outgoing)
 	f.attempts++
 	f.undo = append(f.undo, before{}) // So that touch saves even the entity that it saved last.
 	defer func() {
@@ -117,6 +118,7 @@ func (p *Peer) attempt(run func() error) error {
 		}
 	}
 	f.undo, f.notes, f.size = f.undo[:mark], f.notes[:notes], size
+	p.withdrawCalls(calls, err)
 	return err
 }
 

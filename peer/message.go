@@ -147,6 +147,16 @@ func failure(r ownership.Result) error {
 	}
 }
 
+// withdrawCalls ends the frame's calls from the nth on, before they have left.
+func (p *Peer) withdrawCalls(n int, why error) {
+	s := &p.post
+	for _, c := range s.outgoing[n:] {
+		s.waiting[c].done, s.waiting[c].err = true, fmt.Errorf("withdrawn: %w", why)
+		delete(s.waiting, c)
+	}
+	s.outgoing = s.outgoing[:n]
+}
+
 func (p *Peer) failCalls() {
 	for c := range maps.Values(p.post.waiting) {
 		c.done, c.err = true, fmt.Errorf("%w: %w", ErrUnknownOutcome, ErrClosed)

@@ -208,6 +208,7 @@ func (p *Peer) Close() error {
 	p.driver.Stop()
 	p.forgetPage()
 	p.stopped, p.state = true, Closed
+	p.failCalls()
 	return nil
 }
 
