@@ -97,7 +97,7 @@ func (l *Leases) openScopes(now time.Duration, tick clock.Tick) {
 		for parent(path) != "" && l.Scope(parent(path)) == nil {
 			path = parent(path)
 		}
-		if outer := l.Scope(parent(path)); outer != nil && !l.Holds(outer, tick) || outer == nil && !l.hosting() {
+		if !l.mayOpenIn(parent(path), tick) {
 			continue
 		}
 		id, err := l.Mint(now)
@@ -111,6 +111,18 @@ func (l *Leases) openScopes(now time.Duration, tick clock.Tick) {
 		}
 		l.gossip.Commit(now, tick, ops, nil)
 	}
+}
+
+// mayOpenIn reports whether this peer is the one that makes the scopes inside another.
+func (l *Leases) mayOpenIn(path string, tick clock.Tick) bool {
+	if l.charter.NoClientSpawns { // No game would be shown a scope that a client had made.
+		authority := l.charter.Owner(lww.AuthorityDomain)
+		return authority != nil && authority.ID == l.self
+	}
+	if outer := l.Scope(path); outer != nil {
+		return l.Holds(outer, tick)
+	}
+	return l.hosting()
 }
 
 // hosting reports whether this peer is the host, with a term of its own.
