@@ -124,6 +124,9 @@ func (m *Mesh) onCharter(now time.Duration, via *conn, msg []byte) error {
 	if mine := m.law.charter; mine != nil && m.law.seated && e.term > mine.Term().Number+maxTermLeap {
 		return nil
 	}
+	if m.law.charter == nil && slices.Contains(c.banned, m.self.player) {
+		m.fail(ErrKicked) // It is shown no adverts, so it would never come to follow this charter.
+	}
 	c.signed = bytes.Clone(msg)
 	m.remember(now, c)
 	m.passOn(now, c, via)
