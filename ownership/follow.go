@@ -2,6 +2,7 @@ package ownership
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/dunlin/dunlin/gossip"
@@ -83,6 +84,7 @@ func (l *Leases) settle(now time.Duration, c *mesh.Charter) {
 			l.journal.cut = seat.Cut
 		}
 		l.store.SetLineage(c.Lineage)
+		l.journal.reviewAll(l.store)
 		l.mesh.CaughtUp(now, c.Term())
 		if c.Term().Number >= l.fence.term {
 			l.setFence(fence{})
@@ -166,4 +168,7 @@ func (l *Leases) forget(now time.Duration) {
 		}
 		return -1
 	})
+	l.journal.prune(l.store, slices.ContainsFunc(l.charter.Seats, func(s mesh.Seat) bool {
+		return s.Standing == mesh.Absent || s.Standing == mesh.Expired
+	}))
 }

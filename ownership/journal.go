@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -31,6 +32,7 @@ type journal struct {
 	voided []Voided
 }
 
+// entry is one operation. A Grant stands for all that was streamed under a lease.
 type entry struct {
 	kind lww.OpKind
 	name string
@@ -64,16 +66,20 @@ func (l *Leases) Committed(tx *lww.Tx) {
 // review reports what was lost if a record's winning lease has moved to another term.
 func (j *journal) review(r *lww.Record, before tenure, held bool, lineage lww.Lineage) {
 	entries, winning := j.entries[r.ID], r.Winning()
-	overridden := func(t lww.Term) bool { return winning == nil || t != winning.Epoch.Term }
-	v := Voided{ID: r.ID, Held: held && winning != nil && overridden(before.term)}
-	if len(entries) == 0 && !v.Held {
+	if held && (winning == nil || winning.Epoch.Term != before.term) {
+		entries = append(entries, entry{kind: lww.Grant, term: before.term})
+	}
+	if len(entries) == 0 {
 		return
 	}
+	v := Voided{ID: r.ID}
 	entries = slices.DeleteFunc(entries, func(e entry) bool {
-		switch {
-		case !overridden(e.term):
-			return false
-		case lineage.Stands(e.term) && (e.seq <= j.cut || winning == nil): // The next lease started from it.
+		switch stands := lineage.Stands(e.term); {
+		case winning == nil || winning.Epoch.Term == e.term || stands && winning.Epoch.Term.Number < e.term.Number:
+			return false // It stands, or its lease was forgotten and only a later term can tell.
+		case e.kind == lww.Grant:
+			v.Held = true
+		case stands && e.seq <= j.cut: // The next lease started from it.
 		case e.kind == lww.Despawn:
 			v.Despawned = true
 		case e.kind == lww.Set:
@@ -88,6 +94,23 @@ func (j *journal) review(r *lww.Record, before tenure, held bool, lineage lww.Li
 	}
 	if (v.Held || v.Despawned || v.Set != nil || v.Removed != nil) && len(j.voided) < maxVoided {
 		j.voided = append(j.voided, v)
+	}
+}
+
+// reviewAll follows a change of lineage, which can void an entry and leave the winning lease as it was.
+func (j *journal) reviewAll(store *lww.Store) {
+	for _, id := range slices.SortedFunc(maps.Keys(j.entries), lww.ID.Compare) {
+		if r := store.Record(id); r != nil {
+			j.review(r, tenure{}, false, store.Lineage())
+		}
+	}
+}
+
+// prune drops the entries of the entities that the store has forgotten, unless
+// there may be another side, whose history could bring them back.
+func (j *journal) prune(store *lww.Store, split bool) {
+	if !split || len(j.entries) > maxVoided {
+		maps.DeleteFunc(j.entries, func(id lww.ID, _ []entry) bool { return store.Record(id) == nil })
 	}
 }
 
