@@ -174,6 +174,7 @@ func (l *Leases) Leave(now time.Duration) (done bool) {
 		return true
 	}
 	tick := l.mesh.Tick(now)
+	l.left = true
 	l.setStalled(now, true)
 	l.Commit(now, tick, l.streams.Settle(now, true))
 	var ops []lww.Op

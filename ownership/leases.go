@@ -57,6 +57,8 @@ type Leases struct {
 
 	// next is the id that this peer mints next.
 	next lww.Entity
+	// left is set by Leave. The game's frames go on, but it is playing no longer.
+	left bool
 	// playedAt is the game's last frame.
 	playedAt                               time.Duration
 	reviewAt, overseeAt, clashAt, forgetAt time.Duration
@@ -143,7 +145,7 @@ func (l *Leases) Advance(now time.Duration) {
 // While the game runs, leases move only here, so a frame never loses one midway.
 func (l *Leases) Frame(now time.Duration, tick clock.Tick) {
 	l.playedAt = now
-	if !l.ready {
+	if !l.ready || l.left {
 		return
 	}
 	l.setStalled(now, false)
