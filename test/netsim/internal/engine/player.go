@@ -31,6 +31,8 @@ type Cast struct {
 	Game func(*observe.Subject) Frame
 	// MayBeRefused is set if it is no failure for the peer to be closed on.
 	MayBeRefused bool
+	// Forget is set if nobody will look at a peer once it has ended, so that a long run can free it.
+	Forget bool
 }
 
 // Player is one machine and its owner, who may start the game more than once.
@@ -148,11 +150,12 @@ func (p *Player) connect() error {
 func (p *Player) closed() {
 	left, joined := p.leaving, p.ready
 	_ = p.Peer.Close() // Err has the cause
+	cause := p.Peer.Err()
 	p.end(false)
 	if left {
 		return
 	}
-	p.err = p.Peer.Err()
+	p.err = cause
 	unreachable := errors.Is(p.err, peer.ErrServerUnreachable)
 	if !joined && (unreachable || errors.Is(p.err, peer.ErrJoinTimeout)) {
 		p.Subject.Retried(p.err)
@@ -173,6 +176,9 @@ func (p *Player) end(crashed bool) {
 	p.Subject.End(crashed)
 	p.game.process.Kill()
 	p.game, p.ready, p.leaving = nil, false, false
+	if p.cast.Forget {
+		p.Peer = nil
+	}
 }
 
 // Crash kills the process, and any start that is planned.
@@ -204,7 +210,7 @@ func (p *Player) wake() {
 	if p.game != nil {
 		p.game.resume()
 		p.game.unstall()
-	} else if p.start != nil && p.Peer != nil {
+	} else if p.start != nil && p.Subject != nil {
 		p.start()
 	}
 }

@@ -48,7 +48,7 @@ func Run(ctx context.Context, s *scenario.Scenario, options Options) (*report.Re
 	}
 	room.survive(func() {
 		room.Open(func(number int) Cast {
-			return Cast{Config: game.Config(number), Game: func(s *observe.Subject) Frame { return game.Player(number, s).Frame }}
+			return Cast{Config: game.Config(number), Forget: true, Game: func(s *observe.Subject) Frame { return game.Player(number, s).Frame }}
 		})
 		room.RunUntil(ctx, s.Duration)
 		game.Stop()

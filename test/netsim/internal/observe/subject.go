@@ -116,7 +116,8 @@ func (s *Subject) End(crashed bool) {
 	}
 	o.upload.retire(s)
 	o.clocks.retire(s)
-	s.peer, s.relations, s.shown, s.log.applied = nil, nil, nil, nil
+	s.sent.final = s.process.BytesSent()
+	s.peer, s.node, s.process, s.relations, s.shown, s.log.applied = nil, nil, nil, nil, nil, nil
 }
 
 func (s *Subject) running() bool { return !s.ended && !s.suspended }

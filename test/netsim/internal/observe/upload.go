@@ -17,6 +17,8 @@ type subjectUpload struct {
 	from, to    time.Duration
 	// charted is the counter at the history's last point.
 	charted uint64
+	// final is the counter when the process ended.
+	final uint64
 }
 
 type upload struct {
@@ -27,7 +29,12 @@ type upload struct {
 }
 
 // BytesSent is all that the subject has sent, headers and signaling included.
-func (s *Subject) BytesSent() uint64 { return s.process.BytesSent() }
+func (s *Subject) BytesSent() uint64 {
+	if s.ended {
+		return s.sent.final
+	}
+	return s.process.BytesSent()
+}
 
 func (u *upload) count(part node.Part) {
 	total := u.payload[part.Kind]

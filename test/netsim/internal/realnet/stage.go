@@ -11,6 +11,7 @@ package realnet
 import (
 	"context"
 	"net/netip"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -107,7 +108,7 @@ func (s *Stage) Start(site int, clock netmodel.Clock, _ [32]byte) engine.Process
 		Net:      &impairedNet{under, p},
 		Clock:    func() time.Duration { return clock.Read(s.Now()) },
 	})
-	s.processes = append(s.processes, p)
+	s.processes = append(slices.DeleteFunc(s.processes, func(p *process) bool { return p.stopped }), p)
 	return p
 }
 

@@ -54,6 +54,11 @@ func (g *Game) Player(number int, subject *observe.Subject) *Player {
 		p.hadAvatar = earlier.hadAvatar
 	}
 	g.players[number] = p
+	for _, other := range g.players {
+		if other != nil && other.subject.Ended() {
+			other.peer, other.known = nil, nil // or a long run would keep every world that it ever had
+		}
+	}
 	return p
 }
 
