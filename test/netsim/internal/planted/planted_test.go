@@ -1,0 +1,77 @@
+package planted
+
+import (
+	"flag"
+	"regexp"
+	"slices"
+	"testing"
+)
+
+var swarm = flag.Bool("swarm", false, "also count the seeds that the swarm takes to catch each bug")
+
+// Each bug comes with the invariant that must catch it, and a scenario that needs what it breaks.
+var cases = []struct {
+	Bug
+	invariant, scenario string
+}{
+	{
+		Bug{"a grant carries the stored state, not the streamed one", "ownership", "Leases.grant", `
+			op := lww.Op{Kind: lww.Grant, ID: r.ID, Epoch: r.Live().Epoch, To: to}
+			for _, cell := range r.Live().Cells { op.Components = append(op.Components, cell.Component) }
+			return op`},
+		"ownership.lost_steps", "{peers: 3, duration: 10s, world: {size: 100, npcs: 5}}",
+	},
+	{
+		Bug{"the last write to arrive wins", "lww", "Lease.compareVersions", `return 1`},
+		"converged", "{peers: 5, duration: 5s, network: {latency: 100ms}, world: {npcs: 0, shared: 20, transactions: 60}}",
+	},
+	{
+		Bug{"a newcomer starts on its own clock", "clock", "Sync.enter", `correction = 0`},
+		"clock.backward_ticks", "{peers: 5, duration: 6s, clocks: {offset: 10s}, world: {npcs: 0}}",
+	},
+	{
+		Bug{"gaps in logs are not repaired", "gossip", "Gossip.repair", `return`},
+		"transactions.lost", "{peers: 3, duration: 10s, world: {npcs: 0, transactions: 10}, events: [{at: 4s, cut: [1], to: [2]}]}",
+	},
+	{
+		Bug{"the smaller side wins", "mesh", "Mesh.outweighs", `
+			if x, y := len(m.followers(a)), len(m.followers(b)); x != y { return x < y }`},
+		"ownership.majority_overwritten", "{peers: 4, duration: 22s, world: {npcs: 5}, events: [{at: 6s, partition: [3, rest]}, {at: 12s, heal: true}]}",
+	},
+}
+
+func TestNetsimCatchesPlantedBugs(t *testing.T) {
+	var bugs []Bug
+	for _, c := range cases {
+		bugs = append(bugs, c.Bug)
+	}
+	sound := Build(t, bugs...)
+	for _, c := range cases {
+		t.Run(c.Package, func(t *testing.T) {
+			t.Parallel()
+			if failed := sound.Failures(t, c.scenario); len(failed) > 0 {
+				t.Errorf("without the bug, %q failed", failed)
+			}
+			if failed := sound.With(c.Name).Failures(t, c.scenario); !slices.Contains(failed, c.invariant) {
+				t.Errorf("when %s, %q failed, want %s", c.Name, failed, c.invariant)
+			}
+			if *swarm {
+				hunt(t, sound, c.Name)
+			}
+		})
+	}
+}
+
+// hunt logs the first seed at which the swarm catches a bug.
+func hunt(t *testing.T, sound Netsim, bug string) {
+	t.Helper()
+	output := sound.With(bug).Output(t, "swarm", "--seeds", "1..200", "--fail-fast", "--shrink", "0", "--jobs", "1")
+	caught := regexp.MustCompile(`^seed (\d+): (\S+)`).FindSubmatch(output)
+	if caught == nil {
+		t.Fatalf("the swarm missed that %s: %s", bug, output)
+	}
+	if output = sound.Output(t, "swarm", "--seeds", string(caught[1]), "--shrink", "0"); string(output) != "1 passed, 0 failed\n" {
+		t.Fatalf("the seed that failed does so without the bug too: %s", output)
+	}
+	t.Logf("%s: caught at seed %s, by %s", bug, caught[1], caught[2])
+}
