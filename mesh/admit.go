@@ -181,6 +181,8 @@ func (m *Mesh) seat(now time.Duration, c *Charter, p *member) {
 	}
 	if s.Domain == lww.AuthorityDomain && c.Shown(p.player, s.Domain) == s.Domain {
 		c.named = p.id
+	} else if p.advert.authority && !p.advert.returning {
+		m.stand(now, &s, Left) // The seat tells it that it is refused. Nobody should wait for it.
 	}
 	if len(c.Seats) >= maxSeats {
 		oldest := slices.IndexFunc(c.Seats, func(s Seat) bool { return s.Standing != Present })
