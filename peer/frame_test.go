@@ -1,0 +1,127 @@
+package peer_test
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/dunlin/dunlin/peer"
+)
+
+func TestNoPeerSeesHalfAFrame(t *testing.T) {
+	r := newRoom(t, rough)
+	a, b := r.join(peer.Config{}), r.join(peer.Config{})
+	from, to := r.spawn(a, health.With(120), heading.With(120)), r.spawn(a, health.With(0), heading.With(0))
+	a.frame = func() {
+		if n := get(health, a, to) + 1; n <= 120 {
+			must(t, health.Set(a.Peer, from, 120-n), health.Set(a.Peer, to, n))
+			must(t, a.Atomically(func() error { return heading.Set(a.Peer, to, float64(n)) }))
+		}
+	}
+	b.frame = func() {
+		if x, y, streamed := get(health, b, from), get(health, b, to), get(heading, b, to); x+y != 120 || streamed != float64(y) {
+			t.Fatalf("saw %d + %d, with %v streamed atomically", x, y, streamed)
+		}
+	}
+	r.soon(func() bool { return get(health, b, to) == 120 })
+}
+
+func TestAtomicallyUndoesWhatAFailedFunctionDid(t *testing.T) {
+	r, a, b, _ := trio(t, peer.Config{})
+	chat := peer.NewChannel[string]("chat")
+	kept, doomed := r.spawn(a, peer.ByRequest, health.With(1), label.With("x")), r.spawn(a, health.With(1))
+	forgetEvents(b)
+	no := errors.New("no")
+	var call *peer.Call
+	must(t, health.Set(a.Peer, kept, 2))
+	fails(t, "Atomically", a.Atomically(func() error {
+		must(t, health.Set(a.Peer, kept, 3), label.Remove(a.Peer, kept), a.Give(kept, b.Domain()), a.Despawn(doomed))
+		must(t, second(a.Spawn()), second(a.Spawn(peer.Local)), chat.Broadcast(a.Peer, "never"))
+		must(t, a.Atomically(func() error { return heading.Set(a.Peer, kept, 1) }))
+		fails(t, "Commit inside", a.Commit(), peer.ErrInvalid)
+		call = chat.Send(a.Peer, b.Domain(), "nor this")
+		return no
+	}), no)
+	equal(t, "entities", slices.Collect(a.Entities()), []peer.Entity{kept, doomed})
+	fails(t, "a call made inside", r.await(call), no)
+	r.Settle()
+	everywhere(r, health, kept, 2)
+	everywhere(r, label, kept, "x")
+	equal(t, "the other's events", b.events, []peer.Event{{Kind: peer.Changed, Entity: kept, Components: []string{"health"}}})
+}
+
+func TestAFrameThatIsTooLargeSaysSoAndCanGoOnAfterACommit(t *testing.T) {
+	p := offline(t, peer.Config{})
+	blob := peer.NewComponent[[]byte]("blob").With(make([]byte, 256<<10))
+	var err error
+	for n := 0; err == nil && n < 20; n++ {
+		_, err = p.Spawn(blob)
+	}
+	fails(t, "5 MiB in a frame", err, peer.ErrTooLarge)
+	must(t, p.Commit(), second(p.Spawn(blob)))
+}
+
+func TestAGameMaySpawnAndDespawnWhileItIterates(t *testing.T) {
+	p := offline(t, peer.Config{})
+	var all []peer.Entity
+	for i := range 4 {
+		e, err := p.Spawn(health.With(i))
+		must(t, err)
+		all = append(all, e)
+	}
+	var visited []int
+	for _, h := range health.Held(p) {
+		if visited = append(visited, h); h == 0 {
+			must(t, p.Despawn(all[2]), second(p.Spawn(health.With(9))))
+		}
+	}
+	equal(t, "visited", visited, []int{0, 1, 3})
+}
+
+func TestAStalledGamesLeasesMoveOnAndItsFrameFails(t *testing.T) {
+	r, a, b, _ := trio(t, peer.Config{})
+	item, locked, purse := r.spawn(b, peer.ByRequest, health.With(1)), r.spawn(b, peer.ByRequest), r.spawn(b, health.With(0))
+	must(t, b.Lock(locked, true), b.Commit())
+
+	// The game stops in the middle of selling the item.
+	coin, err := b.Spawn(peer.Kind("coin"))
+	must(t, err, b.Despawn(item), health.Set(b.Peer, purse, 10))
+	b.machine.Stall(3 * time.Second)
+	r.Until(1500*time.Millisecond, func() bool { return a.Holds(item) })
+	must(t, health.Set(a.Peer, item, 2))
+	r.Run(time.Second)
+	equal(t, "members during the stall", len(a.Members()), 3)
+	forgetEvents(b)
+	fails(t, "the stalled frame", b.Commit(), peer.ErrNotHolder)
+
+	r.Run(time.Second)
+	r.Settle()
+	equal(t, "voided", b.saw(peer.Voided), []peer.Event{
+		{Kind: peer.Voided, Entity: coin},
+		{Kind: peer.Voided, Entity: item, Despawn: true},
+		{Kind: peer.Voided, Entity: purse, Components: []string{"health"}},
+	})
+	everywhere(r, health, item, 2)
+	everywhere(r, health, purse, 0)
+	equal(t, "still held", slices.Collect(b.Held()), []peer.Entity{locked, purse})
+	equal(t, "coins", ofKind(b.Peer, "coin"), nil)
+}
+
+func TestAStalledPeerIsGivenNothingAndGetsNoBurstOfSteps(t *testing.T) {
+	r, a, b, _ := trio(t, peer.Config{})
+	r.avatar(a, 0)
+	r.avatar(b, 100)
+	b.machine.Stall(6 * time.Second)
+	r.Run(1500 * time.Millisecond)
+	npc, err := a.Spawn(peer.ByProximity, peer.At(100, 0))
+	must(t, err)
+	r.Run(4 * time.Second)
+	equal(t, "events while the nearer player is stalled", a.story(npc), nil)
+	b.frame = func() {
+		if b.Steps() > 30 {
+			t.Errorf("one frame had %d steps", b.Steps())
+		}
+	}
+	r.passes(npc, b)
+}

@@ -1,0 +1,84 @@
+package peer_test
+
+import (
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/dunlin/dunlin/peer"
+	"github.com/dunlin/dunlin/signaling/server"
+)
+
+// These tests run on real WebRTC, over loopback.
+
+// live is patient, so that a loaded machine is not taken for a dead one.
+var live = peer.Config{Loopback: true, LinkTimeout: 20 * time.Second, StallTimeout: time.Minute, JoinTimeout: time.Minute}
+
+func serve(t *testing.T) (url string) {
+	running := goleak.IgnoreCurrent()
+	t.Cleanup(func() { goleak.VerifyNone(t, running) })
+	handler := server.New(server.Config{})
+	web := httptest.NewServer(handler)
+	t.Cleanup(func() {
+		handler.Close()
+		web.Close()
+	})
+	return "ws" + strings.TrimPrefix(web.URL, "http") + "/meadow"
+}
+
+func playUntil(t *testing.T, done func() bool, peers ...*peer.Peer) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("not done within a minute")
+		}
+		for _, p := range peers {
+			p.Update()
+		}
+	}
+}
+
+func TestALoadedWorldCanBeOpenedToOthers(t *testing.T) {
+	url := serve(t)
+	golden, err := os.ReadFile(goldenWorld)
+	must(t, err)
+	founder := load(t, golden, live)
+	equal(t, "state and host", []any{founder.State(), founder.Host()}, []any{peer.Alone, founder.Domain()})
+	must(t, second(founder.Spawn(label.With("made offline"))), founder.Open(url))
+	fails(t, "opening twice", founder.Open(url), peer.ErrInvalid)
+	playUntil(t, func() bool { return founder.Stats().ServerConnected && founder.State() == peer.Connected }, founder)
+
+	guest, err := peer.Join(t.Context(), url, live)
+	must(t, err)
+	defer guest.Close()
+	playUntil(t, func() bool { return len(founder.Members()) == 2 && len(guest.Members()) == 2 }, founder, guest)
+	equal(t, "the guest's world", describe(guest), describe(founder))
+	brass := ofKind(guest, "key")[0]
+	call := guest.Request(brass)
+	playUntil(t, call.Done, founder, guest)
+	must(t, call.Err(), label.Set(guest, brass, "bent"), guest.Close())
+	playUntil(t, func() bool { return founder.Holds(brass) }, founder)
+	got, _ := label.Get(founder, brass)
+	equal(t, "the guest's last write", got, "bent")
+}
+
+func TestTwoOfflineWorldsMergeWhenOpened(t *testing.T) {
+	url := serve(t)
+	a, b := offline(t, live), offline(t, live)
+	village(t, a)
+	village(t, b)
+	must(t, a.Open(url), b.Open(url))
+	playUntil(t, func() bool { return len(describe(a)) == 8 && len(describe(b)) == 8 && a.Host() == b.Host() }, a, b)
+	equal(t, "worlds", describe(a), describe(b))
+}
+
+func TestJoinSaysThatTheServerIsUnreachable(t *testing.T) {
+	web := httptest.NewServer(nil)
+	web.Close()
+	_, err := peer.Join(t.Context(), "ws"+strings.TrimPrefix(web.URL, "http")+"/meadow", live)
+	fails(t, "join", err, peer.ErrServerUnreachable)
+}
