@@ -71,7 +71,7 @@ func (m *model) between(lo, hi time.Duration) time.Duration {
 	return lo + time.Duration(m.rng.Int64N(int64(hi-lo)+1))
 }
 
-func (m *model) local(p *modelPeer) time.Duration { return m.now + p.offset + m.now*p.ppm/1e6 }
+func (m *model) local(p *modelPeer) time.Duration { return m.now + p.offset + share(m.now, p.ppm, 1e6) }
 func (m *model) time(id int) time.Duration        { return m.peers[id].Now(m.local(m.peers[id])) }
 func (m *model) at(at time.Duration, do func())   { heap.Push(&m.events, event{at, do}) }
 

@@ -161,7 +161,12 @@ func (s *Sync) average() {
 	s.poll.outvoted = since{}
 
 	off := median + trimmedMean(votes, median) - s.goal
-	s.aim(s.goal + off*elapsed/slowResponse + (off-clamp(off, knee))*elapsed/fastResponse)
+	s.aim(s.goal + share(off, elapsed, slowResponse) + share(off-clamp(off, knee), elapsed, fastResponse))
+}
+
+// share returns d times part over whole.
+func share(d, part, whole time.Duration) time.Duration {
+	return time.Duration(int64(d) * int64(part) / int64(whole))
 }
 
 // trimmedMean returns the mean distance from median of the sorted votes. It
