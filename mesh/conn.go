@@ -130,8 +130,16 @@ func (m *Mesh) tendLinks(now time.Duration) {
 	if review {
 		// Queues on most links at once are one queue: this peer's own uplink.
 		m.reviewAt = now + link.ReviewInterval
-		if rerouted && congested*2 <= links {
+		if rerouted {
+			// A queue on the uplink would have drained on that link too. Quiet links
+			// have too few samples to find that out for themselves.
+			for _, c := range m.links {
+				if c.up() {
+					c.Rebase(now)
+				}
+			}
 			m.uplink.Restore()
+			congested = 0
 		}
 		m.uplink.Review(now, congested*2 > links)
 		m.reviewUplink(now)

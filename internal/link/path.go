@@ -81,8 +81,7 @@ func (c *Conn) Review(now time.Duration) (congested bool) {
 	p := &c.path
 	delayed, lossy := p.quickest > c.BaseRoundTrip()+congestedDelay, c.Loss() > congestedLoss
 	if p.rerouted = p.steady(delayed && !lossy); p.rerouted {
-		p.base, p.previousBase, p.baseSince = p.quickest, p.quickest, now
-		c.budget.Restore()
+		c.Rebase(now)
 	}
 	congested = delayed && !p.rerouted || lossy
 	p.quickest = 0
@@ -93,6 +92,16 @@ func (c *Conn) Review(now time.Duration) (congested bool) {
 // Rerouted reports whether the last Review found that what had looked like
 // congestion was a longer path.
 func (c *Conn) Rerouted() bool { return c.path.rerouted }
+
+// Rebase takes a raised round trip, if there is one, for the path's own, and
+// undoes the cuts that it caused.
+func (c *Conn) Rebase(now time.Duration) {
+	if p := &c.path; p.plateau > 0 {
+		p.base, p.previousBase, p.baseSince = p.plateau, p.plateau, now
+		p.plateau, p.cuts = 0, 0
+		c.budget.Restore()
+	}
+}
 
 // steady reports whether a raised delay has ignored enough cuts of the rate.
 func (p *path) steady(raised bool) bool {
