@@ -108,6 +108,16 @@ func TestCommandsRunOnTheirTickAndAgainSoonAfterLatencyDoubles(t *testing.T) {
 	})
 }
 
+func TestLeadIsShortOnACleanNetwork(t *testing.T) {
+	r := newServedRoom(t, 2, 0)
+	r.sim.Do("network: {latency: 20ms, jitter: 0ms, loss: 0%}")
+	r.everyoneWalks()
+	r.run(40 * time.Second)
+	if r.onTime(2*time.Second) < 1 || r.clients[0].loop.Stats().Lead > 20*ms+3*frame {
+		t.Error("want every command on time, at a lead of one trip and at most three ticks")
+	}
+}
+
 func TestLeadAdaptsWhileIdle(t *testing.T) {
 	r := newServedRoom(t, 2, 0)
 	r.setRoundTrip(300 * ms)

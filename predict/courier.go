@@ -16,8 +16,10 @@ const (
 	// reportInterval is how often a holder reports transit times, and how often
 	// a client with nothing to say sends an empty packet to be timed.
 	reportInterval = 100 * time.Millisecond
-	// marginTicks covers the wait for a frame, and two packets lost in a row.
-	marginTicks = 3
+	// marginTicks covers the wait for a frame, and one lost packet. For lossMemory
+	// after a client's packet has gone missing, lossTicks more cover three in a row.
+	marginTicks, lossTicks = 2, 2
+	lossMemory             = 30 * time.Second
 	// forgetAfter is how long an entity goes without a command before its holder
 	// no longer counts towards the lead. An authority always counts.
 	forgetAfter = time.Minute
@@ -26,7 +28,8 @@ const (
 // A batch is an author's latest commands for one holder.
 type batch[C any] struct {
 	_        struct{} `cbor:",toarray"`
-	Sent     int64    // room time in milliseconds
+	Serial   uint8
+	Sent     int64 // room time in milliseconds
 	Tick     peer.Tick
 	Commands []batched[C]
 }
@@ -55,7 +58,7 @@ type courier[C any] struct {
 	ahead    time.Duration
 	sentTick peer.Tick
 
-	slowest  map[peer.Domain]time.Duration // by client, since the last report
+	clients  map[peer.Domain]*client
 	reported time.Duration
 }
 
@@ -63,6 +66,13 @@ type holder struct {
 	lead   *Lead
 	wanted bool
 	sent   time.Duration
+	serial uint8
+}
+
+type client struct {
+	serial            uint8
+	heard, lossyUntil time.Duration
+	slowest           time.Duration // transit since the last report
 }
 
 func newCourier[C any](p *peer.Peer, history int) courier[C] {
@@ -72,7 +82,7 @@ func newCourier[C any](p *peer.Peer, history int) courier[C] {
 		history: peer.Tick(history),
 		targets: map[peer.Entity]time.Duration{},
 		holders: map[peer.Domain]*holder{},
-		slowest: map[peer.Domain]time.Duration{},
+		clients: map[peer.Domain]*client{},
 	}
 }
 
@@ -140,19 +150,39 @@ func (c *courier[C]) lead(now time.Duration) time.Duration {
 // receive hands over the commands that have come, and times their batches.
 func (c *courier[C]) receive(now time.Duration, admit func(Command[C])) {
 	for from, b := range c.batches.Receive(c.peer) {
-		c.slowest[from] = max(c.slowest[from], now-time.Duration(b.Sent)*time.Millisecond)
+		cl := c.clients[from]
+		if cl == nil {
+			cl = &client{}
+			c.clients[from] = cl
+		} else if b.Serial != cl.serial+1 {
+			cl.lossyUntil = now + lossMemory
+		}
+		cl.serial, cl.heard = b.Serial, now
+		cl.slowest = max(cl.slowest, now-time.Duration(b.Sent)*time.Millisecond)
 		for _, cmd := range b.Commands {
 			admit(Command[C]{Cause{Tick: b.Tick - peer.Tick(cmd.Age), Author: from, Entity: cmd.Entity}, cmd.Value})
 		}
 	}
-	if (now - c.reported).Abs() < reportInterval {
-		return
+	if (now - c.reported).Abs() >= reportInterval {
+		c.report(now)
+	}
+}
+
+// report tells each client that has been heard from how long to allow for a command.
+func (c *courier[C]) report(now time.Duration) {
+	for _, d := range slices.Sorted(maps.Keys(c.clients)) {
+		switch cl := c.clients[d]; {
+		case (now - cl.heard).Abs() > lossMemory:
+			delete(c.clients, d)
+		case cl.heard > c.reported:
+			if now < cl.lossyUntil {
+				cl.slowest += peer.Tick(lossTicks).Start(c.peer.TickRate())
+			}
+			transits.Send(c.peer, d, cl.slowest.Milliseconds())
+			cl.slowest = 0
+		}
 	}
 	c.reported = now
-	for _, d := range slices.Sorted(maps.Keys(c.slowest)) {
-		transits.Send(c.peer, d, c.slowest[d].Milliseconds())
-	}
-	clear(c.slowest)
 }
 
 // send gives each holder this peer's latest commands for what it now holds.
@@ -188,7 +218,11 @@ func (c *courier[C]) send(now time.Duration, tick peer.Tick, commands *Buffer[C]
 // post sends a batch, in halves if it is more than a packet holds. A batch that
 // the network cannot take just now is as good as lost, which is allowed for.
 func (c *courier[C]) post(to peer.Domain, b batch[C]) error {
+	b.Serial = c.holders[to].serial + 1
 	err := c.batches.Send(c.peer, to, b).Err()
+	if err == nil {
+		c.holders[to].serial++
+	}
 	if half := len(b.Commands) / 2; half > 0 && errors.Is(err, peer.ErrTooLarge) {
 		first, second := b, b
 		first.Commands, second.Commands = b.Commands[:half], b.Commands[half:]

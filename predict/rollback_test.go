@@ -164,20 +164,22 @@ func TestViewShowsAHandoffWithNoJump(t *testing.T) {
 	r := newPeerRoom(t, 3)
 	height := peer.NewComponent[float64]("height", peer.Streamed)
 	ball := r.spawn(r.clients[0], height.With(0), peer.ByRequest)
-	slowest, fastest := 1.0, 1.0
+	slowest, fastest, leap := 1.0, 1.0, 0.0
 	measuring := false
 	for _, c := range r.clients {
-		view, last := predict.NewView(height, predict.Style[float64]{Lerp: predict.Lerp[float64]}), 0.0
+		view := predict.NewView(height, predict.Style[float64]{Lerp: predict.Lerp[float64]})
+		var last, lastRaw float64
 		c.afterFrame = func() {
 			if c.peer.Holds(ball) {
 				r.must(height.Set(c.peer, ball, float64(c.peer.Tick())))
 			}
 			view.Update(c.peer)
 			drawn, _ := view.Get(ball)
+			raw, _ := height.Get(c.peer, ball)
 			if measuring {
-				slowest, fastest = min(slowest, drawn-last), max(fastest, drawn-last)
+				slowest, fastest, leap = min(slowest, drawn-last), max(fastest, drawn-last), max(leap, raw-lastRaw)
 			}
-			last = drawn
+			last, lastRaw = drawn, raw
 		}
 	}
 	r.run(3 * time.Second)
@@ -186,8 +188,8 @@ func TestViewShowsAHandoffWithNoJump(t *testing.T) {
 		r.must(r.clients[i%3].peer.Give(ball, r.clients[(i+1)%3].peer.Domain()))
 		r.run(2 * time.Second)
 	}
-	// The value itself leaps by ten or more at a handoff.
-	if t.Logf("drawn at %.2f to %.2f of its speed", slowest, fastest); slowest < -0.3 || fastest > 5 {
-		t.Error("want no jump")
+	t.Logf("drawn at %.2f to %.2f of its speed, where the value itself leapt by %v", slowest, fastest, leap)
+	if slowest < -0.5 || fastest > leap/3 {
+		t.Error("want each leap spread over several frames")
 	}
 }

@@ -9,8 +9,8 @@ import (
 
 const (
 	maxSamples = 64
-	// restAfter is the silence that even the slowest stream cannot explain.
-	restAfter = 1500 * time.Millisecond
+	// restAfter is more silence than the slowest stream leaves when it loses a packet.
+	restAfter = 2500 * time.Millisecond
 	// usualGap is assumed between samples until one has been seen.
 	usualGap = 50 * time.Millisecond
 	// The delay is set from this many of the latest samples.
@@ -165,32 +165,32 @@ func (t *Track[T]) push(s sample[T]) {
 }
 
 // skipRest finds a gap in which the value stood still rather than went unheard:
-// a very long one, or a long one between two short ones. It closes the gap up,
-// so that motion starts promptly and the delay does not grow.
+// a very long one, or a long one between two short ones. Playback resumes after
+// it, so that motion starts promptly and the delay does not grow. If the value
+// did move meanwhile, fading covers the distance.
 func (t *Track[T]) skipRest() {
 	gap := func(i int) time.Duration {
 		if i < 1 {
 			return usualGap
 		}
-		return t.samples[i].at - t.samples[i-1].at
+		return max(t.samples[i].at-t.samples[i-1].at, usualGap)
 	}
 	i := len(t.samples) - 1
-	if gap(i) <= restAfter {
-		if i--; i < 1 || gap(i) <= 4*max(gap(i-1), gap(i+1), usualGap) {
+	if gap(i) <= max(restAfter, 7*gap(i-1)/2) {
+		if i--; i < 1 || gap(i) <= 4*max(gap(i-1), gap(i+1)) {
 			return
 		}
 	}
-	shift := gap(i) - usualGap
-	for j := range i {
-		t.samples[j].at += shift
-	}
-	// If the value did move meanwhile, fading covers the distance more gently than playback.
-	t.cursor = max(t.cursor, t.samples[len(t.samples)-2].at)
+	t.samples = slices.Delete(t.samples, 0, i)
+	t.cursor = max(t.cursor, t.samples[0].at-usualGap)
 }
 
 // wanted returns the delay at which playback would seldom run dry: the longest
 // recent gap, plus a latency that all but one recent update has beaten.
 func (t *Track[T]) wanted() time.Duration {
+	if len(t.samples) == 1 {
+		return usualGap + t.samples[0].latency
+	}
 	var gap, worst, second time.Duration
 	for i := max(len(t.samples)-recent, 1); i < len(t.samples); i++ {
 		s := t.samples[i]
