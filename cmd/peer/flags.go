@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,12 @@ type demoCommand struct {
 	Peers    int           `help:"How many peers to run (${default})." default:"12" placeholder:"N"`
 	Duration time.Duration `help:"How long they play (${default})." default:"20s" placeholder:"D"`
 	JSON     bool          `help:"Print the report as JSON."`
+}
+
+// AfterApply turns the demo's inspector on, at a free port unless one is named.
+func (*demoCommand) AfterApply(mesh *meshFlags) error {
+	mesh.Inspect = cmp.Or(mesh.Inspect, ":0")
+	return nil
 }
 
 // roomFlags say which room to join, and on what terms.
