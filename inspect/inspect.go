@@ -106,7 +106,7 @@ func (i *Inspector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		} else if detail, ok := detailOf(i.look().world, peer.Entity(id)); ok {
 			writeJSON(w, detail)
 		} else {
-			http.Error(w, "no such entity", http.StatusNotFound)
+			w.WriteHeader(http.StatusNoContent) // entities come and go, which is no error
 		}
 	default:
 		servePage(w)

@@ -116,7 +116,7 @@ func TestComponentsAreExactOrCutShort(t *testing.T) {
 	if got[0].Value != "9007199254740993" || got[1].Bytes < 200_000 || len(got[1].Value) > maxShown+3 || !strings.HasSuffix(got[1].Value, "é…") {
 		t.Errorf("%.100v", got)
 	}
-	for target, want := range map[string]int{"/?entity=8": 404, "/?entity=x": 400} {
+	for target, want := range map[string]int{"/?entity=8": 204, "/?entity=x": 400} {
 		if code := ask(i, http.MethodGet, target).Code; code != want {
 			t.Errorf("%s gave %d", target, code)
 		}

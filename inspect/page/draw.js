@@ -102,7 +102,7 @@ function disc(pen, at, radius, colour, hollow = false) {
 }
 
 /**
- * Writes text with a halo, cut short if it is long, and moved to stay on the canvas.
+ * Writes text on a backing, cut short if it is long, and moved to stay on the canvas.
  * If it would cover an earlier label, it writes nothing and returns false.
  * @param {CanvasRenderingContext2D} pen
  * @param {string} text
@@ -118,9 +118,8 @@ function label(pen, text, at, colour, align = "center") {
   const x = Math.max(0, Math.min(left, pen.canvas.width / devicePixelRatio - width));
   if (written.some((w) => x < w.right + 3 && x + width > w.left - 3 && Math.abs(at.y - w.y) < 11)) return false;
   written.push({ left: x, right: x + width, y: at.y });
-  pen.strokeStyle = ink.panel;
-  pen.lineWidth = 3;
-  pen.strokeText(text, x, at.y);
+  pen.fillStyle = ink.panel + "d0";
+  pen.fillRect(x - 2, at.y - 6, width + 4, 12);
   pen.fillStyle = colour;
   pen.fillText(text, x, at.y);
   return true;

@@ -19,7 +19,7 @@ async function refreshEntity() {
   const id = picked.entity;
   const answer = id === undefined ? undefined : await fetch(`?entity=${id}`).catch(() => null);
   if (answer === null) return; // poll says that the peer is gone
-  const detail = answer?.ok ? await answer.json() : undefined;
+  const detail = answer?.status === 200 ? await answer.json() : undefined;
   if (id === picked.entity) listEntity(detail);
 }
 

@@ -1,7 +1,7 @@
 // What each tick's packets carried, as stacked bars and as a table.
 
 const kindPalette = palette(160);
-const framing = "headers and acks";
+const framing = "headers";
 const tickSlots = 120, tickMargin = 44;
 
 /** @param {string} kind */
