@@ -1,0 +1,147 @@
+//go:build browser
+
+package e2e
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+
+	"github.com/dunlin/dunlin/web"
+)
+
+// serveBinding builds the binding, and serves it beside an empty page.
+func serveBinding(t *testing.T) (url string) {
+	dir := t.TempDir()
+	if err := web.Build(t.Context(), dir); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(filepath.Join(dir, "index.html"), []byte(`<!doctype html><link rel="icon" href="data:,">`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	site := httptest.NewServer(http.FileServer(http.Dir(dir)))
+	t.Cleanup(site.Close)
+	return site.URL
+}
+
+// webPlayer is a page with a joined peer in window.peer, and its events in window.heard.
+type webPlayer struct {
+	tab
+	domain int
+}
+
+func joinFromPage(t *testing.T, browser context.Context, site, room string, options ...chromedp.ContextOption) webPlayer {
+	t.Helper()
+	b := open(t, browser, site, options...)
+	return webPlayer{b, eval[int](b, `import("./dunlin.js").then(async ({join}) => {
+		window.peer = await join(%q, {loopback: true});
+		window.heard = [];
+		for (const name of ["joined", "left", "spawned", "acquired", "lost", "closed"]) peer.on(name, (e) => heard.push(e));
+		return peer.domain;
+	})`, room)}
+}
+
+func (w webPlayer) world() []entity { return eval[[]entity](w.tab, `peer.world()`) }
+func (w webPlayer) state() line     { return eval[line](w.tab, `peer.status()`) }
+
+func TestBrowserAndNativePeersShareOneWorld(t *testing.T) {
+	site, room, browser := serveBinding(t), newRoom(t), chromium(t)
+	natives := []*player{join(t, room), join(t, room), join(t, room), join(t, room)}
+	home := natives[0]
+	avatar := home.do(`{"op":"spawn","position":[0,0],"focus":true,"components":{"id":9007199254740993}}`).Entity
+	wolf := home.do(`{"op":"spawn","policy":"proximity","position":[100,0],"components":{"hp":9}}`).Entity
+	gem := home.do(`{"op":"spawn","policy":"request"}`).Entity
+	agree(t, 3, natives...)
+
+	a, b := joinFromPage(t, browser, site, room), joinFromPage(t, browser, site, room)
+	everyone := []member{natives[0], natives[1], natives[2], natives[3], a, b}
+	a.until(`heard.some((e) => e.entity === %d && e.components.id === 9007199254740993n)`, avatar)
+	visitor := eval[int](a.tab, `peer.spawn({position: [900, 0], focus: true, components: {id: 18446744073709551615n}})`)
+	if got := string(home.hears("spawned", visitor).Components["id"]); got != "18446744073709551615" {
+		t.Errorf("a bigint arrived as %s", got)
+	}
+	agree(t, 4, everyone...)
+	eventually(t, func() error { return need(slices.Contains(a.state().Links, b.domain), "the two pages have no link") })
+	if got := eval[string](a.tab, `peer.set(%d, {components: {hp: 0}}).catch((e) => e.code)`, wolf); got != "not_holder" {
+		t.Errorf("a write to another's entity gave %q", got)
+	}
+
+	t.Log("a lease passes from native to browser and back")
+	eval[any](a.tab, `peer.set(%d, {position: [101, 0]})`, visitor)
+	a.until(`heard.some((e) => e.event === "acquired" && e.entity === %d)`, wolf)
+	eval[any](a.tab, `peer.set(%d, {components: {hp: 8}}).then(() => peer.set(%d, {position: [900, 0]}))`, wolf, visitor)
+	home.hears("acquired", wolf)
+	if hp := string(home.do(`{"op":"info","entity":%d}`, wolf).Info.Components["hp"]); hp != "8" {
+		t.Errorf("the wolf came back with %s hp", hp)
+	}
+
+	t.Log("a page answers messages")
+	eval[any](a.tab, `(peer.on("message", (m) => peer.reply(m.id, m.data + 1)), peer.listen("add"))`)
+	if got := eval[int](b.tab, `peer.send({entity: %d, channel: "add"}, 41)`, visitor); got != 42 {
+		t.Errorf("the reply is %d", got)
+	}
+
+	t.Log("closing a tab is a polite leave, and orphans nothing")
+	eval[any](a.tab, `peer.request(%d).then(() => peer.set(%d, {position: [101, 0]}))`, gem, visitor)
+	heldBy(t, home, wolf, a.domain)
+	eval[any](a.tab, `peer.set(%d, {components: {last: "word"}})`, gem)
+	closed := time.Now()
+	a.close()
+	home.hears("despawned", visitor)
+	// The avatar of a peer that merely vanished would stay for five seconds.
+	if took := time.Since(closed); took > 4*time.Second {
+		t.Errorf("the avatar stayed for %v, so there was no goodbye", took)
+	}
+	agree(t, 3, slices.Delete(everyone, 4, 5)...)
+	if got := string(home.do(`{"op":"info","entity":%d}`, gem).Info.Components["last"]); got != `"word"` {
+		t.Errorf("the tab's last write became %s", got)
+	}
+
+	eval[any](b.tab, `peer.leave()`)
+	agree(t, 3, natives...)
+	if got := eval[string](b.tab, `peer.world().catch((e) => e.code)`); got != "closed" {
+		t.Errorf("a call after leaving gave %q", got)
+	}
+}
+
+func TestBrowserInTheBackgroundRelaysAndHandsItsLeasesOn(t *testing.T) {
+	site, room, browser := serveBinding(t), newRoom(t), chromium(t)
+	hub := joinFromPage(t, browser, site, room, chromedp.WithNewWindow(false))
+	eval[int](hub.tab, `peer.spawn({position: [0, 0], focus: true})`)
+	wolf := eval[int](hub.tab, `peer.spawn({policy: "proximity", position: [1, 0]})`)
+	// In a star, all that passes between these two passes through the page.
+	a, b := join(t, room, "--topology", "star"), join(t, room, "--topology", "star")
+	avatar := a.do(`{"op":"spawn","position":[500,0],"focus":true}`).Entity
+	agree[member](t, 3, hub, a, b)
+
+	open(t, browser, "about:blank", chromedp.WithNewWindow(false))
+	hub.until(`document.hidden`)
+	heldBy(t, b, wolf, a.domain)
+	for _, p := range []*player{a, b} {
+		eventually(t, func() error { return need(slices.Equal(p.state().Links, []int{hub.domain}), "not yet a star") })
+	}
+	// A hidden tab's timers fire once a second, so this many round trips would outlast patience on those alone.
+	for start, n := time.Now(), 0; n < 100 || time.Since(start) < 5*time.Second; n++ {
+		if a.do(`{"op":"send","peer":%d,"data":%d}`, b.domain, n); time.Since(start) > patience/2 {
+			t.Fatalf("only %d round trips went through the hidden tab", n)
+		}
+	}
+	a.do(`{"op":"set","entity":%d,"components":{"relayed":true}}`, avatar)
+	b.hears("changed", avatar)
+	if slices.ContainsFunc(b.heard(), func(l line) bool { return l.Event == "left" }) {
+		t.Error("a member dropped out while the tab was hidden")
+	}
+
+	call(hub.tab, page.BringToFront, cdp.Empty{})
+	heldBy(t, b, wolf, hub.domain)
+	agree[member](t, 3, hub, a, b)
+}

@@ -1,0 +1,160 @@
+//go:build browser
+
+package e2e
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+)
+
+var screenshots = flag.String("screenshots", "", "a folder to save screenshots in")
+
+// markup is what a troll would call themselves.
+const markup = `<img src=x onerror=pwned=1><b>`
+
+// chromium starts a headless browser. It throttles hidden tabs as a real one
+// does, and reaches nothing but loopback.
+func chromium(t *testing.T) context.Context {
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium")),
+		chromedp.DisableGPU,
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("disable-background-timer-throttling", false),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("disable-features", "WebRtcHideLocalIpsWithMdns,MediaRouter,Translate"),
+		chromedp.Flag("allow-loopback-in-peer-connection", true),
+	)
+	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	t.Cleanup(stop)
+	ctx, quit := chromedp.NewContext(ctx)
+	t.Cleanup(quit)
+	if err := chromedp.Do(ctx); err != nil {
+		t.Fatalf("start Chromium, which must be on the PATH or named by $CHROMIUM: %v", err)
+	}
+	// Only a page that may use the microphone is told of every interface, loopback included.
+	if _, err := chromedp.CallBrowser(ctx, browser.SetPermission, browser.SetPermissionParams{
+		Permission: &browser.PermissionDescriptor{Name: "microphone"}, Setting: browser.PermissionSettingGranted,
+	}); err != nil {
+		t.Fatal(err)
+	}
+	return ctx
+}
+
+// tab is a page. An error on its console fails the test.
+type tab struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+// open loads url in a window of its own, unless an option says otherwise.
+func open(t *testing.T, parent context.Context, url string, options ...chromedp.ContextOption) tab {
+	t.Helper()
+	ctx, cancel := chromedp.NewContext(parent, options...)
+	console, watched := chromedp.Console(ctx), make(chan struct{})
+	go func() {
+		defer close(watched)
+		for message, err := range console {
+			if err == nil && (message.IsException() || message.Type == "error") {
+				t.Errorf("%s: %v", url, message)
+			} else if err == nil {
+				t.Logf("%s: %v", url, message)
+			}
+		}
+	}()
+	t.Cleanup(func() { cancel(); <-watched })
+	b := tab{t, ctx}
+	b.do(chromedp.Navigate(url))
+	return b
+}
+
+func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	if err := chromedp.Do(ctx, steps...); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+func call[P, R any](b tab, command cdp.Command[P, R], params P) {
+	b.t.Helper()
+	if _, err := chromedp.Call(b.ctx, command, params); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// eval returns the value of a JavaScript expression, which may use await.
+func eval[T any](b tab, format string, args ...any) (value T) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	script := fmt.Sprintf(format, args...)
+	text, err := chromedp.Run(ctx, chromedp.Evaluate[string](
+		`(async () => JSON.stringify(await (`+script+`) ?? null, (_, v) => typeof v === "bigint" ? JSON.rawJSON(String(v)) : v))()`,
+		chromedp.EvalAwaitPromise))
+	if err == nil {
+		err = json.Unmarshal([]byte(text), &value)
+	}
+	if err != nil {
+		b.t.Fatalf("%s: %v", script, err)
+	}
+	return value
+}
+
+// until waits for a JavaScript condition.
+func (b tab) until(format string, args ...any) {
+	b.t.Helper()
+	condition := fmt.Sprintf(format, args...)
+	eventually(b.t, func() error {
+		return need(eval[bool](b, "Boolean(%s)", condition), "still false: %s\n%.600s", condition, eval[string](b, "document.body.innerText"))
+	})
+}
+
+// showsAsText waits for markup to appear in an element, and checks that it did nothing.
+func (b tab) showsAsText(selector string) {
+	b.t.Helper()
+	b.until(`document.querySelector(%q).textContent.includes(%q)`, selector, markup)
+	if eval[bool](b, `"pwned" in window || document.querySelector("img, b") !== null`) {
+		b.t.Error("a member's text became HTML")
+	}
+}
+
+// close closes the tab as its user would.
+func (b tab) close() { call(b, page.Close, cdp.Empty{}) }
+
+func (b tab) desktop() { b.do(chromedp.EmulateViewport(1400, 900)) }
+
+func (b tab) phone() {
+	b.t.Helper()
+	b.do(chromedp.EmulateViewport(390, 780, chromedp.EmulateScale(2), chromedp.EmulateMobile, chromedp.EmulateTouch))
+	b.until(`innerWidth === 390 && document.documentElement.scrollWidth <= 390`)
+}
+
+func (b tab) screenshot(name string) {
+	b.t.Helper()
+	if *screenshots == "" {
+		return
+	}
+	eval[any](b, `new Promise((drawn) => setTimeout(drawn, 1000))`)
+	png, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+	if err == nil {
+		err = os.WriteFile(filepath.Join(*screenshots, name+".png"), png, 0o600)
+	}
+	if err != nil {
+		b.t.Fatal(err)
+	}
+}
