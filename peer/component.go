@@ -1,7 +1,6 @@
 package peer
 
 import (
-	"bytes"
 	"fmt"
 	"iter"
 	"slices"
@@ -10,14 +9,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/dunlin/dunlin/gossip"
-	"github.com/dunlin/dunlin/internal/space"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/ownership"
 )
-
-// Vec is a position. A 2D game leaves Z at zero.
-type Vec = space.Vec
 
 // Raw is a value as encoded CBOR. A Component[Raw] reads and writes any component.
 type Raw []byte
@@ -63,13 +57,6 @@ var (
 func Quantized(step float64) ComponentOption {
 	return componentOption(func(_ *spec, s *float64) { *s = step })
 }
-
-var (
-	// Position is where an entity is. It is streamed, and proximity and interest go by it.
-	Position = Component[Vec]{spec: spec{name: ownership.Position, streamed: true}}
-	// Coordinates is Position as a list of exactly two or three numbers.
-	Coordinates = Component[[]float64]{spec: Position.spec}
-)
 
 // NewComponent declares a component. The name, of 1 to 64 bytes with no control
 // characters, is all that identifies it to other peers.
@@ -158,63 +145,6 @@ func label(name string) string {
 		return "position"
 	}
 	return fmt.Sprintf("%q", name)
-}
-
-// write changes a cell. A nil value removes it.
-func (p *Peer) write(e *entity, s spec, value []byte) error {
-	i, exists := e.find(s.name)
-	atomic := p.frame.atomic > 0
-	if exists && bytes.Equal(e.cells[i].value, value) && e.traits.Policy != lww.Shared && (!atomic || !s.streamed) {
-		return nil
-	}
-	if !s.local && !e.local {
-		if err := p.admit(e, s, value, exists && len(value) <= len(e.cells[i].value)); err != nil {
-			return err
-		}
-		p.touch(e)
-	} else if p.frame.attempts > 0 {
-		p.touch(e)
-	}
-	if !exists {
-		e.cells = slices.Insert(e.cells, i, cell{})
-	}
-	c := &e.cells[i]
-	c.spec, c.tick, c.written, c.atomic = s, p.Tick(), !s.local, c.atomic || atomic
-	if c.value = append(c.value[:0], value...); value == nil {
-		c.value = nil
-	}
-	return nil
-}
-
-// admit checks a write that others will see against the limits and the game's rules.
-func (p *Peer) admit(e *entity, s spec, value []byte, fits bool) error {
-	wired := p.toWire(value)
-	if len(wired) > MaxValue {
-		return fmt.Errorf("%w: %d bytes, and a value is at most 256 KiB", ErrTooLarge, len(wired))
-	}
-	if !fits {
-		count, size := 1, len(wired)
-		for i := range e.cells {
-			if c := &e.cells[i]; c.name != s.name {
-				count, size = count+1, size+len(c.value)
-			}
-		}
-		if count > lww.MaxComponents-8 || size > maxEntitySize {
-			return fmt.Errorf("%w: an entity has at most %d components and 2 MiB", ErrTooLarge, lww.MaxComponents-8)
-		}
-		if value != nil && p.frame.stored > gossip.MaxStored {
-			return fmt.Errorf("%w: a player may add %d MiB to the world; despawn or remove something", ErrBusy, gossip.MaxStored>>20)
-		}
-	}
-	if value != nil && p.cfg.Validate != nil && gameSees(s.name) {
-		if err := p.cfg.Validate(s.name, unnamed(wired)); err != nil {
-			return fmt.Errorf("%w: %w", ErrDenied, err)
-		}
-	}
-	if s.streamed && p.frame.atomic == 0 && !e.unborn && len(wired) <= gossip.MaxStreamed {
-		return nil
-	}
-	return p.spend(e, (&lww.Component{Name: s.name, Value: wired}).Size())
 }
 
 // All yields the entities that have the component, in id order.

@@ -1,7 +1,6 @@
 package peer
 
 import (
-	"fmt"
 	"iter"
 	"slices"
 
@@ -64,59 +63,6 @@ func (p Policy) String() string {
 	return nameOf([]string{"pinned", "proximity", "request", "shared"}, int(p))
 }
 
-// Info describes an entity.
-type Info struct {
-	// Kind is the name that it was spawned with, and Scope the path of the scope that it is in.
-	Kind, Scope string
-	Policy      Policy
-	// Holder is Nobody for a shared entity.
-	Spawner, Holder Domain
-	Epoch           Epoch
-	// Held means that this peer authors it. Otherwise it only stores and relays it.
-	Held bool
-	// Changed is the tick of its newest value.
-	Changed Tick
-
-	Locked, Asleep, Focus, DestroyOnLeave, Local bool
-}
-
-// Info describes an entity, and reports whether it exists.
-func (p *Peer) Info(id Entity) (Info, bool) {
-	e := p.world.byID[id]
-	if e == nil {
-		return Info{}, false
-	}
-	info := describe(id, e.traits, e.epoch, p.domainOf(e.holder, id.Domain()))
-	info.Held, info.Local = e.held, e.local
-	for i := range e.cells {
-		if c := &e.cells[i]; c.value != nil {
-			info.note(c.name, c.value, c.tick)
-		}
-	}
-	return info, true
-}
-
-func describe(id Entity, t lww.Traits, epoch lww.Epoch, holder Domain) Info {
-	if t.Policy == lww.Shared {
-		holder = Nobody
-	}
-	return Info{Kind: t.Kind, Policy: Policy(t.Policy), Spawner: id.Domain(), Holder: holder, Epoch: epochOf(epoch), DestroyOnLeave: t.DestroyOnLeave}
-}
-
-func (i *Info) note(name string, value []byte, tick Tick) {
-	i.Changed = max(i.Changed, tick)
-	switch name {
-	case ownership.InScope:
-		i.Scope = scopePath(value)
-	case ownership.Locked:
-		i.Locked = true
-	case ownership.Asleep:
-		i.Asleep = true
-	case ownership.Focus:
-		i.Focus = true
-	}
-}
-
 // Entities yields every entity in id order, those in scopes that this peer does not see too.
 func (p *Peer) Entities() iter.Seq[Entity] { return ids(p.world.all) }
 
@@ -150,54 +96,4 @@ func (p *Peer) Components(id Entity) iter.Seq2[string, Raw] {
 			}
 		}
 	}
-}
-
-// writable returns an entity that this peer may write.
-func (p *Peer) writable(id Entity) (*entity, error) {
-	e, err := p.world.byID[id], p.usable()
-	switch {
-	case err != nil:
-		return nil, err
-	case e == nil:
-		return nil, fmt.Errorf("entity %v: %w", id, ErrNoEntity)
-	case !e.held && e.traits.Policy != lww.Shared:
-		return nil, fmt.Errorf("entity %v: %w", id, ErrNotHolder)
-	}
-	return e, nil
-}
-
-// Despawn ends an entity that this peer holds, or a shared one.
-func (p *Peer) Despawn(id Entity) error {
-	e, err := p.writable(id)
-	if err == nil {
-		err = p.spend(e, 0)
-	}
-	if err == nil {
-		p.touch(e)
-		p.world.remove(e)
-	}
-	return err
-}
-
-// Replicate switches off or on the sending of this peer's writes to an entity.
-// While it is off, others keep what they had. Switching on sends what has changed.
-// If the lease moves meanwhile, those changes are lost, so [Peer.Lock] it first.
-func (p *Peer) Replicate(id Entity, on bool) error {
-	e, err := p.writable(id)
-	if err == nil && e.paused == on {
-		p.touch(e)
-		e.paused = !on
-	}
-	return err
-}
-
-// SetFocus says whether an entity is where its holder's player is. See [Focus].
-func (p *Peer) SetFocus(id Entity, on bool) error { return p.setMark(id, ownership.Focus, on) }
-
-func (p *Peer) setMark(id Entity, name string, on bool) error {
-	mark := Component[bool]{spec: spec{name: name}}
-	if on {
-		return mark.Set(p, id, true)
-	}
-	return mark.Remove(p, id)
 }

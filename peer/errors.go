@@ -2,10 +2,8 @@ package peer
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/dunlin/dunlin/mesh"
-	"github.com/dunlin/dunlin/signaling"
 )
 
 // Why a write, a request or a message fails. Match them with [errors.Is].
@@ -37,23 +35,3 @@ var (
 	ErrKicked            = mesh.ErrKicked
 	ErrReplaced          = mesh.ErrReplaced
 )
-
-// joinError makes a room that the server finds full match one that its host does.
-func joinError(err error) error {
-	const statusConflict = 409
-	if refused, ok := errors.AsType[*signaling.RefusedError](err); ok && refused.Status == statusConflict {
-		return fmt.Errorf("%w: %w", ErrRoomFull, err)
-	}
-	return err
-}
-
-// usable returns why the peer cannot act now, or nil.
-func (p *Peer) usable() error {
-	switch {
-	case p.state == Connecting:
-		return ErrNotReady
-	case p.state == Closed || p.leaving:
-		return ErrClosed
-	}
-	return nil
-}

@@ -2,6 +2,7 @@ package peer
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/mesh"
@@ -78,4 +79,25 @@ func (p *Peer) movable(id Entity) (*entity, error) {
 		err = fmt.Errorf("entity %v: %w: a %v or local entity does not change hands", id, ErrDenied, Policy(e.traits.Policy))
 	}
 	return e, err
+}
+
+// decideRequests answers those who ask for this peer's leases. It lets go of the
+// lock while the game decides, and returns the time at which it has it again.
+func (p *Peer) decideRequests(now time.Duration) time.Duration {
+	for _, call := range p.node.Leases.TakeCalls(now, p.Tick(), true) {
+		approved := true
+		asker, known := p.room.domains[call.Peer]
+		if e := p.world.byKey[call.Entity]; e != nil && known && call.Peer != p.self && p.cfg.Approve != nil && e.cell(ownership.Locked) == nil {
+			approved, now = p.approve(e.id, asker)
+			_ = p.commit(now) // Whatever Approve wrote goes with the lease.
+		}
+		p.node.Leases.Decide(now, p.Tick(), call, approved)
+	}
+	return now
+}
+
+func (p *Peer) approve(e Entity, asker Domain) (approved bool, now time.Duration) {
+	p.driver.Unlock()
+	defer func() { now = p.driver.Lock() }()
+	return p.cfg.Approve(e, asker), 0
 }

@@ -104,13 +104,3 @@ func (p *Peer) fromWire(value []byte) []byte {
 func unnamed(value []byte) Raw {
 	return fromWire(value, func(key lww.ID) Entity { return Entity(key.Entity) })
 }
-
-func renameReferences(value []byte, renames map[Entity]Entity) []byte {
-	return rewrite(value, shortEntity, 4, func(dst, reference []byte) []byte {
-		e := Entity(binary.BigEndian.Uint32(reference))
-		if to, ok := renames[e]; ok {
-			e = to
-		}
-		return appendEntity(dst, e)
-	})
-}

@@ -2,7 +2,6 @@ package peer
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -43,9 +42,6 @@ type room struct {
 // Domain returns this peer's domain, by which the others know it.
 func (p *Peer) Domain() Domain { return p.room.domain }
 
-// Host returns the host's domain.
-func (p *Peer) Host() Domain { return p.room.host }
-
 // Members returns the members that can be reached, this one included, in order
 // of domain. The slice is shared, and must not be changed.
 func (p *Peer) Members() []Member { return p.room.members }
@@ -73,29 +69,6 @@ func (p *Peer) RoundTrip(d Domain) time.Duration {
 	p.driver.Lock()
 	defer p.driver.Unlock()
 	return p.node.RoundTrip(id)
-}
-
-// PassHost makes another member the host, for as long as it can be reached. Only the host may.
-func (p *Peer) PassHost(to Domain) error {
-	return p.asHost(to, func(now time.Duration, id mesh.ID) error { return p.node.PassHost(now, id) })
-}
-
-// Kick puts a member out of the room. With ban, its key cannot come back. Only the host may.
-func (p *Peer) Kick(d Domain, ban bool) error {
-	return p.asHost(d, func(now time.Duration, id mesh.ID) error { return p.node.Kick(now, id, ban) })
-}
-
-func (p *Peer) asHost(d Domain, decree func(time.Duration, mesh.ID) error) error {
-	id, err := p.member(d)
-	if err != nil {
-		return err
-	}
-	now := p.driver.Lock()
-	defer p.driver.Unlock()
-	if err = decree(now, id); errors.Is(err, mesh.ErrNotHost) {
-		return fmt.Errorf("%w: %w", ErrDenied, err)
-	}
-	return err
 }
 
 func (p *Peer) refreshRoom(now time.Duration) {
@@ -182,26 +155,6 @@ func (p *Peer) reportMembers(now time.Duration, here map[mesh.ID]Domain) {
 		}
 		r.domains[player.ID] = here[player.ID]
 	}
-}
-
-func (p *Peer) standing() State {
-	r := &p.room
-	expected := slices.ContainsFunc(r.charter.Seats, func(s mesh.Seat) bool {
-		return s.ID != p.self && !s.Standing.Gone() && !p.node.Departed(s.ID) && (s.Standing != mesh.Present || !p.node.Reachable(s.ID))
-	})
-	switch {
-	case p.url == "":
-		return Alone
-	case r.merging:
-		r.merging = !r.charter.Present(p.self) || p.node.Charter().Room != r.charter.Room
-		return Rejoined
-	case !r.charter.Present(p.self) || len(r.members) == 1 && expected:
-		r.cutOff = true
-		return Isolated
-	case r.cutOff && len(r.members) > 1:
-		return Rejoined
-	}
-	return Connected
 }
 
 // domainOf returns the domain by which games know a member.

@@ -33,9 +33,6 @@ var (
 	Local SpawnOption = spawnOption(func(b *blueprint) { b.local = true })
 )
 
-// At gives the entity a [Position].
-func At(x, y float64) SpawnOption { return Position.With(Vec{X: x, Y: y}) }
-
 // Kind names what the entity is, so that others know what to build for it.
 func Kind(name string) SpawnOption { return spawnOption(func(b *blueprint) { b.traits.Kind = name }) }
 

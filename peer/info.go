@@ -1,0 +1,59 @@
+package peer
+
+import (
+	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/ownership"
+)
+
+// Info describes an entity.
+type Info struct {
+	// Kind is the name that it was spawned with, and Scope the path of the scope that it is in.
+	Kind, Scope string
+	Policy      Policy
+	// Holder is Nobody for a shared entity.
+	Spawner, Holder Domain
+	Epoch           Epoch
+	// Held means that this peer authors it. Otherwise it only stores and relays it.
+	Held bool
+	// Changed is the tick of its newest value.
+	Changed Tick
+
+	Locked, Asleep, Focus, DestroyOnLeave, Local bool
+}
+
+// Info describes an entity, and reports whether it exists.
+func (p *Peer) Info(id Entity) (Info, bool) {
+	e := p.world.byID[id]
+	if e == nil {
+		return Info{}, false
+	}
+	info := describe(id, e.traits, e.epoch, p.domainOf(e.holder, id.Domain()))
+	info.Held, info.Local = e.held, e.local
+	for i := range e.cells {
+		if c := &e.cells[i]; c.value != nil {
+			info.note(c.name, c.value, c.tick)
+		}
+	}
+	return info, true
+}
+
+func describe(id Entity, t lww.Traits, epoch lww.Epoch, holder Domain) Info {
+	if t.Policy == lww.Shared {
+		holder = Nobody
+	}
+	return Info{Kind: t.Kind, Policy: Policy(t.Policy), Spawner: id.Domain(), Holder: holder, Epoch: epochOf(epoch), DestroyOnLeave: t.DestroyOnLeave}
+}
+
+func (i *Info) note(name string, value []byte, tick Tick) {
+	i.Changed = max(i.Changed, tick)
+	switch name {
+	case ownership.InScope:
+		i.Scope = scopePath(value)
+	case ownership.Locked:
+		i.Locked = true
+	case ownership.Asleep:
+		i.Asleep = true
+	case ownership.Focus:
+		i.Focus = true
+	}
+}
