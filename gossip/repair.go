@@ -35,8 +35,9 @@ type neighbour struct {
 	told   uint64
 	toldAt time.Duration
 	// has is how much of this peer's own log it has reported.
-	has    uint64
-	claims int
+	has     uint64
+	claims  int
+	neglect neglect
 
 	// servedAt and askedAt are the last snapshots in each direction.
 	servedAt, askedAt time.Duration
@@ -179,7 +180,7 @@ func (g *Gossip) repair(now time.Duration) {
 			n.claims += int(min(c.has.Seq-g.Position(c.has.Author), farBehind+1))
 		}
 	}
-	if g.sync.needed || g.sync.source != 0 {
+	if g.sync.needed {
 		return
 	}
 	// Starting elsewhere each time spreads the asks, so a neighbour that never answers is passed over.
@@ -187,10 +188,10 @@ func (g *Gossip) repair(now time.Duration) {
 		c := &g.claims[(i+int(uint64(now/upkeepInterval)%uint64(len(g.claims))))%len(g.claims)]
 		n := g.neighbour(c.by)
 		switch {
-		case now-c.since < gapPatience || g.overQuota(now, c.has.Author):
+		case now-c.since < gapPatience || g.overQuota(now, c.has.Author) || c.by == g.sync.source:
 		case n != nil && (n.claims > farBehind || c.asks >= maxAsks):
 			// The claim stands until a snapshot has come, since the neighbour will not repeat it.
-			if g.askSnapshot(now, n) {
+			if g.sync.source == 0 && g.askSnapshot(now, n) {
 				return
 			}
 		default:
@@ -205,13 +206,14 @@ func (g *Gossip) overQuota(now time.Duration, author mesh.ID) bool {
 }
 
 func (g *Gossip) ask(now time.Duration, c *claim) {
-	l, first := g.logs[c.has.Author], uint64(1)
-	if l == nil {
+	l, first := g.logs[c.has.Author], g.Position(c.has.Author)+1
+	// Asking a neighbour that does not relay must not put off asking another.
+	if n := g.neighbour(c.by); l == nil || n != nil && n.neglect.count > 0 {
 		c.since = now + askInterval - gapPatience
 	} else if now-l.askedAt < askInterval+g.mesh.RoundTrip(c.by) {
 		return
 	} else {
-		l.askedAt, first = now, l.position+1
+		l.askedAt = now
 	}
 	if c.asks++; c.from != first {
 		c.from, c.asks = first, 1

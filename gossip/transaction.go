@@ -145,6 +145,7 @@ func (g *Gossip) identity(author mesh.ID) (mesh.Identity, bool) {
 // receive relays a new transaction at once, and applies it when it can.
 func (g *Gossip) receive(now time.Duration, l *log, e *entry, from, via mesh.ID) {
 	seq := e.tx.Stamp.Seq
+	g.noteRelay(now, l.author, via)
 	// A gap that is filled arrives all at once, so a transaction is charged to when it was made.
 	age := min(max(g.mesh.Tick(now)-e.tx.Tick, 0), clock.TickAt(Retention, g.mesh.TickRate()))
 	if l.quota.spend(now-age.Start(g.mesh.TickRate()), len(e.signed)); l.quota.debt(now) > 2*quotaSpan {

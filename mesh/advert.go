@@ -19,6 +19,9 @@ const (
 	assumedLatency = 40 * time.Millisecond
 	// A peer that can send less than this many bytes a second asks not to relay.
 	thinUplink = 100_000
+	// A link to a peer that does not relay is advertised as shunCost longer, for shunFor.
+	shunCost = time.Second
+	shunFor  = time.Minute
 )
 
 // advert is a peer's signed statement of its links, and of what it asks of the host.
@@ -110,7 +113,11 @@ func (m *Mesh) publish(now time.Duration) {
 			if c.latency == 0 && c.BaseRoundTrip() > 0 {
 				c.latency, c.latencyAt = oneWay(c), now
 			}
-			a.links = append(a.links, advertLink{c.peer.id, cmp.Or(c.latency, assumedLatency)})
+			latency := cmp.Or(c.latency, assumedLatency)
+			if c.shunnedAt != 0 {
+				latency = min(latency+shunCost, maxLatency)
+			}
+			a.links = append(a.links, advertLink{c.peer.id, latency})
 		}
 	}
 	slices.SortFunc(a.links, func(a, b advertLink) int { return cmp.Compare(a.peer, b.peer) })
@@ -126,9 +133,22 @@ func oneWay(c *conn) time.Duration {
 	return min(max((c.BaseRoundTrip()/2).Truncate(time.Millisecond), time.Millisecond), maxLatency)
 }
 
+// Shun steers the room's routes off the link to a neighbour, for a while. The
+// slower claim about a link counts, so this takes nobody's word or consent.
+func (m *Mesh) Shun(now time.Duration, id ID) {
+	if m.Linked(id) && m.members[id].link.shunnedAt == 0 {
+		m.members[id].link.shunnedAt = now | 1
+		m.readvertise(now, true)
+	}
+}
+
 // reviewLatency readvertises a link whose latency has changed a good deal, and
 // not lately, so that routes do not churn.
 func (m *Mesh) reviewLatency(now time.Duration, c *conn) {
+	if c.shunnedAt != 0 && now-c.shunnedAt > shunFor {
+		c.shunnedAt = 0
+		m.readvertise(now, false)
+	}
 	if !c.role.backbone || c.BaseRoundTrip() == 0 {
 		return
 	}

@@ -46,6 +46,8 @@ type conn struct {
 
 	// latency is what this end advertises, and latencyAt when that last changed.
 	latency, latencyAt time.Duration
+	// shunnedAt, if set, is when the other end was last found not to relay.
+	shunnedAt time.Duration
 	// untold has the peers whose newest advert the other end may lack.
 	untold []*member
 	// firstHops is the other end's routing table, computed for routes of that generation.

@@ -180,6 +180,14 @@ func (m *Mesh) NextHop(to ID) (LinkID, bool) {
 	return 0, false
 }
 
+// Upstream returns the neighbour from which an origin's messages should come, or zero.
+func (m *Mesh) Upstream(origin ID) ID {
+	if c := m.towards(m.members[origin], false); c != nil {
+		return c.peer.id
+	}
+	return 0
+}
+
 // RoundTrip returns the round trip to a peer, over its link or its route, or zero if there is neither.
 func (m *Mesh) RoundTrip(to ID) time.Duration {
 	switch p := m.members[to]; {
