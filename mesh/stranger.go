@@ -30,6 +30,8 @@ type socket struct {
 	spoke, foreign bool
 	// lost means that it was in the mesh once.
 	lost bool
+	// meshedIn is the last generation of routes known to reach it, which spares each upkeep a look-up.
+	meshedIn uint64
 	// idleSince is when this peer last had no reason to offer to it.
 	idleSince time.Duration
 	backoff
@@ -88,7 +90,8 @@ func (m *Mesh) tendSockets(now time.Duration) {
 	}
 	var newcomer, lost *socket
 	for _, s := range m.server.order {
-		if m.routes.sockets[s.id] {
+		if s.meshedIn == m.routes.generation || m.routes.sockets[s.id] {
+			s.meshedIn = m.routes.generation
 			continue
 		}
 		turn := max(s.idleSince, m.law.firstAt)
