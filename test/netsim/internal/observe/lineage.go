@@ -84,7 +84,7 @@ func (o *Observer) checkSoleWriter(s *Subject, b *body, tick peer.Tick, now time
 			}
 			continue
 		}
-		if tick >= sp.first && tick <= sp.last && s.connected(sp.writer, max(sp.from, sp.to-time.Duration(sp.last-tick)*Interval)) {
+		if tick >= sp.first && tick <= sp.last && s.connected(sp.writer, max(sp.from, sp.to-time.Duration(sp.last-tick)*o.tickLength())) {
 			o.report.Ownership.DoubleWrites++
 			o.Fail("ownership.double_writes", s.number, "wrote %s in tick %d, and so did peer %d", o.Name(b.tag), tick, sp.writer.number)
 		}

@@ -95,6 +95,10 @@ func New(config Config) *Observer {
 	return o
 }
 
+func (o *Observer) tickLength() time.Duration {
+	return time.Second / time.Duration(o.Scenario.World.TickRate)
+}
+
 // measuring reports whether rates and percentiles count this moment.
 func (o *Observer) measuring(at time.Duration) bool {
 	return at >= o.Scenario.Warmup && at < o.Scenario.Duration

@@ -83,7 +83,7 @@ func (s *Subject) Updated(events []peer.Event) {
 }
 
 // Late reports whether a tick has passed since the subject's last Update.
-func (s *Subject) Late() bool { return s.o.Now()-s.framedAt > Interval }
+func (s *Subject) Late() bool { return s.o.Now()-s.framedAt > s.o.tickLength() }
 
 // Stall notes that the game loop has stopped, or goes on.
 func (s *Subject) Stall(stalled bool) { s.stalled = stalled }

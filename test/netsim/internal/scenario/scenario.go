@@ -59,7 +59,8 @@ type World struct {
 	Size           float64 `key:"size" range:"1..1000000" doc:"The side of a square."`
 	NPCs           int     `key:"npcs" range:"0..20000" doc:"Proximity entities, spawned by peer 0."`
 	Speed          float64 `key:"speed" range:"0..100000" doc:"Units a second for avatars. NPCs move at half of it."`
-	UpdateRate     int     `key:"update_rate" range:"1..60" doc:"Streamed updates a second."`
+	TickRate       int     `key:"tick_rate" range:"5..60" doc:"Frames a second. Fewer make a long run cheaper."`
+	UpdateRate     int     `key:"update_rate" range:"1..60" doc:"Streamed updates a second, and at most one in a tick."`
 	InterestRadius float64 `key:"interest_radius" range:"0..10000000" doc:"With 0, every peer wants everything at the full rate."`
 	Transactions   float64 `key:"transactions" range:"0..60" doc:"Reliable transactions a second from each peer."`
 	Rooms          int     `key:"rooms" range:"0..64" doc:"Cuts the world into strips, each a scope that avatars and NPCs enter as they walk."`
@@ -76,7 +77,7 @@ func Default() Scenario {
 		Warmup:   10 * time.Second,
 		JoinOver: 2 * time.Second,
 		Topology: Partial,
-		World:    World{Size: 1000, NPCs: 100, Speed: 20, UpdateRate: 20, Transactions: 2},
+		World:    World{Size: 1000, NPCs: 100, Speed: 20, TickRate: 60, UpdateRate: 20, Transactions: 2},
 	}
 }
 

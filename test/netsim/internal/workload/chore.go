@@ -55,7 +55,7 @@ func (p *Player) furnish() {
 
 func (p *Player) doChores(ticks int) {
 	c := &p.chores
-	if c.owed += p.world.Transactions * float64(ticks) / tickRate; c.owed < 1 || p.avatar == 0 {
+	if c.owed += p.world.Transactions * float64(ticks) / float64(p.world.TickRate); c.owed < 1 || p.avatar == 0 {
 		return
 	}
 	c.owed--

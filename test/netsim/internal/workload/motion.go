@@ -43,7 +43,7 @@ func newCourse(random *rand.Rand, w *scenario.World) course {
 	for {
 		x, y := random.Float64()-0.5, random.Float64()-0.5
 		if l := length(x, y); l > 0 && l <= 0.5 {
-			scale := w.Speed / 2 / tickRate / l
+			scale := w.Speed / 2 / float64(w.TickRate) / l
 			return course{anywhere(random, w.Size), peer.Vec{X: x * scale, Y: y * scale}}
 		}
 	}

@@ -194,7 +194,7 @@ func (p *Player) embody() {
 
 func (p *Player) walk(ticks int) {
 	before := p.walker.state()
-	p.walker.walk(p.random, p.world.Size, p.world.Speed*float64(ticks)/tickRate)
+	p.walker.walk(p.random, p.world.Size, p.world.Speed*float64(ticks)/float64(p.world.TickRate))
 	after := p.walker.state()
 	if p.avatar != 0 && p.ok("move the avatar", peer.Position.Set(p.peer, p.avatar, peer.Vec{X: after.X, Y: after.Y})) {
 		p.writes = append(p.writes, write{p.avatar, p.tag, before, after})

@@ -13,8 +13,6 @@ import (
 	"github.com/dunlin/dunlin/test/netsim/internal/scenario"
 )
 
-const tickRate = 60
-
 var (
 	tags   = peer.NewComponent[observe.Tag]("tag")
 	steps  = peer.NewComponent[int]("steps", peer.Streamed)
@@ -49,8 +47,8 @@ func (g *Game) Config(number int) peer.Config {
 	s := g.scenario
 	return peer.Config{
 		Name:           fmt.Sprintf("peer-%d", number),
-		TickRate:       tickRate,
-		StreamRate:     s.World.UpdateRate,
+		TickRate:       s.World.TickRate,
+		StreamRate:     min(s.World.UpdateRate, s.World.TickRate),
 		MaxMembers:     min(max(s.TotalPeers(), 32), scenario.MaxRoom),
 		Degree:         s.Mesh.Degree,
 		MaxLinks:       s.Mesh.MaxLinks,
