@@ -43,7 +43,7 @@ type Config struct {
 
 	Authority, AcceptAuthority, NoClientSpawns bool
 
-	LinkTimeout, JoinTimeout, DropAfter time.Duration
+	LinkTimeout, JoinTimeout, FoundAfter, DropAfter time.Duration
 }
 
 func (c Config) withDefaults() Config {
@@ -61,6 +61,7 @@ func (c Config) withDefaults() Config {
 	}
 	c.LinkTimeout = cmp.Or(c.LinkTimeout, time.Second)
 	c.JoinTimeout = cmp.Or(c.JoinTimeout, 20*time.Second)
+	c.FoundAfter = cmp.Or(c.FoundAfter, 400*time.Millisecond)
 	c.DropAfter = cmp.Or(c.DropAfter, 2*time.Minute)
 	return c
 }

@@ -7,8 +7,6 @@ import (
 )
 
 const (
-	// A socket that hears from nobody for this long, plus twice its dial's time, is alone in the room.
-	foundAfter = 400 * time.Millisecond
 	// A newcomer that has met only peers that it cannot play with gives up after this long.
 	mismatchAfter = 700 * time.Millisecond
 	maxRedial     = 3 * time.Second
@@ -46,7 +44,7 @@ func (m *Mesh) Connect(now time.Duration) {
 func (m *Mesh) SocketOpened(now time.Duration, id string) {
 	s := &m.server
 	s.dialling, s.id, s.greeted = false, id, 0
-	s.foundAt = now + foundAfter + min(2*(now-s.dialledAt), 2*time.Second)
+	s.foundAt = now + m.cfg.FoundAfter + min(2*(now-s.dialledAt), 2*time.Second)
 	m.readvertise(now, false)
 }
 
@@ -96,7 +94,7 @@ func (m *Mesh) SocketLeft(now time.Duration, id string) {
 	if s := m.server.sockets[id]; s != nil {
 		m.forgetSocket(s)
 		if s.spoke {
-			m.server.foundAt = max(m.server.foundAt, now+foundAfter)
+			m.server.foundAt = max(m.server.foundAt, now+m.cfg.FoundAfter)
 		}
 	}
 	if c := m.handshakeWith(id, nil); c != nil && c.binding == nil {

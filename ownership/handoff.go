@@ -14,7 +14,7 @@ import (
 
 const (
 	reviewInterval = 100 * time.Millisecond
-	// A challenger must be this much nearer than the holder, who keeps a lease for a second at least.
+	// A challenger must be this much nearer than the holder.
 	nearer = 0.85
 )
 
@@ -82,7 +82,7 @@ func (l *Leases) successor(r *lww.Record, tick clock.Tick, why mood) (to mesh.ID
 		return l.steward(parent(scope), why), false
 	}
 	if at, ok := l.position(r); ok && lease.Traits.Policy == lww.Proximity {
-		if !mustGo && inside && l.age(lease, tick) < clock.Tick(l.mesh.TickRate()) {
+		if !mustGo && inside && l.age(lease, tick) < clock.TickAt(l.cfg.MinHold, l.mesh.TickRate()) {
 			return l.self, lease.Cell(Asleep) != nil
 		}
 		rival, theirs, mine := l.nearest(at, scope, tick, me)

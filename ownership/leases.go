@@ -8,6 +8,7 @@
 package ownership
 
 import (
+	"math"
 	"time"
 
 	"github.com/dunlin/dunlin/clock"
@@ -34,7 +35,7 @@ type Config struct {
 	Fallback Fallback
 	Distance func(entity, player space.Vec) float64
 
-	StallTimeout, DropAfter, CallTimeout time.Duration
+	MinHold, StallTimeout, DropAfter, CallTimeout time.Duration
 }
 
 // Leases is one peer's part in ownership.
@@ -92,7 +93,7 @@ func (l *Leases) Holds(r *lww.Record, tick clock.Tick) bool {
 // age is how many ticks a lease has run. One from a clock far ahead of the room's counts as old.
 func (l *Leases) age(lease *lww.Lease, tick clock.Tick) clock.Tick {
 	if rate := clock.Tick(l.mesh.TickRate()); lease.Since > tick+rate {
-		return 10 * rate
+		return math.MaxInt64
 	}
 	return tick - lease.Since
 }

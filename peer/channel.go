@@ -14,31 +14,36 @@ import (
 type Channel[T any] struct{ channel }
 
 type channel struct {
-	name          string
-	loose, latest bool
-	priority      int
-	timed         bool
-	at            Tick
+	name string
+	delivery
+	priority int
+	timed    bool
+	at       Tick
 }
 
 // ChannelOption says how a channel's messages travel.
 type ChannelOption interface{ tune(*channel) }
 
-type channelOption func(*channel)
-
-func (f channelOption) tune(c *channel) { f(c) }
-
 var (
 	// Unreliable messages leave at once, are never resent, and are at most 1,000 bytes.
-	Unreliable ChannelOption = channelOption(func(c *channel) { c.loose = true })
+	Unreliable ChannelOption = delivery{loose: true}
 	// LatestOnly messages replace their sender's earlier ones, so an old one never
 	// follows a newer. They leave at once, and are at most 1,000 bytes.
-	LatestOnly ChannelOption = channelOption(func(c *channel) { c.loose, c.latest = true, true })
+	LatestOnly ChannelOption = delivery{loose: true, latest: true}
 )
+
+// delivery is what a channel promises. A loose one's messages are not acknowledged.
+type delivery struct{ loose, latest bool }
+
+func (d delivery) tune(c *channel) { c.delivery = d }
 
 // Priority decides what goes first on a busy link: above zero, ahead of streams;
 // below zero, behind them. Nothing starves. A reliable broadcast goes with its frame's transaction regardless.
-func Priority(n int) ChannelOption { return channelOption(func(c *channel) { c.priority = n }) }
+func Priority(n int) ChannelOption { return priority(n) }
+
+type priority int
+
+func (n priority) tune(c *channel) { c.priority = int(n) }
 
 // NewChannel declares a channel. Its name follows the rules for a component's.
 func NewChannel[T any](name string, opts ...ChannelOption) Channel[T] {

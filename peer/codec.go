@@ -60,10 +60,10 @@ func encodePosition[T any](dst []byte, v *T, p *Peer) ([]byte, error) {
 		}
 		at = quantize(at, p.cfg.PositionStep)
 	}
-	if !at.Finite() {
+	if !space.Vec(at).Finite() {
 		return nil, fmt.Errorf("%w: want finite numbers", ErrInvalid)
 	}
-	p.buf.Write(space.Append(dst, at, three))
+	p.buf.Write(space.Append(dst, space.Vec(at), three))
 	return p.buf.Bytes(), nil
 }
 
@@ -71,7 +71,7 @@ func decode[T any](value []byte, position bool, boxes *sync.Pool) (v T, ok bool)
 	switch out := any(&v).(type) {
 	case *Vec:
 		if position {
-			*out, ok = space.Decode(value)
+			*(*space.Vec)(out), ok = space.Decode(value)
 			return v, ok
 		}
 	case *Raw:

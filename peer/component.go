@@ -20,12 +20,17 @@ type Raw []byte
 // so T can be anything that github.com/fxamacker/cbor encodes, and peers store
 // and relay components for which they have no type.
 type Component[T any] struct {
-	spec
-	step float64
-	// invalid says what is wrong with the declaration. Every write returns it.
-	invalid error
+	declaration
 	// boxes holds *T, so that encoding and decoding allocate nothing.
 	boxes *sync.Pool
+}
+
+// declaration is the part of a Component that does not depend on its type.
+type declaration struct {
+	spec
+	step float64
+	// valid is false for a bad name, and for the zero Component. Every write then fails.
+	valid bool
 }
 
 // spec is how a component is replicated.
@@ -36,36 +41,43 @@ type spec struct {
 
 // ComponentOption says how a component is replicated. With none, every write
 // arrives, as part of its frame's transaction.
-type ComponentOption interface{ configure(*spec, *float64) }
-
-type componentOption func(*spec, *float64)
-
-func (f componentOption) configure(s *spec, step *float64) { f(s, step) }
+type ComponentOption interface{ configure(*declaration) }
 
 var (
 	// Streamed is for what changes every frame. Only the newest value is sent, at
 	// Config.StreamRate, and is not resent; a value that stops changing arrives exactly.
-	Streamed ComponentOption = componentOption(func(s *spec, _ *float64) { s.streamed = true })
+	Streamed ComponentOption = spec{streamed: true}
 	// Physics is Streamed, and only to the peers in the entity's own scope. Those in the scopes around it do without.
-	Physics ComponentOption = componentOption(func(s *spec, _ *float64) { s.streamed, s.detailed = true, true })
+	Physics ComponentOption = spec{streamed: true, detailed: true}
 	// LocalOnly is never sent. It can be set on any entity, whoever holds it.
-	LocalOnly ComponentOption = componentOption(func(s *spec, _ *float64) { s.local = true })
+	LocalOnly ComponentOption = spec{local: true}
 )
+
+func (s spec) configure(d *declaration) {
+	d.streamed, d.detailed, d.local = d.streamed || s.streamed, d.detailed || s.detailed, d.local || s.local
+}
 
 // Quantized rounds a float32, float64 or Vec to a multiple of step as it is
 // written, so smaller changes send nothing. A power of two encodes best.
-func Quantized(step float64) ComponentOption {
-	return componentOption(func(_ *spec, s *float64) { *s = step })
-}
+func Quantized(step float64) ComponentOption { return quantum(step) }
+
+type quantum float64
+
+func (q quantum) configure(d *declaration) { d.step = float64(q) }
 
 // NewComponent declares a component. The name, of 1 to 64 bytes with no control
 // characters, is all that identifies it to other peers.
 func NewComponent[T any](name string, opts ...ComponentOption) Component[T] {
-	c := Component[T]{spec: spec{name: name}, invalid: checkName(name), boxes: &sync.Pool{New: func() any { return new(T) }}}
+	d := declaration{spec: spec{name: name}, valid: checkName(name) == nil}
 	for _, opt := range opts {
-		opt.configure(&c.spec, &c.step)
+		opt.configure(&d)
 	}
-	return c
+	return Component[T]{d, &sync.Pool{New: func() any { return new(T) }}}
+}
+
+// builtIn declares one of the protocol's own components, whose names no game can use.
+func builtIn[T any](s spec) Component[T] {
+	return Component[T]{declaration: declaration{spec: s, valid: true}}
 }
 
 func checkName(name string) error {
@@ -85,7 +97,7 @@ func (c Component[T]) With(v T) SpawnOption {
 	})
 }
 
-// Get returns an entity's value. It reports false if there is none, or if it is not a T.
+// Get returns a copy of an entity's value. It reports false if there is none, or if it is not a T.
 func (c Component[T]) Get(p *Peer, id Entity) (T, bool) { return c.of(p.world.byID[id]) }
 
 func (c Component[T]) of(e *entity) (v T, ok bool) {
@@ -134,8 +146,11 @@ func (c Component[T]) Remove(p *Peer, id Entity) error {
 }
 
 func (c Component[T]) target(p *Peer, id Entity) (*entity, error) {
-	if e := p.world.byID[id]; c.invalid != nil || c.local && e != nil {
-		return e, c.invalid
+	if !c.valid {
+		return nil, checkName(c.name)
+	}
+	if e := p.world.byID[id]; c.local && e != nil {
+		return e, nil
 	}
 	return p.writable(id)
 }
@@ -147,7 +162,8 @@ func label(name string) string {
 	return fmt.Sprintf("%q", name)
 }
 
-// All yields the entities that have the component, in id order.
+// All yields the entities that have the component, in id order, whatever their
+// scope. The game may write, spawn and despawn meanwhile.
 func (c Component[T]) All(p *Peer) iter.Seq2[Entity, T] { return c.values(p.world.all) }
 
 // Held is All for the entities that this peer should simulate.

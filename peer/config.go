@@ -12,35 +12,36 @@ import (
 
 	"github.com/dunlin/dunlin/internal/driver"
 	"github.com/dunlin/dunlin/internal/node"
+	"github.com/dunlin/dunlin/internal/space"
 	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/ownership"
 	"github.com/dunlin/dunlin/signaling"
 )
 
 // Topology is the shape that a room's links take. Every member must use the same.
-type Topology = mesh.Topology
+type Topology uint8
 
 // The topologies. Full and Star ignore Degree and MaxLinks.
 const (
 	// Partial keeps a few links for each peer, and relays the rest.
-	Partial = mesh.Partial
+	Partial Topology = Topology(mesh.Partial)
 	// Full links every pair: the least latency, and the most packets.
-	Full = mesh.Full
+	Full Topology = Topology(mesh.Full)
 	// Star links every peer to the host alone, which suits an authoritative server.
-	Star = mesh.Star
+	Star Topology = Topology(mesh.Star)
 )
 
 // Fallback says what becomes of a proximity entity with no player in range.
-type Fallback = ownership.Fallback
+type Fallback uint8
 
 // The fallbacks.
 const (
 	// StayPut leaves it with its holder.
-	StayPut = ownership.StayPut
+	StayPut Fallback = Fallback(ownership.StayPut)
 	// ToHost gives it to its scope's supervisor, which at the root is the host.
-	ToHost = ownership.ToHost
+	ToHost Fallback = Fallback(ownership.ToHost)
 	// Sleep leaves it with its holder, and out of the Held iterators, until a player comes.
-	Sleep = ownership.Sleep
+	Sleep Fallback = Fallback(ownership.Sleep)
 )
 
 // The limits on a member's own description.
@@ -73,6 +74,7 @@ type Config struct {
 	Degree int
 	// MaxLinks caps the links of all kinds. Those beyond Degree go to nearby players. Zero means 16.
 	MaxLinks int
+	// Topology is the shape of the links. Zero means Partial.
 	Topology Topology
 	// Uplink is how many bytes a second this peer may send. Under 100,000, it is
 	// spared relaying. Zero means that it finds out from delay and loss.
@@ -92,6 +94,9 @@ type Config struct {
 	// Distance replaces the straight line, for proximity. It may be called on any
 	// goroutine, and must not call the peer.
 	Distance func(entity, player Vec) float64
+	// MinHold is how long a holder keeps a proximity entity before a nearer player
+	// can have it. Less follows the players closely, and makes more handoffs. Zero means 1 s.
+	MinHold time.Duration
 	// MaxHeld caps the proximity entities that this peer takes, while others can. Zero means no cap.
 	MaxHeld int
 	// Approve is asked, inside Update, before a requested lease is granted. Nil grants all.
@@ -113,6 +118,13 @@ type Config struct {
 
 	// JoinTimeout bounds the wait for a seat. Zero means 20 s.
 	JoinTimeout time.Duration
+	// FoundAfter is how long a newcomer listens for others, beyond twice its dial's
+	// time, before it founds the room. Less starts sooner, and more often founds a
+	// second room that must then merge. Zero means 400 ms.
+	FoundAfter time.Duration
+	// LeaveTimeout bounds the wait, in a polite leave, for the others to take this
+	// peer's leases and last writes. Zero means 10 s.
+	LeaveTimeout time.Duration
 	// LinkTimeout is the silence after which a link is dead. Less finds crashes
 	// sooner, and takes more hiccups for crashes. Zero means 1 s.
 	LinkTimeout time.Duration
@@ -123,8 +135,8 @@ type Config struct {
 	HideAfter time.Duration
 	// DropAfter is how long those entities are kept for its restart. Zero means 2 min.
 	DropAfter time.Duration
-	// RequestTimeout bounds the wait for a [Call]. Zero means 10 s.
-	RequestTimeout time.Duration
+	// CallTimeout bounds the wait for a [Call]. Zero means 10 s.
+	CallTimeout time.Duration
 
 	// Signaling opens the socket to the room. Nil means a WebSocket.
 	Signaling signaling.Dialer
@@ -145,7 +157,9 @@ func (c Config) checked() (Config, error) {
 	c.StallTimeout = cmp.Or(c.StallTimeout, time.Second)
 	c.HideAfter = cmp.Or(c.HideAfter, 5*time.Second)
 	c.DropAfter = cmp.Or(c.DropAfter, 2*time.Minute)
-	c.RequestTimeout = cmp.Or(c.RequestTimeout, 10*time.Second)
+	c.CallTimeout = cmp.Or(c.CallTimeout, 10*time.Second)
+	c.LeaveTimeout = cmp.Or(c.LeaveTimeout, 10*time.Second)
+	c.MinHold = cmp.Or(c.MinHold, time.Second)
 	c.Meta = maps.Clone(c.Meta)
 
 	metaSize, text := 0, utf8.ValidString(c.Name)
@@ -173,7 +187,9 @@ func (c Config) checked() (Config, error) {
 		{c.MaxHeld >= 0, "MaxHeld must not be negative"},
 		{c.Authority || !c.NoClientSpawns, "NoClientSpawns needs Authority"},
 		{c.LinkTimeout == 0 || c.LinkTimeout >= 200*time.Millisecond, "LinkTimeout must be at least 200ms"},
-		{min(c.JoinTimeout, c.StallTimeout, c.HideAfter, c.DropAfter, c.RequestTimeout) >= 0, "timeouts must not be negative"},
+		{min(c.JoinTimeout, c.FoundAfter, c.LeaveTimeout) >= 0, "JoinTimeout, FoundAfter and LeaveTimeout must not be negative"},
+		{min(c.HideAfter, c.DropAfter) >= 0, "HideAfter and DropAfter must not be negative"},
+		{min(c.StallTimeout, c.CallTimeout, c.MinHold) >= 0, "StallTimeout, CallTimeout and MinHold must not be negative"},
 	} {
 		if !rule.ok {
 			return c, fmt.Errorf("peer config: %w: %s", ErrInvalid, rule.want)
@@ -186,17 +202,21 @@ func (c Config) node() node.Config {
 	n := node.Config{
 		Mesh: mesh.Config{
 			Key: c.Key, Build: c.Build, TickRate: c.TickRate,
-			Topology: c.Topology, Degree: c.Degree, MaxLinks: c.MaxLinks, MaxMembers: c.MaxMembers, Uplink: c.Uplink,
+			Topology: mesh.Topology(c.Topology), Degree: c.Degree, MaxLinks: c.MaxLinks, MaxMembers: c.MaxMembers, Uplink: c.Uplink,
 			Authority: c.Authority, AcceptAuthority: c.AcceptAuthority, NoClientSpawns: c.NoClientSpawns,
-			LinkTimeout: c.LinkTimeout, JoinTimeout: c.JoinTimeout, DropAfter: c.DropAfter,
+			LinkTimeout: c.LinkTimeout, JoinTimeout: c.JoinTimeout, FoundAfter: c.FoundAfter, DropAfter: c.DropAfter,
 		},
 		Ownership: ownership.Config{
-			Range: c.Range, Fallback: c.Fallback, Distance: c.Distance,
-			StallTimeout: c.StallTimeout, DropAfter: c.DropAfter, CallTimeout: c.RequestTimeout,
+			Range: c.Range, Fallback: ownership.Fallback(c.Fallback), MinHold: c.MinHold,
+			StallTimeout: c.StallTimeout, DropAfter: c.DropAfter, CallTimeout: c.CallTimeout,
 		},
-		Presence:   ownership.Presence{Name: c.Name, Meta: c.Meta, Radius: c.InterestRadius, Capacity: c.MaxHeld},
-		StreamRate: c.StreamRate,
-		Logger:     c.Logger,
+		Presence:     ownership.Presence{Name: c.Name, Meta: c.Meta, Radius: c.InterestRadius, Capacity: c.MaxHeld},
+		StreamRate:   c.StreamRate,
+		LeaveTimeout: c.LeaveTimeout,
+		Logger:       c.Logger,
+	}
+	if c.Distance != nil {
+		n.Ownership.Distance = func(entity, player space.Vec) float64 { return c.Distance(Vec(entity), Vec(player)) }
 	}
 	if c.Validate != nil {
 		n.Validate = func(name string, value []byte) error { return c.Validate(name, unnamed(value)) }

@@ -14,11 +14,11 @@ type Domain = lww.Domain
 // The domains that no ordinary member has.
 const (
 	// AuthorityDomain is an authoritative server's.
-	AuthorityDomain = lww.AuthorityDomain
+	AuthorityDomain Domain = lww.AuthorityDomain
 	// PredictedDomain is for spawns that package predict has not had confirmed.
-	PredictedDomain = lww.PredictedDomain
+	PredictedDomain Domain = lww.PredictedDomain
 	// Nobody holds a shared entity. Local entities are minted in it.
-	Nobody = lww.ReservedDomain
+	Nobody Domain = lww.ReservedDomain
 )
 
 // Entity is an entity's id: an 11-bit domain and a 21-bit counter. The zero Entity
@@ -50,13 +50,13 @@ type Policy uint8
 // The policies.
 const (
 	// Pinned entities stay with their spawner.
-	Pinned = Policy(lww.Pinned)
+	Pinned Policy = Policy(lww.Pinned)
 	// ByProximity entities go to the nearest player.
-	ByProximity = Policy(lww.Proximity)
+	ByProximity Policy = Policy(lww.Proximity)
 	// ByRequest entities go to whoever last asked and was granted.
-	ByRequest = Policy(lww.Request)
+	ByRequest Policy = Policy(lww.Request)
 	// Shared entities have no holder. Anyone may write them, and the last writer wins.
-	Shared = Policy(lww.Shared)
+	Shared Policy = Policy(lww.Shared)
 )
 
 func (p Policy) String() string {

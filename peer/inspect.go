@@ -77,7 +77,7 @@ func (p *Peer) inspect(c *mesh.Charter, r *lww.Record) EntityState {
 		if !ownership.Reserved(component.Name) {
 			s.Components[component.Name] = slices.Clone(fromWire(component.Value, name))
 		} else if at, ok := space.Decode(component.Value); ok && component.Name == ownership.Position {
-			s.Position = &at
+			s.Position = (*Vec)(&at)
 		}
 	}
 	return s

@@ -6,13 +6,16 @@ import (
 )
 
 // Vec is a position. A 2D game leaves Z at zero.
-type Vec = space.Vec
+type Vec struct{ X, Y, Z float64 }
+
+// Distance returns the straight-line distance between two positions.
+func (a Vec) Distance(b Vec) float64 { return space.Vec(a).Distance(space.Vec(b)) }
 
 var (
 	// Position is where an entity is. It is streamed, and proximity and interest go by it.
-	Position = Component[Vec]{spec: spec{name: ownership.Position, streamed: true}}
-	// Coordinates is Position as a list of exactly two or three numbers.
-	Coordinates = Component[[]float64]{spec: Position.spec}
+	Position = builtIn[Vec](spec{name: ownership.Position, streamed: true})
+	// Coordinates is Position as a list, which keeps whether two numbers were written or three.
+	Coordinates = builtIn[[]float64](Position.spec)
 )
 
 // At gives the entity a [Position].

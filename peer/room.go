@@ -14,8 +14,9 @@ import (
 // Member is a player in the room.
 type Member struct {
 	Domain Domain
-	Name   string
-	Meta   map[string]string
+	// Name and Meta are from its Config.
+	Name string
+	Meta map[string]string
 	// Scope is the path of the scope that it is in.
 	Scope string
 }
@@ -46,6 +47,14 @@ func (p *Peer) Domain() Domain { return p.room.domain }
 // of domain. The slice is shared, and must not be changed.
 func (p *Peer) Members() []Member { return p.room.members }
 
+// Member returns one of the [Peer.Members].
+func (p *Peer) Member(d Domain) (Member, bool) {
+	if i, ok := slices.BinarySearchFunc(p.room.members, d, func(m Member, d Domain) int { return cmp.Compare(m.Domain, d) }); ok {
+		return p.room.members[i], true
+	}
+	return Member{}, false
+}
+
 // member returns the id of a member that can be reached.
 func (p *Peer) member(d Domain) (mesh.ID, error) {
 	if err := p.usable(); err != nil {
@@ -54,7 +63,7 @@ func (p *Peer) member(d Domain) (mesh.ID, error) {
 	if d == p.room.domain {
 		return p.self, nil
 	}
-	if _, ok := slices.BinarySearchFunc(p.room.members, d, func(m Member, d Domain) int { return cmp.Compare(m.Domain, d) }); ok {
+	if _, ok := p.Member(d); ok {
 		return p.room.charter.Owner(d).ID, nil
 	}
 	return 0, fmt.Errorf("domain %d: %w", d, ErrNoMember)

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/fxamacker/cbor/v2"
 
@@ -41,33 +39,17 @@ type savedComponent struct {
 	Streamed bool   `cbor:"3,keyasint,omitempty"`
 }
 
-// Save writes the world to a file. The file is replaced whole or not at all.
-// Other players' destroy-on-leave entities are left out, and so is all that is local.
-func (p *Peer) Save(path string) (err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("save %s: %w", path, err)
-		}
-	}()
-	if p.state == Connecting {
+// Save writes the world as this game sees it, for [Load]. Other players'
+// destroy-on-leave entities are left out, and so is all that is local.
+func (p *Peer) Save(w io.Writer) error {
+	if p.room.charter == nil {
 		return ErrNotReady
 	}
 	data, err := p.encodeWorld()
-	if err != nil {
-		return err
+	if err == nil {
+		_, err = w.Write(data)
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return nil
+	return err
 }
 
 func (p *Peer) encodeWorld() ([]byte, error) {

@@ -48,11 +48,9 @@ func describe(p *peer.Peer) map[peer.Entity]described {
 
 func saved(t *testing.T, p *peer.Peer) []byte {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "world")
-	must(t, p.Save(path))
-	data, err := os.ReadFile(path)
-	must(t, err)
-	return data
+	var data bytes.Buffer
+	must(t, p.Save(&data))
+	return data.Bytes()
 }
 
 func load(t *testing.T, data []byte, cfg peer.Config) *peer.Peer {
@@ -67,7 +65,7 @@ func TestTheSavedFormatDoesNotChange(t *testing.T) {
 	p := offline(t, peer.Config{Key: key(1)})
 	village(t, p)
 	if *rewriteGolden {
-		must(t, p.Save(goldenWorld))
+		must(t, p.SaveFile(goldenWorld))
 	}
 	golden, err := os.ReadFile(goldenWorld)
 	must(t, err)
@@ -144,7 +142,7 @@ func TestAFailedSaveLeavesNothingBehind(t *testing.T) {
 	p, dir := offline(t, peer.Config{}), t.TempDir()
 	blocked := filepath.Join(dir, "world")
 	must(t, os.Mkdir(blocked, 0o700))
-	if err := p.Save(blocked); err == nil || !strings.Contains(err.Error(), blocked) {
+	if err := p.SaveFile(blocked); err == nil || !strings.Contains(err.Error(), blocked) {
 		t.Errorf("saving over a directory gave %v", err)
 	}
 	files, err := os.ReadDir(dir)

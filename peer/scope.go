@@ -9,11 +9,11 @@ import (
 )
 
 // ScopeKind is the [Kind] of the entities that stand for scopes.
-const ScopeKind = ownership.ScopeKind
+const ScopeKind string = ownership.ScopeKind
 
 const maxSubscriptions = 64
 
-var inScope = Component[string]{spec: spec{name: ownership.InScope}}
+var inScope = builtIn[string](spec{name: ownership.InScope})
 
 func checkScope(path string) error {
 	if !ownership.ValidScope(path) {

@@ -10,7 +10,7 @@ import (
 )
 
 // SpawnOption describes a new entity: a component's first value from
-// [Component.With], a [Policy], or one of the options below.
+// [Component.With], a [Policy], or one of the options listed with this type.
 type SpawnOption interface{ describe(*blueprint) }
 
 type blueprint struct {
@@ -28,10 +28,13 @@ func (p Policy) describe(b *blueprint)      { b.traits.Policy = lww.Policy(p) }
 
 var (
 	// Focus says that the entity is where its holder's player is, for proximity and interest.
-	Focus = Component[bool]{spec: spec{name: ownership.Focus}}.With(true)
+	Focus SpawnOption = spawnOption(focus)
 	// Local keeps the entity on this peer alone.
-	Local SpawnOption = spawnOption(func(b *blueprint) { b.local = true })
+	Local SpawnOption = spawnOption(keepLocal)
 )
+
+func focus(b *blueprint)     { builtIn[bool](spec{name: ownership.Focus}).With(true).describe(b) }
+func keepLocal(b *blueprint) { b.local = true }
 
 // Kind names what the entity is, so that others know what to build for it.
 func Kind(name string) SpawnOption { return spawnOption(func(b *blueprint) { b.traits.Kind = name }) }

@@ -53,7 +53,7 @@ func (p *Peer) Replicate(id Entity, on bool) error {
 func (p *Peer) SetFocus(id Entity, on bool) error { return p.setMark(id, ownership.Focus, on) }
 
 func (p *Peer) setMark(id Entity, name string, on bool) error {
-	mark := Component[bool]{spec: spec{name: name}}
+	mark := builtIn[bool](spec{name: name})
 	if on {
 		return mark.Set(p, id, true)
 	}

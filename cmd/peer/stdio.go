@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/signal"
 	"syscall"
 	"time"
@@ -56,14 +55,9 @@ func (c *stdioCommand) join(ctx context.Context, config peer.Config) (*peer.Peer
 	if c.Load == "" {
 		return peer.Join(ctx, c.Room.URL, config)
 	}
-	file, err := os.Open(c.Load)
+	p, err := peer.LoadFile(c.Load, config)
 	if err != nil {
 		return nil, cli.Usage(err)
-	}
-	defer file.Close()
-	p, err := peer.Load(file, config)
-	if err != nil {
-		return nil, cli.Usage(fmt.Errorf("%s: %w", c.Load, err))
 	}
 	if err := c.open(ctx, p); err != nil {
 		return nil, errors.Join(err, p.Close())

@@ -17,8 +17,7 @@ import (
 
 const (
 	spareInterval = 200 * time.Millisecond
-	// A polite leave waits this long for its last transactions to be taken, and goodbyeTimeout more for its goodbye.
-	leaveTimeout   = 10 * time.Second
+	// A polite leave waits this long for its goodbye to be taken.
 	goodbyeTimeout = 500 * time.Millisecond
 	// A peer that is the only path between two others gives them this long to link up.
 	pivotTimeout = 3 * time.Second
@@ -33,6 +32,8 @@ type Config struct {
 	Ownership  ownership.Config
 	Presence   ownership.Presence
 	StreamRate int
+	// LeaveTimeout is how long a polite leave waits for its last transactions to be taken.
+	LeaveTimeout time.Duration
 	// Logger, if set, is told of each charter that the node follows.
 	Logger *slog.Logger
 	// Validate, if set, judges the values of the game's components. See gossip.Hooks.
@@ -157,7 +158,7 @@ func (n *Node) Frame(now time.Duration, tick clock.Tick) {
 // Leave starts a polite leave. [Node.Err] says when it has ended.
 func (n *Node) Leave(now time.Duration) {
 	if !n.leave.begun && n.stopped == nil {
-		n.leave = departure{begun: true, by: now + leaveTimeout}
+		n.leave = departure{begun: true, by: now + n.cfg.LeaveTimeout}
 		n.tendLeave(now)
 	}
 }
@@ -175,7 +176,7 @@ func (n *Node) Quit(now time.Duration) {
 
 func (n *Node) tendLeave(now time.Duration) {
 	d := &n.leave
-	needed := func() bool { return n.Pivotal() && now < d.by-leaveTimeout+pivotTimeout }
+	needed := func() bool { return n.Pivotal() && now < d.by-n.cfg.LeaveTimeout+pivotTimeout }
 	if d.begun && !d.saidGoodbye && (n.Leases.Leave(now) && n.Gossip.Delivered() && n.Settled() && !needed() || now >= d.by) {
 		d.saidGoodbye, d.by = true, now+goodbyeTimeout
 		n.Goodbye(now)

@@ -36,7 +36,8 @@ func (s *Session) report(e peer.Event) {
 	p, out := s.peer, event{Entity: e.Entity}
 	switch e.Kind {
 	case peer.Joined:
-		out.Event, out.Domain, out.Name = "joined", &e.Domain, nameOf(p, e.Domain)
+		member, _ := p.Member(e.Domain)
+		out.Event, out.Domain, out.Name = "joined", &e.Domain, member.Name
 	case peer.Left:
 		out.Event, out.Domain = "left", &e.Domain
 	case peer.HostChanged:
@@ -82,15 +83,6 @@ func (s *Session) report(e peer.Event) {
 		return
 	}
 	s.emit(out)
-}
-
-func nameOf(p *peer.Peer, d peer.Domain) string {
-	for _, m := range p.Members() {
-		if m.Domain == d {
-			return m.Name
-		}
-	}
-	return ""
 }
 
 // whole is an event that carries all of an entity's state.

@@ -43,7 +43,7 @@ func (s *Session) perform(r request) (_ fields, err error) {
 		if r.Path == "" {
 			return fields{}, r.missing("path")
 		}
-		err = p.Save(r.Path)
+		err = p.SaveFile(r.Path)
 
 	case "":
 		err = fmt.Errorf("a request needs %q", "op")
