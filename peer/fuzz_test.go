@@ -22,7 +22,7 @@ func FuzzSavedWorld(f *testing.F) {
 	}
 	first, err1 := p.Spawn(peer.At(1, 2), peer.Focus, peer.Kind("avatar"))
 	_, err2 := p.Spawn(peer.At(3, 4), peer.ByProximity, friends.With(map[string]peer.Entity{"best": first}))
-	err = errors.Join(err1, err2, p.Commit(), p.Save(path), p.Close())
+	err = errors.Join(err1, err2, p.Commit(), p.SaveFile(path), p.Close())
 	saved, errRead := os.ReadFile(path)
 	if err = errors.Join(err, errRead); err != nil {
 		f.Fatal(err)
