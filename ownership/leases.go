@@ -8,6 +8,7 @@
 package ownership
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -29,13 +30,21 @@ const (
 	Sleep
 )
 
-// Config sets up Leases. peer.Config explains the fields, and gives the timeouts their defaults.
+// Config sets up Leases. The zero value works, and peer.Config explains the fields.
 type Config struct {
 	Range    float64
 	Fallback Fallback
 	Distance func(entity, player space.Vec) float64
 
 	MinHold, StallTimeout, DropAfter, CallTimeout time.Duration
+}
+
+func (c Config) withDefaults() Config {
+	c.MinHold = cmp.Or(c.MinHold, time.Second)
+	c.StallTimeout = cmp.Or(c.StallTimeout, time.Second)
+	c.DropAfter = cmp.Or(c.DropAfter, 2*time.Minute)
+	c.CallTimeout = cmp.Or(c.CallTimeout, 10*time.Second)
+	return c
 }
 
 // Leases is one peer's part in ownership.
@@ -69,7 +78,7 @@ type Leases struct {
 func New(now time.Duration, cfg Config, me Presence, m *mesh.Mesh, store *lww.Store, g *gossip.Gossip, s *gossip.Streams) *Leases {
 	identity, _ := m.Identity(m.ID())
 	l := &Leases{
-		cfg: cfg, self: m.ID(), player: identity.Player(), mesh: m, store: store, gossip: g, streams: s,
+		cfg: cfg.withDefaults(), self: m.ID(), player: identity.Player(), mesh: m, store: store, gossip: g, streams: s,
 		indexes: newIndexes(), roster: roster{me: me, players: map[mesh.ID]*Player{}},
 		journal: journal{entries: map[lww.ID][]entry{}, cut: noCut}, playedAt: now, reviewAt: now, overseeAt: now, clashAt: now, forgetAt: now,
 	}

@@ -150,16 +150,11 @@ type Config struct {
 	Driver driver.Driver
 }
 
-// checked returns the config with its defaults, or what is wrong with it.
+// checked returns the config with the defaults that this package needs, or what is wrong with it.
 func (c Config) checked() (Config, error) {
 	c.TickRate = cmp.Or(c.TickRate, 60)
 	c.StreamRate = cmp.Or(c.StreamRate, min(20, c.TickRate))
-	c.StallTimeout = cmp.Or(c.StallTimeout, time.Second)
 	c.HideAfter = cmp.Or(c.HideAfter, 5*time.Second)
-	c.DropAfter = cmp.Or(c.DropAfter, 2*time.Minute)
-	c.CallTimeout = cmp.Or(c.CallTimeout, 10*time.Second)
-	c.LeaveTimeout = cmp.Or(c.LeaveTimeout, 10*time.Second)
-	c.MinHold = cmp.Or(c.MinHold, time.Second)
 	c.Meta = maps.Clone(c.Meta)
 
 	metaSize, text := 0, utf8.ValidString(c.Name)

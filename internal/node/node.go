@@ -3,6 +3,7 @@
 package node
 
 import (
+	"cmp"
 	"errors"
 	"log/slog"
 	"time"
@@ -32,7 +33,7 @@ type Config struct {
 	Ownership  ownership.Config
 	Presence   ownership.Presence
 	StreamRate int
-	// LeaveTimeout is how long a polite leave waits for its last transactions to be taken.
+	// LeaveTimeout is how long a polite leave waits for its last transactions to be taken. Zero means 10 s.
 	LeaveTimeout time.Duration
 	// Logger, if set, is told of each charter that the node follows.
 	Logger *slog.Logger
@@ -71,6 +72,7 @@ type departure struct {
 
 // New returns a node that is in no room.
 func New(now time.Duration, cfg Config, net mesh.Network) *Node {
+	cfg.LeaveTimeout = cmp.Or(cfg.LeaveTimeout, 10*time.Second)
 	n := &Node{cfg: cfg, Store: lww.NewStore(), now: now, sparesAt: now}
 	n.Mesh = mesh.New(now, cfg.Mesh, net, handler{n})
 	n.Streams = gossip.NewStreams(n.Mesh, n.Store, gossip.StreamConfig{
