@@ -211,24 +211,32 @@ func (m *Mesh) weigh(now time.Duration) {
 
 // outweighs reports whether a's side is larger than b's. Size counts the members
 // admitted before the split, and seniority breaks a tie. Both hosts get the same answer.
+// Each side is counted in its own charter, so a pretender gains nothing by leaving members out of its one.
 func (m *Mesh) outweighs(a, b *Charter) bool {
-	order := a
-	if b.Host < a.Host {
-		order = b
-	}
-	weigh := func(c *Charter) (before, all, senior int) {
-		side := m.followers(c)
-		senior = -len(order.Seats)
-		for i, s := range order.Seats {
-			if _, on := slices.BinarySearch(side, s.ID); on && a.Room == b.Room && a.Seat(s.ID) != nil && b.Seat(s.ID) != nil {
-				before, senior = before+1, max(senior, -i)
+	aSide, bSide := m.followers(a), m.followers(b)
+	weigh := func(c, other *Charter) (forA, forB, senior int) {
+		for _, s := range c.before(other) {
+			if _, on := slices.BinarySearch(aSide, s.ID); on {
+				forA, senior = forA+1, cmp.Or(senior, 1)
+			} else if _, on := slices.BinarySearch(bSide, s.ID); on {
+				forB, senior = forB+1, cmp.Or(senior, -1)
 			}
 		}
-		return before, len(side), senior
+		return forA, forB, senior
 	}
-	aBefore, aAll, aSenior := weigh(a)
-	bBefore, bAll, bSenior := weigh(b)
-	return cmp.Or(cmp.Compare(aBefore, bBefore), cmp.Compare(aSenior, bSenior), cmp.Compare(aAll, bAll), cmp.Compare(b.Host, a.Host)) > 0
+	aBefore, _, seniorInA := weigh(a, b)
+	_, bBefore, seniorInB := weigh(b, a)
+	return cmp.Or(cmp.Compare(aBefore, bBefore), seniorInA+seniorInB, cmp.Compare(len(aSide), len(bSide)), cmp.Compare(b.Host, a.Host)) > 0
+}
+
+// before returns the seats that c had before it parted from another charter: up to the last that they share.
+func (c *Charter) before(other *Charter) []Seat {
+	for i, s := range slices.Backward(c.Seats) {
+		if c.Room == other.Room && other.Seat(s.ID) != nil {
+			return c.Seats[:i+1]
+		}
+	}
+	return nil
 }
 
 // Beaten returns the histories of other sides that this peer has met lately.
