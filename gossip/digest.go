@@ -19,12 +19,17 @@ import (
 const (
 	buckets       = 32
 	auditInterval = time.Second
+	// maxAuditDebt bounds the work that one neighbour can ask for at once.
+	maxAuditDebt = 5 * auditInterval
 	// A larger world is hashed less often: auditEvery entities add one interval.
 	auditEvery = 2000
 	// A bucket is listed once it has differed this many times running, and at most maxListed at once.
 	suspectAfter = 2
 	maxListed    = 2
 	maxSuspects  = 4096
+	// A neighbour that differs is asked up to this many times running, which is enough for two lists.
+	// Else one that is wrong in the same way as this peer would end every streak.
+	maxVisit = 2*suspectAfter + 1
 	// A suspect is forgotten if it is not seen again within this time.
 	suspectFor = 10 * time.Second
 )
@@ -33,6 +38,9 @@ var unhurried = mesh.Delivery{Lane: link.Background, Reliable: true, Patience: 2
 
 type auditing struct {
 	due time.Duration
+	// again is the neighbour to ask next, if its last digest differed. visit counts its digests so far.
+	again mesh.ID
+	visit int
 	// streak counts how many digests running each bucket has differed from.
 	streak   [buckets]int
 	suspects map[lww.ID]suspect
@@ -45,6 +53,12 @@ type summary struct {
 	// writes hashes which transactions made the state, and values what they wrote.
 	writes, values uint32
 }
+
+func (s summary) write(w wire.Writer) wire.Writer {
+	return w.Uint64(uint64(s.holder)).Uint32(s.writes).Uint32(s.values)
+}
+
+func readSummary(r *wire.Reader) summary { return summary{mesh.ID(r.Uint64()), r.Uint32(), r.Uint32()} }
 
 type suspect struct {
 	mine, theirs summary
@@ -63,6 +77,14 @@ func summarise(l *lww.Lease) summary {
 		values = fold(hash(values, []byte(c.Component.Name)), uint64(crc32.ChecksumIEEE(c.Component.Value)))
 	}
 	return summary{l.Holder, uint32(writes >> 32), uint32(values>>32) | 1}
+}
+
+// summary describes an entity, or is zero if it is not one that digests cover.
+func (g *Gossip) summary(id lww.ID) summary {
+	if r := g.store.Record(id); r != nil && r.Live() != nil && g.lasting(r.Live()) {
+		return summarise(r.Live())
+	}
+	return summary{}
 }
 
 // summaries calls f for each live entity in the given buckets.
@@ -102,7 +124,11 @@ func (g *Gossip) tendAudit(now time.Duration) {
 	a.due = now + auditInterval
 	maps.DeleteFunc(a.suspects, func(_ lww.ID, s suspect) bool { return now-s.since > suspectFor })
 	// The peer that wants to be checked asks, so each is checked at a steady rate whatever its links.
-	if n := g.longestWaiting(func(n *neighbour) time.Duration { return n.auditedAt }); n != nil && g.auditable(term) {
+	n := g.neighbour(a.again)
+	if a.again = 0; n == nil {
+		n, a.visit = g.longestWaiting(func(n *neighbour) time.Duration { return n.auditedAt }), 0
+	}
+	if n != nil && g.auditable(term) {
 		n.auditedAt, n.awaited = now, true
 		g.mesh.Send(now, n.id, writeTerm(wire.Start(wire.Digest), term).Uint32(0), unhurried)
 	}
@@ -122,7 +148,7 @@ func (g *Gossip) onDigest(now time.Duration, from mesh.ID, r wire.Reader) error 
 			g.compareDigests(now, from, term, theirs)
 		}
 		n.awaited = false
-	case n.auditDebt > now+5*auditInterval:
+	case n.auditDebt > now+maxAuditDebt:
 	case mask == 0:
 		n.auditDebt = max(n.auditDebt, now) + auditInterval/2
 		w := writeTerm(wire.Start(wire.Digest), term).Uint32(0)
@@ -135,7 +161,7 @@ func (g *Gossip) onDigest(now time.Duration, from mesh.ID, r wire.Reader) error 
 		n.auditDebt = max(n.auditDebt, now) + auditInterval/2
 		w := writeTerm(wire.Start(wire.DigestList), term).Uint32(mask)
 		g.summaries(mask, func(id lww.ID, s summary) {
-			w = writeID(w, id).Uint64(uint64(s.holder)).Uint32(s.writes).Uint32(s.values)
+			w = s.write(writeID(w, id))
 		})
 		g.mesh.Send(now, from, w, prompt)
 	}
@@ -162,6 +188,9 @@ func (g *Gossip) compareDigests(now time.Duration, from mesh.ID, term lww.Term, 
 			a.streak[i] = 0
 		}
 	}
+	if a.visit++; mine != theirs && a.visit < maxVisit {
+		a.again = from
+	}
 	var mask uint32
 	for range maxListed {
 		if worst := slices.Index(a.streak[:], slices.Max(a.streak[:])); a.streak[worst] > suspectAfter {
@@ -183,19 +212,19 @@ func (g *Gossip) onDigestList(now time.Duration, from mesh.ID, r wire.Reader) er
 	n.listing = 0
 	pairs := map[lww.ID]suspect{}
 	for r.More() {
-		pairs[readID(&r)] = suspect{theirs: summary{mesh.ID(r.Uint64()), r.Uint32(), r.Uint32()}}
+		pairs[readID(&r)] = suspect{theirs: readSummary(&r)}
 	}
 	if r.Err() != nil {
 		return r.Err()
 	}
 	g.summaries(mask, func(id lww.ID, s summary) { pairs[id] = suspect{mine: s, theirs: pairs[id].theirs} })
 	for _, id := range slices.SortedFunc(maps.Keys(pairs), lww.ID.Compare) {
-		g.judge(now, id, pairs[id])
+		g.judge(now, from, id, pairs[id])
 	}
 	return nil
 }
 
-func (g *Gossip) judge(now time.Duration, id lww.ID, s suspect) {
+func (g *Gossip) judge(now time.Duration, from mesh.ID, id lww.ID, s suspect) {
 	a := &g.audit
 	old, seen := a.suspects[id]
 	missing := summary{}
@@ -206,7 +235,7 @@ func (g *Gossip) judge(now time.Duration, id lww.ID, s suspect) {
 	case s.mine.writes == s.theirs.writes, seen && same && now-old.since >= auditInterval:
 		delete(a.suspects, id)
 		g.stats.Mismatches++
-		g.askRepair(now, id, s)
+		g.askRepair(now, id, s, from)
 	case !(seen && same) && len(a.suspects) < maxSuspects:
 		if a.suspects == nil {
 			a.suspects = map[lww.ID]suspect{}

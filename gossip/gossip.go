@@ -122,6 +122,8 @@ func (g *Gossip) Message(now time.Duration, from, via mesh.ID, msg []byte) error
 		return g.onDigest(now, from, r)
 	case t == wire.DigestList:
 		return g.onDigestList(now, from, r)
+	case t == wire.Mismatch:
+		return g.onMismatch(now, from, r)
 	}
 	return wire.ErrMalformed
 }

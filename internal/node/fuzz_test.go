@@ -89,6 +89,7 @@ func (s stage) drafts() (drafts [][]byte) {
 		start(wire.Digest).Uint32(0).Raw(make([]byte, 64)),
 		start(wire.Digest).Uint32(1<<32 - 1),
 		name(start(wire.DigestList).Uint32(0), s.wolf).Uint64(self).Uint32(1).Uint32(1),
+		name(start(wire.Mismatch), s.puppet).Uint64(self).Uint32(1).Uint32(1),
 		name(wire.Start(wire.RepairAsk), s.wolf),
 		name(start(wire.Repair), s.puppet).Count(1).Uint64(self).Count(1).Raw(world),
 		wire.Start(wire.Poll).Count(1).Uint32(2).Uint64(uint64(term.Host)),

@@ -42,6 +42,7 @@ const (
 	DigestList
 	RepairAsk
 	Repair
+	Mismatch
 )
 
 // Ownership's messages.
@@ -65,7 +66,7 @@ var names = map[Type]string{
 	Mail: "mail", MailAck: "mail-ack", Signal: "signal",
 	Transaction: "transaction", Positions: "positions", Ask: "ask", Pruned: "pruned",
 	SnapshotAsk: "snapshot-ask", Snapshot: "snapshot", Stream: "stream", StreamAll: "stream-all",
-	Digest: "digest", DigestList: "digest-list", RepairAsk: "repair-ask", Repair: "repair",
+	Digest: "digest", DigestList: "digest-list", RepairAsk: "repair-ask", Repair: "repair", Mismatch: "mismatch",
 	Poll: "poll", PollReply: "poll-reply", Call: "call", CallReply: "call-reply",
 	Note: "note", NoteAll: "note-all",
 }
