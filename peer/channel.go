@@ -1,8 +1,10 @@
 package peer
 
 import (
+	"fmt"
 	"iter"
 
+	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/internal/node"
 	"github.com/dunlin/dunlin/mesh"
@@ -75,6 +77,9 @@ func (c Channel[T]) note(p *Peer, v T) (node.Note, error) {
 	if c.timed {
 		n.Tick = c.at
 	}
+	if p.usable() == nil && n.Tick > p.Tick()+clock.TickAt(node.MaxNoteWait, p.TickRate()) {
+		return n, fmt.Errorf("message on %q: %w: tick %d is over a minute ahead", c.name, ErrInvalid, n.Tick)
+	}
 	if c.loose {
 		limit = node.MaxLooseNote
 	}
@@ -128,7 +133,7 @@ func (c Channel[T]) Receive(p *Peer) iter.Seq2[Domain, T] {
 	return func(yield func(Domain, T) bool) {
 		p.received(c.name, false, func(m *Message) bool {
 			v, ok := decode[T](m.Data, false, nil)
-			if !ok {
+			if m.handled = true; !ok {
 				m.Refuse("the receiver wants another type")
 			}
 			return !ok || yield(m.From, v)

@@ -105,7 +105,49 @@ func TestWhyAMessageCannotBeSent(t *testing.T) {
 	fails(t, "to nobody", chat.Send(a.Peer, peer.Nobody, "").Err(), peer.ErrNoMember)
 	fails(t, "too long", chat.Broadcast(a.Peer, long+long[:20]), peer.ErrTooLarge)
 	fails(t, "too long for one packet", loose.Broadcast(a.Peer, long[:1000]), peer.ErrTooLarge)
+	fails(t, "too far ahead", chat.At(a.Tick()+61*60).Broadcast(a.Peer, ""), peer.ErrInvalid)
 	fails(t, "another type", r.await(peer.NewChannel[int]("chat").Send(a.Peer, b.Domain(), 1)), peer.ErrDenied)
 	must(t, r.await(chat.Send(a.Peer, b.Domain(), long)))
 	equal(t, "a 256 KiB message arrived", slices.Equal(*heard, []string{long}), true)
+}
+
+func TestALeaversLastWordsAreHeard(t *testing.T) {
+	r, leaver, b, c := trio(t, peer.Config{})
+	chat := peer.NewChannel[string]("chat")
+	atB, atC := listen(b, chat), listen(c, chat)
+	c.machine.Stall(800 * time.Millisecond) // It learns of the message and of the goodbye in one Update.
+	r.Run(50 * time.Millisecond)
+	must(t, chat.Broadcast(leaver.Peer, "bye"), chat.Send(leaver.Peer, c.Domain(), "see you").Err())
+	leaver.machine.Leave()
+	r.Run(3 * time.Second)
+	equal(t, "heard", [][]string{*atB, *atC}, [][]string{{"bye"}, {"bye", "see you"}})
+	for _, e := range c.saw(peer.Received) {
+		equal(t, "sender", e.Message.From, leaver.Domain())
+	}
+}
+
+func TestABroadcastThatOneSurvivorHasReachesAll(t *testing.T) {
+	r, a, author, c := trio(t, peer.Config{})
+	chat := peer.NewChannel[string]("chat")
+	atA, atC := listen(a, chat), listen(c, chat)
+	r.Isolate(c.machine)
+	r.Run(1500 * time.Millisecond)
+	must(t, chat.Broadcast(author.Peer, "help"))
+	r.soon(func() bool { return len(*atA) == 1 })
+	author.machine.Crash()
+	r.Run(5 * time.Second)
+	r.Settle()
+	r.Run(time.Second)
+	equal(t, "heard by one who was cut off", *atC, []string{"help"})
+}
+
+func TestANewcomerHearsOnlyWhatIsSaidAfterItCame(t *testing.T) {
+	r, a, _, _ := trio(t, peer.Config{})
+	chat := peer.NewChannel[string]("chat")
+	must(t, chat.Broadcast(a.Peer, "before"))
+	r.Run(time.Second)
+	late := r.join(peer.Config{})
+	must(t, chat.Broadcast(a.Peer, "after"))
+	r.Run(time.Second)
+	equal(t, "messages", len(late.saw(peer.Received)), 1)
 }

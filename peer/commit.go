@@ -20,6 +20,7 @@ func (p *Peer) commit(now time.Duration) (err error) {
 	if i := slices.IndexFunc(f.touched, func(e *entity) bool { return p.forfeit(e) && e.needsTransaction() }); i >= 0 {
 		err = fmt.Errorf("commit: entity %v: %w", f.touched[i].id, ErrNotHolder)
 		f.notes = nil
+		p.post.voidAnswers(0)
 	}
 	var ops []lww.Op
 	for _, e := range f.touched {
@@ -45,7 +46,7 @@ func (p *Peer) commit(now time.Duration) (err error) {
 	clear(f.touched)
 	f.touched, f.notes, f.size, f.busy = f.touched[:0], nil, 0, p.node.Gossip.Busy(now)
 	f.stored = p.node.Store.Usage(p.self).Bytes
-	p.sendPost(now, err)
+	p.sendPost(now)
 	p.node.Frame(now, p.Tick())
 	return err
 }
@@ -92,6 +93,7 @@ func (p *Peer) void(e *entity) {
 		}
 	}
 	f := &p.frame
+	p.post.voidAnswers(e.id)
 	switch {
 	case e.unborn && e.dead:
 	case e.unborn:

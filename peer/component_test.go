@@ -50,6 +50,7 @@ func TestAWriteThatIsNotAllowedFailsAndChangesNothing(t *testing.T) {
 	for _, name := range []string{"", "\x01p", "\xff", strings.Repeat("n", 65)} {
 		fails(t, "bad name", peer.NewComponent[int](name).Set(a.Peer, e, 2), peer.ErrInvalid)
 	}
+	fails(t, "an undeclared component", peer.Component[int]{}.Set(a.Peer, e, 2), peer.ErrInvalid)
 	fails(t, "half a spawn", second(a.Spawn(health.With(2), peer.At(math.Inf(1), 0))), peer.ErrInvalid)
 	r.Settle()
 	everywhere(r, health, e, 1)
@@ -204,4 +205,30 @@ func TestValidateStopsAValueAtItsWriter(t *testing.T) {
 	must(t, err)
 	fails(t, "a rejected value", health.Set(p, e, 24), peer.ErrDenied)
 	fails(t, "its cause", health.Set(p, e, 24), tooMuch)
+}
+
+func TestSwitchingReplicationOnCountsTowardsTheFrame(t *testing.T) {
+	p := offline(t, peer.Config{})
+	blob := peer.NewComponent[[]byte]("blob").With(make([]byte, 256<<10))
+	var drafts []peer.Entity
+	for range 20 {
+		e, err := p.Spawn(blob)
+		must(t, err, p.Replicate(e, false), p.Commit())
+		drafts = append(drafts, e)
+	}
+	var errs []error
+	for _, e := range drafts {
+		errs = append(errs, p.Replicate(e, true))
+	}
+	must(t, errs[0])
+	fails(t, "5 MiB in a frame", errors.Join(errs...), peer.ErrTooLarge)
+}
+
+func TestAReferenceToALocalEntityMeansNothingElsewhere(t *testing.T) {
+	r, a, b, _ := trio(t, peer.Config{})
+	spark, err := a.Spawn(peer.Local)
+	must(t, err, second(b.Spawn(peer.Local))) // It has the same id.
+	fails(t, "in a replicated component", second(a.Spawn(target.With(spark))), peer.ErrInvalid)
+	fails(t, "in a message", peer.NewChannel[peer.Entity]("look").Broadcast(a.Peer, spark), peer.ErrInvalid)
+	must(t, peer.NewComponent[peer.Entity]("effect", peer.LocalOnly).Set(a.Peer, r.spawn(a), spark))
 }

@@ -82,6 +82,15 @@ func (p *Peer) spend(e *entity, size int) error {
 	return nil
 }
 
+// spendWhole accounts for sending all of an entity's state.
+func (p *Peer) spendWhole(e *entity) error {
+	size := 0
+	for _, c := range p.stateOf(e) {
+		size += c.Size()
+	}
+	return p.spend(e, size)
+}
+
 // Atomically runs f, and puts all its writes into the frame's transaction, those
 // to streamed components too. If f fails they are undone, its reliable messages
 // and requests are withdrawn, and its error is returned.

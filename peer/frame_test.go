@@ -125,3 +125,26 @@ func TestAStalledPeerIsGivenNothingAndGetsNoBurstOfSteps(t *testing.T) {
 	}
 	r.passes(npc, b)
 }
+
+func TestAnEntitySpawnedAndDespawnedInOneFrameIsNeverSeen(t *testing.T) {
+	r, a, b, _ := trio(t, peer.Config{})
+	forgetEvents(a, b)
+	e, err := a.Spawn(peer.ByRequest, health.With(1))
+	hit := damage.Send(a.Peer, e, 1)
+	must(t, err, a.Give(e, b.Domain()), a.Despawn(e))
+	fails(t, "a message to it", r.await(hit.Call), peer.ErrNoEntity)
+	r.Settle()
+	equal(t, "events", slices.Concat(a.events, b.events), nil)
+}
+
+func TestEveryPeerStepsThroughTheSameTicks(t *testing.T) {
+	r := newRoom(t, rough)
+	a, b := r.join(peer.Config{TickRate: 30}), r.join(peer.Config{TickRate: 30})
+	r.Run(3 * time.Second)
+	from, steps := a.Tick(), 0
+	a.frame = func() { steps += a.Steps() }
+	r.Run(2 * time.Second)
+	if apart := (a.Time() - b.Time()).Abs(); steps != int(a.Tick()-from) || steps < 59 || steps > 61 || apart > 15*time.Millisecond {
+		t.Errorf("%d steps from tick %d to %d in 2 s, with clocks %v apart", steps, from, a.Tick(), apart)
+	}
+}

@@ -30,7 +30,7 @@ func (p *Peer) Info(id Entity) (Info, bool) {
 	info := describe(id, e.traits, e.epoch, p.domainOf(e.holder, id.Domain()))
 	info.Held, info.Local = e.held, e.local
 	for i := range e.cells {
-		if c := &e.cells[i]; c.value != nil {
+		if c := &e.cells[i]; c.value != nil && !c.local {
 			info.note(c.name, c.value, c.tick)
 		}
 	}

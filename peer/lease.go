@@ -53,11 +53,7 @@ func (p *Peer) handOver(id Entity, to mesh.ID) error {
 	if err != nil {
 		return err
 	}
-	size := 0
-	for _, c := range p.stateOf(e) {
-		size += c.Size()
-	}
-	if err = p.spend(e, size); err == nil {
+	if err = p.spendWhole(e); err == nil {
 		p.touch(e)
 		e.giveTo, e.release, e.paused = to, to == 0, false
 	}

@@ -18,7 +18,7 @@ func (p *Peer) Leave() {
 	}
 	now := p.driver.Lock()
 	defer p.driver.Unlock()
-	_ = p.commit(now) // A failure is reported by events, as at any commit.
+	p.endFrame(now)
 	p.leaving = true
 	p.node.Leave(now)
 }

@@ -7,11 +7,12 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/internal/node"
+	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/ownership"
 )
 
 // Message has come over a [Channel], or by a [Method] to an entity that this
-// peer holds. Unless refused, it is acknowledged when the frame commits.
+// peer holds. Unless refused, it is acknowledged by the next Update, whether or not the game has looked at it.
 type Message struct {
 	// Channel is the name of the channel or the method.
 	Channel string
@@ -25,10 +26,12 @@ type Message struct {
 	call    *ownership.Call
 	outcome ownership.Outcome
 	reply   []byte
+	// handled means that the answer is settled, and goes with the next commit.
 	handled bool
 }
 
-// Refuse makes the sender's call fail with ErrDenied and this reason.
+// Refuse makes the sender's call fail with ErrDenied and this reason. A broadcast
+// or an unreliable message has no call, and is unaffected.
 func (m *Message) Refuse(reason string) {
 	const maxReason = 1024
 	m.outcome, m.reply, m.handled = ownership.Refused, []byte(reason[:min(len(reason), maxReason)]), true
@@ -48,14 +51,14 @@ type post struct {
 }
 
 // sendPost follows a commit, so that an acknowledgement never outruns the writes that it stands for.
-func (p *Peer) sendPost(now time.Duration, commitErr error) {
+func (p *Peer) sendPost(now time.Duration) {
 	s, leases := &p.post, p.node.Leases
-	for _, m := range s.unanswered {
-		if commitErr != nil && m.Entity != 0 && m.outcome == ownership.Handled {
-			m.Refuse("the holder lost its lease, and what it did was voided")
+	s.unanswered = slices.DeleteFunc(s.unanswered, func(m *Message) bool {
+		if m.handled {
+			leases.Answer(now, m.call, m.outcome, m.reply)
 		}
-		leases.Answer(now, m.call, m.outcome, m.reply)
-	}
+		return m.handled
+	})
 	if s.rescoped {
 		leases.SetScopes(now, s.scopes.Scope, s.scopes.Subscribed)
 		for e := range p.world.all {
@@ -67,13 +70,33 @@ func (p *Peer) sendPost(now time.Duration, commitErr error) {
 	for _, c := range s.outgoing {
 		leases.Call(now, c)
 	}
-	s.unanswered, s.outgoing, s.rescoped = nil, nil, false
+	s.outgoing, s.rescoped = nil, false
+}
+
+// voidAnswers refuses the messages to an entity whose writes did not stand. Zero means every entity.
+func (s *post) voidAnswers(id Entity) {
+	for _, m := range s.unanswered {
+		if m.Entity != 0 && (id == 0 || m.Entity == id) && m.outcome == ownership.Handled {
+			m.Refuse("the holder lost its lease, and what it did was voided")
+		}
+	}
+}
+
+// speaker returns the domain of a member whose messages the game may be given:
+// one that it has been told of, or one that has gone since it spoke.
+func (p *Peer) speaker(id mesh.ID) (Domain, bool) {
+	if d, ok := p.room.domains[id]; ok {
+		return d, true
+	}
+	seat := p.room.charter.Seat(id)
+	gone := seat != nil && seat.Standing != mesh.Kicked && (p.node.Departed(id) || !p.node.Reachable(id))
+	return p.domainOf(id, Nobody), gone
 }
 
 func (p *Peer) collectPost(now time.Duration) {
 	s, leases := &p.post, p.node.Leases
 	p.node.TakeNotes(now, p.Tick(), func(n *node.Note) bool {
-		from, known := p.room.domains[n.From]
+		from, known := p.speaker(n.From)
 		if known {
 			p.emit(Event{Kind: Received, Domain: from, Message: &Message{Channel: n.Channel, From: from, Tick: n.Tick, Data: p.fromWire(n.Data)}})
 		}
@@ -105,6 +128,9 @@ func payload[T any](p *Peer, name string, v T, limit int) ([]byte, error) {
 	value, err := encode(p, v, false, nil)
 	if err = cmp.Or(p.usable(), checkName(name), err); err != nil {
 		return nil, err
+	}
+	if err = checkReferences(value); err != nil {
+		return nil, fmt.Errorf("message on %q: %w", name, err)
 	}
 	if value = slices.Clone(p.toWire(value)); len(value) > limit {
 		return nil, fmt.Errorf("message on %q: %w: %d bytes, of at most %d", name, ErrTooLarge, len(value), limit)

@@ -116,3 +116,46 @@ func TestCloseEndsTheCallsThatAreWaiting(t *testing.T) {
 	fails(t, "a later call", damage.Send(p, npc, 1).Err(), peer.ErrClosed)
 	fails(t, "a later write", health.Set(p, npc, 2), peer.ErrClosed)
 }
+
+func TestACommitBeforeTheHandlerDoesNotAnswerForIt(t *testing.T) {
+	r, a, b, _ := trio(t, peer.Config{})
+	npc := r.spawn(a, health.With(10))
+	a.frame = func() {
+		must(t, a.Commit())
+		takeDamage(a)
+	}
+	hit, over := damage.Send(b.Peer, npc, 4), damage.Send(b.Peer, npc, 7)
+	must(t, r.await(hit.Call))
+	equal(t, "reply", hit.Value(), 6)
+	fails(t, "a refused message", r.await(over.Call), peer.ErrDenied)
+}
+
+func TestAMessageIsRefusedIfAStallVoidsWhatItsHandlerWrote(t *testing.T) {
+	for name, c := range map[string]peer.Component[int]{"reliable": health, "streamed": peer.NewComponent[int]("health", peer.Streamed)} {
+		t.Run(name, func(t *testing.T) {
+			r, host, b, sender := trio(t, peer.Config{})
+			npc := r.spawn(b, peer.ByRequest, c.With(10))
+			b.machine.Stall(time.Minute) // The test runs its frames.
+			hit := damage.Send(sender.Peer, npc, 3)
+			r.Run(200 * time.Millisecond)
+			b.Update()
+			damage.Handle(b.Peer, func(m *peer.Message, amount int) (int, error) { return 0, c.Set(b.Peer, m.Entity, 10-amount) })
+			r.soon(func() bool { return host.Holds(npc) })
+			b.Update()
+			fails(t, "the call", r.await(hit.Call), peer.ErrDenied)
+			r.Settle()
+			everywhere(r, c, npc, 10)
+		})
+	}
+}
+
+func TestACallToAGameThatNeverAnswersEndsAtCallTimeout(t *testing.T) {
+	r, a, b, _ := trio(t, peer.Config{CallTimeout: 2 * time.Second})
+	npc := r.spawn(a, health.With(10))
+	a.machine.Stall(time.Minute)
+	hit := damage.Send(b.Peer, npc, 1)
+	r.Run(1900 * time.Millisecond)
+	equal(t, "ended early", hit.Done(), false)
+	r.Until(300*time.Millisecond, hit.Done)
+	fails(t, "the call", hit.Err(), peer.ErrUnknownOutcome)
+}

@@ -14,7 +14,7 @@ func (p *Peer) leaveWithPage() (undo func()) {
 		now := p.driver.Lock()
 		defer p.driver.Unlock()
 		if p.frame.attempts == 0 {
-			_ = p.commit(now) // Nobody is left to hear of a failure.
+			p.endFrame(now)
 		}
 		p.leaving = true
 		p.node.Quit(now)

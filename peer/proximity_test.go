@@ -156,3 +156,13 @@ func TestWalkingOutOfRangeSlowsStreamsAndDespawnsNothing(t *testing.T) {
 	r.Settle()
 	equal(t, "events", b.story(walker), []string{"spawned"})
 }
+
+func TestMinHoldSetsHowSoonALeaseCanMoveAgain(t *testing.T) {
+	r, a, b, _ := trio(t, peer.Config{MinHold: 3 * time.Second})
+	r.avatar(a, 100)
+	r.avatar(b, 0)
+	npc := r.spawn(a, peer.ByProximity, peer.At(0, 0))
+	r.Run(2800 * time.Millisecond)
+	equal(t, "held", a.Holds(npc), true)
+	r.Until(500*time.Millisecond, func() bool { return b.Holds(npc) })
+}

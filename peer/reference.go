@@ -83,6 +83,18 @@ func (p *Peer) toWire(value []byte) []byte {
 	})
 }
 
+// checkReferences refuses a value that others will see if it names a local
+// entity, since they would take the id for one of their own.
+func checkReferences(value []byte) (err error) {
+	rewrite(value, shortEntity, 4, func(dst, reference []byte) []byte {
+		if e := Entity(binary.BigEndian.Uint32(reference)); e.Domain() == Nobody {
+			err = fmt.Errorf("%w: it refers to %v, which is local", ErrInvalid, e)
+		}
+		return dst
+	})
+	return err
+}
+
 func appendKey(dst []byte, key lww.ID) []byte {
 	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(append(dst, fullEntity...), uint64(key.Maker)), uint32(key.Entity))
 }

@@ -51,7 +51,10 @@ func (p *Peer) shown(key lww.ID, lease *lww.Lease, e *entity) (Entity, bool) {
 		}
 	}
 	if c.NoClientSpawns && c.Shown(key.Maker, key.Entity.Domain()) != AuthorityDomain {
-		return 0, false
+		// A world that the authority has loaded keeps its ids, in whatever domains.
+		if authority := c.Owner(AuthorityDomain); authority == nil || authority.Player != key.Maker {
+			return 0, false
+		}
 	}
 	if e != nil {
 		return e.id, true

@@ -1,6 +1,7 @@
 package peer_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -154,4 +155,49 @@ func TestTheRoomOutlivesItsServer(t *testing.T) {
 	r.Do("signal: up")
 	equal(t, "a newcomer has the world", exists(r.join(peer.Config{}).Peer, item), true)
 	equal(t, "events", a.saw(peer.Left, peer.StateChanged, peer.HostChanged), nil)
+}
+
+func TestMemberFindsThoseWhoAreHere(t *testing.T) {
+	r := newRoom(t, steady)
+	a, b := r.join(peer.Config{}), r.join(peer.Config{Name: "Bo"})
+	bo, here := a.Member(b.Domain())
+	equal(t, "member", []any{bo.Name, here}, []any{"Bo", true})
+	b.machine.Leave()
+	r.Settle()
+	_, here = a.Member(b.Domain())
+	equal(t, "here after its leave", here, false)
+	equal(t, "the state of one who is left alone", a.State(), peer.Connected)
+}
+
+func TestFoundAfterAndLeaveTimeoutBoundTheirWaits(t *testing.T) {
+	r := newRoom(t, steady)
+	cfg := peer.Config{FoundAfter: 3 * time.Second, LeaveTimeout: 2 * time.Second, LinkTimeout: time.Minute}
+	a := r.join(cfg)
+	if took := r.Now(); took < 3*time.Second || took > 4*time.Second {
+		t.Errorf("the room was founded at %v, want just after 3 s", took)
+	}
+	r.join(cfg).machine.Crash()
+	r.spawn(a)
+	a.machine.Leave()
+	r.Run(1900 * time.Millisecond)
+	equal(t, "state while its last write is unacknowledged", a.State(), peer.Connected)
+	r.Until(time.Second, func() bool { return a.State() == peer.Closed })
+}
+
+func TestAPeerThatIsNotInARoomRefusesEverythingAndNeverPanics(t *testing.T) {
+	p := newRoom(t, steady).Start(peer.Config{}, nil).Peer()
+	chat := peer.NewChannel[string]("chat", peer.Unreliable)
+	for _, want := range []error{peer.ErrNotReady, peer.ErrClosed} {
+		for i, err := range []error{
+			second(p.Spawn()), health.Set(p, 1, 1), health.Remove(p, 1), p.Despawn(1), p.Replicate(1, false), p.SetFocus(1, true),
+			p.Request(1).Err(), p.Give(1, 2), p.Release(1), p.Lock(1, true), p.Commit(), p.PassHost(1), p.Kick(1, true),
+			p.Enter("a"), p.Subscribe("a", true), p.Move(1, "a"),
+			chat.Send(p, 1, "").Err(), chat.Broadcast(p, ""), damage.Send(p, 1, 1).Err(),
+		} {
+			fails(t, fmt.Sprint("call ", i), err, want)
+		}
+		_, scoped := p.Scope("a")
+		equal(t, "what it has", []any{scoped, len(p.Members()), len(p.Update()), len(p.Inspect().Entities), len(p.Stats().Links)}, []any{false, 0, 0, 0, 0})
+		must(t, p.Close())
+	}
 }

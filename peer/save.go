@@ -22,7 +22,8 @@ const (
 	maxSave     = gossip.MaxSnapshot
 )
 
-// ErrBadSave reports a file that is not a saved world, is damaged, or is from a later release.
+// ErrBadSave reports a file that is not a saved world, is damaged, is from a later
+// release, or has a value that Config.Validate rejects.
 var ErrBadSave = errors.New("cannot load the world")
 
 type savedEntity struct {
@@ -88,30 +89,37 @@ func Load(r io.Reader, cfg Config) (*Peer, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err = p.restore(saved); err != nil {
+		return nil, errors.Join(fmt.Errorf("%w: %w", ErrBadSave, err), p.Close())
+	}
+	p.early = len(p.Update())
+	return p, nil
+}
+
+// restore spawns saved entities under their old ids, as this peer's own.
+func (p *Peer) restore(saved []savedEntity) error {
 	now := p.driver.Lock()
+	defer p.driver.Unlock()
 	identity, _ := p.node.Identity(p.self)
 	key := func(id uint32) lww.ID { return lww.ID{Maker: identity.Player(), Entity: lww.Entity(id)} }
 	ops := make([]lww.Op, len(saved))
 	for i, e := range saved {
 		traits := lww.Traits{Policy: lww.Policy(e.Policy), Kind: e.Kind, DestroyOnLeave: e.DestroyOnLeave, Born: p.room.charter.Term()}
-		ops[i] = lww.Op{Kind: lww.Spawn, ID: key(e.ID), Traits: &traits}
+		op := lww.Op{Kind: lww.Spawn, ID: key(e.ID), Traits: &traits}
 		for _, c := range e.Components {
+			if err := p.validate(c.Name, c.Value); err != nil {
+				return fmt.Errorf("entity %v: component %s: %w", Entity(e.ID), label(c.Name), err)
+			}
 			value := rewrite(c.Value, shortEntity, 4, func(dst, id []byte) []byte { return appendKey(dst, key(binary.BigEndian.Uint32(id))) })
-			ops[i].Components = append(ops[i].Components, lww.Component{Name: c.Name, Value: value, Streamed: c.Streamed})
+			op.Components = append(op.Components, lww.Component{Name: c.Name, Value: value, Streamed: c.Streamed})
 		}
-		if err == nil {
-			err = ops[i].Check()
+		if err := op.Check(); err != nil {
+			return fmt.Errorf("entity %v: %w", Entity(e.ID), err)
 		}
+		ops[i] = op
 	}
-	if err == nil {
-		p.node.Leases.Commit(now, p.Tick(), ops)
-	}
-	p.driver.Unlock()
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%w: %w", ErrBadSave, err), p.Close())
-	}
-	p.early = len(p.Update())
-	return p, nil
+	p.node.Leases.Commit(now, p.Tick(), ops)
+	return nil
 }
 
 func decodeWorld(r io.Reader) (entities []savedEntity, err error) {

@@ -3,6 +3,7 @@ package peer_test
 import (
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"flag"
 	"maps"
 	"os"
@@ -148,4 +149,41 @@ func TestAFailedSaveLeavesNothingBehind(t *testing.T) {
 	files, err := os.ReadDir(dir)
 	must(t, err)
 	equal(t, "files", len(files), 1)
+}
+
+func TestSaveFileReplacesAWorldThatLoadFileReads(t *testing.T) {
+	p, path := offline(t, peer.Config{}), filepath.Join(t.TempDir(), "world")
+	fails(t, "no file", second(peer.LoadFile(path, peer.Config{})), os.ErrNotExist)
+	must(t, p.SaveFile(path))
+	village(t, p)
+	must(t, p.SaveFile(path))
+
+	refused := newRoom(t, steady).Start(peer.Config{}, nil).Peer()
+	must(t, refused.Close())
+	fails(t, "a peer that never had a world", refused.SaveFile(path), peer.ErrNotReady)
+
+	loaded, err := peer.LoadFile(path, peer.Config{})
+	must(t, err)
+	equal(t, "world", describe(loaded), describe(p))
+	must(t, loaded.Close())
+}
+
+func TestAnAuthorityThatReservesSpawningCanLoadAnyonesWorld(t *testing.T) {
+	p := offline(t, peer.Config{})
+	village(t, p)
+	server := load(t, saved(t, p), peer.Config{Authority: true, NoClientSpawns: true})
+	equal(t, "world", describe(server), describe(p))
+}
+
+func TestASavedWorldThatTheGameRejectsIsRefused(t *testing.T) {
+	p, retired := offline(t, peer.Config{}), errors.New("labels are no more")
+	village(t, p)
+	_, err := peer.Load(bytes.NewReader(saved(t, p)), peer.Config{Validate: func(name string, _ peer.Raw) error {
+		if name == "label" {
+			return retired
+		}
+		return nil
+	}})
+	fails(t, "load", err, peer.ErrBadSave)
+	fails(t, "its cause", err, retired)
 }

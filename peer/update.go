@@ -1,5 +1,7 @@
 package peer
 
+import "time"
+
 // Update ends one frame and begins the next. It commits the frame's writes,
 // hands on the leases that should be elsewhere, and brings in what others have
 // done. It returns the events, which are valid until the next Update.
@@ -12,7 +14,7 @@ func (p *Peer) Update() []Event {
 	}
 	now := p.driver.Lock()
 	defer p.driver.Unlock()
-	_ = p.commit(now) // A failure is reported by Voided events.
+	p.endFrame(now)
 	if p.node.Leases.Ready() && p.state != Closed {
 		// A grant carries the tick of the frame that has just ended, the last in which this peer wrote.
 		p.node.Leases.Frame(now, p.Tick())
@@ -29,6 +31,14 @@ func (p *Peer) Update() []Event {
 		p.failCalls()
 	}
 	return p.takeEvents()
+}
+
+// endFrame is the frame's last commit, which acknowledges the messages that the game has left alone.
+func (p *Peer) endFrame(now time.Duration) {
+	for _, m := range p.post.unanswered {
+		m.handled = true
+	}
+	_ = p.commit(now) // A failure is reported by Voided events.
 }
 
 func (p *Peer) forgetEvents() {

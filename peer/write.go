@@ -42,6 +42,9 @@ func (p *Peer) Despawn(id Entity) error {
 // If the lease moves meanwhile, those changes are lost, so [Peer.Lock] it first.
 func (p *Peer) Replicate(id Entity, on bool) error {
 	e, err := p.writable(id)
+	if err == nil && e.paused && on {
+		err = p.spendWhole(e)
+	}
 	if err == nil && e.paused == on {
 		p.touch(e)
 		e.paused = !on
@@ -88,6 +91,9 @@ func (p *Peer) write(e *entity, s spec, value []byte) error {
 
 // admit checks a write that others will see against the limits and the game's rules.
 func (p *Peer) admit(e *entity, s spec, value []byte, fits bool) error {
+	if err := checkReferences(value); err != nil {
+		return err
+	}
 	wired := p.toWire(value)
 	if len(wired) > MaxValue {
 		return fmt.Errorf("%w: %d bytes, and a value is at most 256 KiB", ErrTooLarge, len(wired))
@@ -106,13 +112,19 @@ func (p *Peer) admit(e *entity, s spec, value []byte, fits bool) error {
 			return fmt.Errorf("%w: a player may add %d MiB to the world; despawn or remove something", ErrBusy, gossip.MaxStored>>20)
 		}
 	}
-	if value != nil && p.cfg.Validate != nil && gameSees(s.name) {
-		if err := p.cfg.Validate(s.name, unnamed(wired)); err != nil {
-			return fmt.Errorf("%w: %w", ErrDenied, err)
-		}
+	if err := p.validate(s.name, wired); err != nil {
+		return fmt.Errorf("%w: %w", ErrDenied, err)
 	}
 	if s.streamed && p.frame.atomic == 0 && !e.unborn && len(wired) <= gossip.MaxStreamed {
 		return nil
 	}
 	return p.spend(e, (&lww.Component{Name: s.name, Value: wired}).Size())
+}
+
+// validate asks the game about a value, as every other peer will.
+func (p *Peer) validate(name string, value []byte) error {
+	if value == nil || p.cfg.Validate == nil || !gameSees(name) {
+		return nil
+	}
+	return p.cfg.Validate(name, unnamed(value))
 }

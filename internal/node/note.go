@@ -16,12 +16,12 @@ import (
 const (
 	// MaxLooseNote bounds the data of a note that is not sent reliably.
 	MaxLooseNote = 1000
+	// MaxNoteWait bounds how long a note waits for a later tick.
+	MaxNoteWait = time.Minute
 	// These bound the notes that wait for the game, from any one member.
 	maxNotes     = 8192
 	maxNoteBytes = 8 << 20
 	maxChannels  = 256
-	// A note for a later tick waits at most this long.
-	maxNoteWait = time.Minute
 )
 
 // Note is a message on a plain channel that gets no answer.
@@ -77,10 +77,11 @@ func (n *Node) SendNote(now time.Duration, to mesh.ID, note Note, lane mesh.Lane
 	}
 }
 
-// sender returns a reachable member's entry, or nil.
+// sender returns the entry of a peer that is reachable or has a seat, or nil. A
+// note in a transaction can come after its author has gone.
 func (n *Node) sender(id mesh.ID) *sender {
 	s := n.notes.senders[id]
-	if s == nil && n.Reachable(id) {
+	if c := n.Charter(); s == nil && (n.Reachable(id) || c != nil && c.Seat(id) != nil) {
 		if n.notes.senders == nil {
 			n.notes.senders = map[mesh.ID]*sender{}
 		}
@@ -158,7 +159,7 @@ func (n *Node) removeNotes(unwanted func(*Note) bool) {
 func (n *Node) TakeNotes(now time.Duration, tick clock.Tick, deliver func(*Note) (known bool)) {
 	n.removeNotes(func(note *Note) bool {
 		if note.Timed && note.Tick > tick {
-			return now-note.at > maxNoteWait
+			return now-note.at > MaxNoteWait+time.Second
 		}
 		return deliver(note) || now-note.at > 5*time.Second
 	})
