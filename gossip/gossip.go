@@ -65,6 +65,8 @@ type Gossip struct {
 	historyBytes int
 	// depended has what this peer's transactions have already named in After.
 	depended map[mesh.ID]uint64
+	// strangers is the quota of all the authors that have no seat.
+	strangers quota
 	// changes counts the moves of any log's position.
 	changes uint64
 
@@ -81,7 +83,7 @@ type Gossip struct {
 func New(now time.Duration, m *mesh.Mesh, store *lww.Store, hooks Hooks) *Gossip {
 	g := &Gossip{
 		mesh: m, store: store, hooks: hooks, upkeepAt: now, pruneAt: now,
-		logs: map[mesh.ID]*log{}, depended: map[mesh.ID]uint64{}, sync: syncing{needed: true},
+		logs: map[mesh.ID]*log{}, depended: map[mesh.ID]uint64{}, sync: syncing{needed: true}, strangers: quota{now, now},
 	}
 	identity, _ := m.Identity(m.ID())
 	g.own = g.log(now, identity)

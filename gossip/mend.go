@@ -95,7 +95,7 @@ func (g *Gossip) onRepair(now time.Duration, from mesh.ID, r wire.Reader) error 
 	for range r.Count(maxLogs) {
 		positions[mesh.ID(r.Uint64())] = r.Uvarint()
 	}
-	snap, err := lww.DecodeSnapshot(r.Rest())
+	snap, err := g.decodeWorld(now, r.Rest())
 	if err == nil {
 		g.audit.repairs[i].copy, g.audit.repairs[i].positions = snap, positions
 		g.tendRepairs(now)

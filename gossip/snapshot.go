@@ -70,7 +70,7 @@ func (g *Gossip) giveUp(source mesh.ID) {
 
 func (g *Gossip) askSnapshot(now time.Duration, n *neighbour) bool {
 	charter := g.mesh.Charter()
-	if charter == nil || now-n.askedAt < snapshotRetry {
+	if charter == nil || now-n.askedAt < snapshotRetry || g.crowded() && !g.sync.needed {
 		return false
 	}
 	n.askedAt, g.sync.source, g.sync.progressAt = now, n.id, now
@@ -118,10 +118,32 @@ type position struct {
 
 func (p *position) stamp() lww.Stamp { return lww.Stamp{Author: p.identity.ID(), Seq: p.seq} }
 
-func decodeSnapshot(compressed []byte) ([]position, *lww.Snapshot, error) {
+// inflate charges a neighbour for what its snapshot inflates to, even one that
+// is refused: it is not asked again until an author could have sent as much.
+func (n *neighbour) inflate(now time.Duration, compressed []byte) ([]byte, error) {
 	body, err := io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(compressed)), MaxSnapshot+1))
+	n.askedAt = max(n.askedAt, now-snapshotRetry) + time.Duration(len(body))*time.Second/byteRate
 	if err != nil || len(body) > MaxSnapshot {
-		return nil, nil, wire.ErrMalformed
+		return nil, wire.ErrMalformed
+	}
+	return body, nil
+}
+
+// decodeWorld refuses a write to a shared entity that would leave too few ticks to outbid
+// it with. The bound moves, so that what honest peers write over such a one stays within it.
+func (g *Gossip) decodeWorld(now time.Duration, b []byte) (*lww.Snapshot, error) {
+	const outbidsInATick = 256
+	snap, err := lww.DecodeSnapshot(b)
+	if err == nil && snap.Latest() > lww.MaxTick/2+outbidsInATick*g.mesh.Tick(now) {
+		return nil, wire.ErrMalformed
+	}
+	return snap, err
+}
+
+func (g *Gossip) decodeSnapshot(now time.Duration, from *neighbour, compressed []byte) ([]position, *lww.Snapshot, error) {
+	body, err := from.inflate(now, compressed)
+	if err != nil {
+		return nil, nil, err
 	}
 	r := wire.NewReader(body)
 	positions := make([]position, r.Count(maxLogs))
@@ -132,12 +154,13 @@ func decodeSnapshot(compressed []byte) ([]position, *lww.Snapshot, error) {
 		copy(p.seal[:], r.Take(len(p.seal)))
 		p.idle = time.Duration(r.Count(int(retireAfter/time.Second))) * time.Second
 	}
-	snap, err := lww.DecodeSnapshot(r.Rest())
+	snap, err := g.decodeWorld(now, r.Rest())
 	return positions, snap, err
 }
 
 func (g *Gossip) onSnapshot(now time.Duration, from mesh.ID, r wire.Reader) error {
-	if from != g.sync.source {
+	n := g.neighbour(from)
+	if n == nil || from != g.sync.source {
 		return nil
 	}
 	if g.sync.source = 0; !r.More() {
@@ -145,7 +168,7 @@ func (g *Gossip) onSnapshot(now time.Duration, from mesh.ID, r wire.Reader) erro
 		return nil
 	}
 	term, charter := readTerm(&r), g.mesh.Charter()
-	positions, snap, err := decodeSnapshot(r.Rest())
+	positions, snap, err := g.decodeSnapshot(now, n, r.Rest())
 	news := slices.DeleteFunc(slices.Clone(positions), func(p position) bool { return g.applied(p.stamp()) })
 	switch {
 	case err != nil:

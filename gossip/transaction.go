@@ -113,6 +113,12 @@ func (g *Gossip) onTransaction(now time.Duration, from, via mesh.ID, msg []byte)
 			return nil
 		}
 	}
+	if g.stranger(stamp.Author) {
+		if g.strangers.debt(now) > quotaSpan || g.crowded() {
+			return nil
+		}
+		g.strangers.spend(now, len(msg))
+	}
 	e := &entry{tx: lww.Tx{Stamp: stamp}, signed: bytes.Clone(msg), seal: sealOf(msg), at: now}
 	if !g.proves(e.seal, stamp, &identity) {
 		return wire.ErrMalformed

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/fxamacker/cbor/v2"
+
+	"github.com/dunlin/dunlin/clock"
 )
 
 // A lease or a cell takes many times more memory than the fewest bytes that can
@@ -25,6 +27,20 @@ type Snapshot struct {
 	minted []Entity
 	order  []ID
 	leases map[ID][]*Lease
+}
+
+// Latest returns the highest tick that a write to a shared entity would have to outbid.
+func (s *Snapshot) Latest() (tick clock.Tick) {
+	for _, leases := range s.leases {
+		for _, l := range leases {
+			for i := range l.Cells {
+				if c := &l.Cells[i]; l.Traits.Policy == Shared && c.By != l.Grant {
+					tick = max(tick, c.Component.Tick)
+				}
+			}
+		}
+	}
+	return tick
 }
 
 type snapshotItem struct {

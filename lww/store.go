@@ -13,6 +13,7 @@ type Store struct {
 	order    []*Record
 	minted   map[Domain]uint32
 	usage    map[Author]Usage
+	size     int
 	lineage  Lineage
 	watchers []func(*Record)
 }
@@ -105,7 +106,7 @@ func (s *Store) begin(tx *Tx, op *Op) {
 	holder, policy := tx.Stamp.Author, op.Traits.Policy
 	switch {
 	case op.Kind == Seize:
-		if op.Epoch.Term.Host != holder || op.Epoch.Counter != 0 || op.To == 0 || !policy.Movable() {
+		if op.Epoch.Term.Host != holder || op.Epoch.Counter != 0 || op.To == 0 || !policy.Movable() || s.lineage.ancient(op.Epoch.Term) {
 			return
 		}
 		holder = op.To

@@ -50,6 +50,12 @@ func (l Lineage) Stands(t Term) bool {
 	})
 }
 
+// ancient reports whether t is so old that it stands, or soon will, whoever claims to
+// have opened it. No host's own seizure takes that many reigns to arrive.
+func (l Lineage) ancient(t Term) bool {
+	return len(l) > MaxReigns/2 && t.Number < l[len(l)-MaxReigns/2].First
+}
+
 // Extend returns a copy of l that ends in t, which must be newer than its head.
 func (l Lineage) Extend(t Term) Lineage {
 	next := slices.Clone(l)

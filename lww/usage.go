@@ -22,7 +22,11 @@ type charge struct {
 // Usage returns what an author is charged for. Tombstones count until they are pruned.
 func (s *Store) Usage(a Author) Usage { return s.usage[a] }
 
+// Size returns roughly the memory that the store takes, whoever is charged for it.
+func (s *Store) Size() int { return s.size }
+
 func (s *Store) use(a Author, entities, bytes int) {
+	s.size += entities*leaseCost + bytes
 	u := Usage{s.usage[a].Entities + entities, s.usage[a].Bytes + bytes}
 	if s.usage[a] = u; u == (Usage{}) {
 		delete(s.usage, a)
