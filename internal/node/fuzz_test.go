@@ -2,7 +2,6 @@ package node_test
 
 import (
 	"bytes"
-	"crypto/ed25519"
 	"slices"
 	"testing"
 	"time"
@@ -152,7 +151,6 @@ func (m *member) collect() {
 // FuzzMessage gives a node any one message of the mesh, of gossip or of
 // ownership. Every signature passes, so that no parser can hide behind one.
 func FuzzMessage(f *testing.F) {
-	gullible := func(c *node.Config) { c.Mesh.Verify = func(ed25519.PublicKey, []byte, []byte) bool { return true } }
 	for _, draft := range newStage(f, 2, gullible).drafts() {
 		f.Add(draft)
 	}

@@ -38,6 +38,8 @@ type member struct {
 	room   *room
 	socket string
 	ends   map[mesh.LinkID]end
+	// answered counts the offers that it has taken up.
+	answered int
 	// tap, if set, sees each packet that it sends. It drops one by returning false.
 	tap func(to *member, packet []byte) bool
 }
@@ -103,6 +105,11 @@ func verify(key ed25519.PublicKey, message, signature []byte) bool {
 	return verified[name]
 }
 
+// gullible has a node accept every signature.
+func gullible(c *node.Config) {
+	c.Mesh.Verify = func(ed25519.PublicKey, []byte, []byte) bool { return true }
+}
+
 func (r *room) later(f func()) { r.inFlight = append(r.inFlight, f) }
 
 func (r *room) run(d time.Duration) {
@@ -159,7 +166,7 @@ func (n network) Offer(id mesh.LinkID) {
 	n.room.later(func() { n.LinkSignal(n.room.now, id, mesh.Signal{Kind: mesh.Offer, Text: fmt.Sprint(n.socket, " ", id)}) })
 }
 
-func (network) Answer(mesh.LinkID) {}
+func (n network) Answer(mesh.LinkID) { n.answered++ }
 
 // Apply opens a link as soon as its offer has come.
 func (n network) Apply(id mesh.LinkID, s mesh.Signal) {

@@ -39,7 +39,6 @@ func (s stage) agreeBy(deadline time.Duration) {
 	for !s.agreed() && s.now < deadline {
 		s.run(100 * time.Millisecond)
 	}
-	s.t.Logf("%v to spare", deadline-s.now)
 	for range 2 {
 		for _, m := range s.honest() {
 			if diff := cmp.Diff(s.host.world(), m.world()); diff != "" {
