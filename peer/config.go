@@ -12,6 +12,7 @@ import (
 
 	"github.com/dunlin/dunlin/internal/driver"
 	"github.com/dunlin/dunlin/internal/node"
+	"github.com/dunlin/dunlin/internal/rtc"
 	"github.com/dunlin/dunlin/internal/space"
 	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/ownership"
@@ -188,6 +189,11 @@ func (c Config) checked() (Config, error) {
 	} {
 		if !rule.ok {
 			return c, fmt.Errorf("peer config: %w: %s", ErrInvalid, rule.want)
+		}
+	}
+	for i, server := range c.ICEServers {
+		if err := rtc.CheckServer(server); err != nil {
+			return c, fmt.Errorf("peer config: %w: ICEServers[%d]: %w", ErrInvalid, i, err)
 		}
 	}
 	return c, nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/peer"
+	"github.com/dunlin/dunlin/signaling"
 )
 
 func TestMembersComeWithTheirNamesAndMetadata(t *testing.T) {
@@ -57,6 +58,7 @@ func TestABadConfigIsRefusedByName(t *testing.T) {
 		"MaxLinks":       {Degree: 8, MaxLinks: 6},
 		"Range":          {Range: -1},
 		"NoClientSpawns": {NoClientSpawns: true},
+		"ICEServers":     {ICEServers: []signaling.ICEServer{{URLs: []string{"turn:"}}}},
 	} {
 		_, err := peer.Offline(cfg)
 		if fails(t, field, err, peer.ErrInvalid); err != nil && !strings.Contains(err.Error(), field) {

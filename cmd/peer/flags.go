@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/internal/cli"
+	"github.com/dunlin/dunlin/internal/rtc"
 	"github.com/dunlin/dunlin/lan"
 	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/signaling"
@@ -103,9 +104,8 @@ func parseICEServer(text string) (server signaling.ICEServer, err error) {
 		address = address[at+1:]
 	}
 	server.URLs = []string{scheme + ":" + address}
-	stun, turn := scheme == "stun" || scheme == "stuns", scheme == "turn" || scheme == "turns"
-	if address == "" || strings.Contains(address, "/") || !stun && (!turn || server.Username == "") {
-		return server, fmt.Errorf("--ice-server %s: want stun:host:port or turn:user:password@host:port", server.URLs[0])
+	if err := rtc.CheckServer(server); err != nil {
+		return server, fmt.Errorf("--ice-server %s: %w; want stun:host:port or turn:user:password@host:port", server.URLs[0], err)
 	}
 	return server, nil
 }

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/alecthomas/kong"
-	"github.com/pion/stun/v4"
 
+	"github.com/dunlin/dunlin/internal/iceurl"
 	"github.com/dunlin/dunlin/signaling/server"
 )
 
@@ -93,10 +93,11 @@ func (c *serve) check(parsed *kong.Context) error {
 		}
 	}
 	for _, raw := range c.ICEURLs {
-		if _, err := stun.ParseURI(raw); err != nil {
+		ice, err := iceurl.Parse(raw)
+		if err != nil {
 			return fmt.Errorf("--ice-urls: %q is not like stun:host:port or turn:host:port: %w", raw, err)
 		}
-		if strings.HasPrefix(raw, "turn") && c.TURNSecret == "" {
+		if ice.TURN && c.TURNSecret == "" {
 			return fmt.Errorf("--ice-urls: %s needs --turn-secret", raw)
 		}
 	}

@@ -44,10 +44,7 @@ func (h *handshake) describe(kind mesh.SignalKind) error {
 func (h *handshake) apply(signal mesh.Signal) error {
 	switch {
 	case signal.Kind == mesh.Candidate:
-		if h.candidates < maxCandidates && h.config.allows(signal.Text) {
-			h.candidates++
-			h.early = append(h.early, signal.Text)
-		}
+		h.consider(signal.Text)
 	case h.theirs != "":
 		// A duplicate, which signaling over a mesh can produce.
 	case h.offering && signal.Kind == mesh.Answer, !h.offering && signal.Kind == mesh.Offer:
@@ -69,7 +66,19 @@ func (h *handshake) apply(signal mesh.Signal) error {
 	return nil
 }
 
+func (h *handshake) consider(candidate string) {
+	if h.candidates < maxCandidates && h.config.allows(candidate) {
+		h.candidates++
+		h.early = append(h.early, candidate)
+	}
+}
+
 func (h *handshake) accept(description mesh.Signal) (err error) {
+	var inline []string
+	description.Text, inline = inlineCandidates(description.Text)
+	for _, candidate := range inline {
+		h.consider(candidate)
+	}
 	if h.theirs, err = fingerprint(description.Text); err == nil {
 		err = h.conn.accept(description)
 	}

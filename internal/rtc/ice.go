@@ -2,10 +2,12 @@ package rtc
 
 import (
 	"encoding/json"
+	"errors"
 	"net/netip"
 	"slices"
 	"strings"
 
+	"github.com/dunlin/dunlin/internal/iceurl"
 	"github.com/dunlin/dunlin/signaling"
 )
 
@@ -21,14 +23,54 @@ func (c Config) allows(candidate string) bool {
 	return len(fields) > address && (!c.Loopback || isLoopback(fields[address]))
 }
 
-// usable returns the ICE servers that this configuration may contact.
+// inlineCandidates takes the candidates out of a description, and returns them as
+// JSON. Left in, they would reach ICE with no filter and no limit.
+func inlineCandidates(sdp string) (rest string, candidates []string) {
+	var kept []string
+	for _, line := range strings.FieldsFunc(sdp, func(r rune) bool { return r == '\r' || r == '\n' }) {
+		// A browser would end the search at this mark, before the candidates were added.
+		if strings.HasPrefix(line, "a=end-of-candidates") {
+			continue
+		}
+		if !strings.HasPrefix(line, "a=candidate") {
+			kept = append(kept, line)
+		} else if text, err := json.Marshal(map[string]string{"candidate": line[len("a="):]}); err == nil {
+			candidates = append(candidates, string(text))
+		}
+	}
+	return strings.Join(kept, "\r\n") + "\r\n", candidates
+}
+
+// CheckServer returns why a connection could not be made with server, or nil.
+func CheckServer(server signaling.ICEServer) error {
+	for _, text := range server.URLs {
+		if _, err := parseServer(server, text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func parseServer(server signaling.ICEServer, text string) (iceurl.URL, error) {
+	url, err := iceurl.Parse(text)
+	if err == nil && url.TURN && (server.Username == "" || server.Credential == "") {
+		err = errors.New("TURN needs a user name and a credential")
+	}
+	return url, err
+}
+
+// usable returns the ICE servers that this configuration may contact. A bad one,
+// which only a signal server can have supplied, does not spoil the others.
 func (c Config) usable(servers []signaling.ICEServer) []signaling.ICEServer {
 	var kept []signaling.ICEServer
 	for _, server := range servers {
-		server.URLs = slices.DeleteFunc(slices.Clone(server.URLs), func(url string) bool {
-			scheme, rest, _ := strings.Cut(url, ":")
-			host, _, _ := strings.Cut(rest, "?")
-			return c.Loopback && (!c.RelayOnly || !strings.HasPrefix(scheme, "turn") || !isLoopback(host))
+		server.URLs = slices.DeleteFunc(slices.Clone(server.URLs), func(text string) bool {
+			url, err := parseServer(server, text)
+			if err != nil {
+				c.Logger.Debug("skipped an ICE server", "err", err)
+				return true
+			}
+			return c.Loopback && (!c.RelayOnly || !url.TURN || !isLoopback(url.Host))
 		})
 		if len(server.URLs) > 0 {
 			kept = append(kept, server)
@@ -37,11 +79,7 @@ func (c Config) usable(servers []signaling.ICEServer) []signaling.ICEServer {
 	return kept
 }
 
-// isLoopback takes an IP address, with or without a port.
 func isLoopback(host string) bool {
-	if withPort, err := netip.ParseAddrPort(host); err == nil {
-		return withPort.Addr().IsLoopback()
-	}
 	addr, err := netip.ParseAddr(host)
 	return err == nil && addr.IsLoopback()
 }

@@ -5,6 +5,8 @@ package rtc
 import (
 	"bytes"
 	"errors"
+	"fmt"
+	"net"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -42,13 +44,13 @@ func (e *end) Opened(binding []byte) {
 	e.bindings <- binding
 }
 
-func newEnd(t *testing.T, config Config, offering bool) *end {
+func newEnd(t *testing.T, config Config, offering bool, servers ...signaling.ICEServer) *end {
 	e := &end{
 		signals: make(chan mesh.Signal, 100), bindings: make(chan []byte, 1),
 		packets: make(chan []byte, 1000), causes: make(chan error, 1),
 	}
 	endpoint := New(config)
-	e.Link = endpoint.start(offering, nil, e)
+	e.Link = endpoint.start(offering, servers, e)
 	t.Cleanup(func() { e.Close(); endpoint.Wait() })
 	return e
 }
@@ -136,6 +138,46 @@ func TestCandidatesMayComeBeforeTheDescription(t *testing.T) {
 	next(t, b.bindings)
 }
 
+func TestCandidatesInADescriptionCountTowardsTheLimit(t *testing.T) {
+	a, b := pair(t)
+	description := next(t, a.signals)
+	sockets := make([]net.PacketConn, maxCandidates+1)
+	for i := range sockets {
+		sockets[i] = silentSocket(t)
+		description.Text += fmt.Sprintf("a=candidate:%d 1 udp 1 127.0.0.1 %d typ host\r\n", i, sockets[i].LocalAddr().(*net.UDPAddr).Port)
+	}
+	b.Apply(description)
+	checked := func(socket net.PacketConn, wait time.Duration) bool {
+		_ = socket.SetReadDeadline(time.Now().Add(wait))
+		_, _, err := socket.ReadFrom(make([]byte, 1500))
+		return err == nil
+	}
+	for range 3 { // rounds of checks
+		if !checked(sockets[maxCandidates-1], 30*time.Second) {
+			t.Fatal("the last candidate within the limit was not tried")
+		}
+	}
+	if checked(sockets[maxCandidates], 50*time.Millisecond) {
+		t.Error("a candidate past the limit was tried")
+	}
+}
+
+func silentSocket(t *testing.T) net.PacketConn {
+	socket, err := net.ListenPacket("udp4", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = socket.Close() })
+	return socket
+}
+
+func TestABadICEServerDoesNotSpoilTheLink(t *testing.T) {
+	// Loopback ICE contacts no server, so the link is on a virtual network.
+	nets, _ := virtualNetwork(t)
+	bad := signaling.ICEServer{URLs: []string{"stun:[::1]x", "http://10.0.0.9", "turn:10.0.0.9"}}
+	connect(t, newEnd(t, Config{Net: nets[0]}, true, bad), newEnd(t, Config{Net: nets[1]}, false))
+}
+
 func TestClosingAtAnyStepOfSetUpLeavesNothing(t *testing.T) {
 	for step := range 40 {
 		t.Run("", func(t *testing.T) {
@@ -200,23 +242,28 @@ func TestAnOversizeDatagramEndsTheLink(t *testing.T) {
 	}
 }
 
-func TestAnOutageBacksTheLinkUpAndNothingStaleFollowsIt(t *testing.T) {
+// virtualNetwork returns two machines, and a switch that cuts them off.
+func virtualNetwork(t *testing.T) (nets [2]*vnet.Net, cut *atomic.Bool) {
 	router, err := vnet.NewRouter(&vnet.RouterConfig{CIDR: "10.0.0.0/24", LoggerFactory: logging.NewDefaultLoggerFactory()})
 	if err != nil {
 		t.Fatal(err)
 	}
-	var nets [2]*vnet.Net
 	for i := range nets {
 		if nets[i], err = vnet.NewNet(&vnet.NetConfig{}); err != nil || router.AddNet(nets[i]) != nil {
 			t.Fatal("no virtual network", err)
 		}
 	}
-	var cut atomic.Bool
+	cut = new(atomic.Bool)
 	router.AddChunkFilter(func(vnet.Chunk) bool { return !cut.Load() })
 	if err := router.Start(); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = router.Stop() })
+	return nets, cut
+}
+
+func TestAnOutageBacksTheLinkUpAndNothingStaleFollowsIt(t *testing.T) {
+	nets, cut := virtualNetwork(t)
 	a, b := newEnd(t, Config{Net: nets[0]}, true), newEnd(t, Config{Net: nets[1]}, false)
 	connect(t, a, b)
 
@@ -241,11 +288,11 @@ func TestAnOutageBacksTheLinkUpAndNothingStaleFollowsIt(t *testing.T) {
 func TestLoopbackContactsNothingElse(t *testing.T) {
 	servers := []signaling.ICEServer{{URLs: []string{
 		"stun:127.0.0.1:3478", "turn:turn.example:3478", "turn:127.0.0.1:3478?transport=udp",
-	}}}
+	}, Username: "u", Credential: "c"}}
 	if got := (Config{Loopback: true}).usable(servers); got != nil {
 		t.Errorf("loopback uses %v", got)
 	}
-	want := []signaling.ICEServer{{URLs: servers[0].URLs[2:]}}
+	want := []signaling.ICEServer{{URLs: servers[0].URLs[2:], Username: "u", Credential: "c"}}
 	if diff := cmp.Diff(want, Config{Loopback: true, RelayOnly: true}.usable(servers)); diff != "" {
 		t.Error(diff)
 	}
