@@ -23,6 +23,8 @@ type nativeTransport struct {
 	ws *websocket.Conn
 	// patience is how long the server may be silent, or leave a write waiting.
 	patience time.Duration
+	// failed is the first error of a read. gorilla panics if it is read on for long.
+	failed error
 }
 
 func (d WebSocket) open(ctx context.Context, u *url.URL, token string) (transport, error) {
@@ -35,7 +37,7 @@ func (d WebSocket) open(ctx context.Context, u *url.URL, token string) (transpor
 	release := func() bool { return true }
 	dialer := websocket.Dialer{
 		Proxy:           http.ProxyFromEnvironment,
-		TLSClientConfig: d.TLS,
+		TLSClientConfig: withoutHTTP2(d.TLS),
 		NetDialContext: func(dialCtx context.Context, network, addr string) (net.Conn, error) {
 			conn, err := new(net.Dialer).DialContext(dialCtx, network, addr)
 			if err == nil {
@@ -62,24 +64,46 @@ func (d WebSocket) open(ctx context.Context, u *url.URL, token string) (transpor
 	return t, nil
 }
 
+// withoutHTTP2 allows for a config that is shared with an http.Transport, which
+// adds h2 to it. gorilla would offer that, and cannot speak it.
+func withoutHTTP2(config *tls.Config) *tls.Config {
+	if config = config.Clone(); config != nil {
+		config.NextProtos = nil
+	}
+	return config
+}
+
 func (t *nativeTransport) deadline() time.Time { return time.Now().Add(t.patience) }
 
 func (t *nativeTransport) read() ([]byte, error) {
+	if t.failed != nil {
+		return nil, t.failed
+	}
 	_ = t.ws.SetReadDeadline(t.deadline()) // the read reports a closed socket
 	_, frame, err := t.ws.ReadMessage()
 	if closed, ok := errors.AsType[*websocket.CloseError](err); ok {
-		return nil, closure(closed.Code, closed.Text)
+		err = closure(closed.Code, closed.Text)
 	}
+	t.failed = err
 	return frame, err
 }
 
 func (t *nativeTransport) write(frame []byte) error {
 	_ = t.ws.SetWriteDeadline(t.deadline()) // gorilla only records it
-	return t.ws.WriteMessage(websocket.TextMessage, frame)
+	return unlessClosing(t.ws.WriteMessage(websocket.TextMessage, frame))
 }
 
 func (t *nativeTransport) ping() error {
-	return t.ws.WriteControl(websocket.PingMessage, nil, t.deadline())
+	return unlessClosing(t.ws.WriteControl(websocket.PingMessage, nil, t.deadline()))
+}
+
+// unlessClosing hides the failure of a write after gorilla has answered a close
+// frame. The reader is about to return the server's reason, which must come first.
+func unlessClosing(err error) error {
+	if errors.Is(err, websocket.ErrCloseSent) {
+		return nil
+	}
+	return err
 }
 
 func (t *nativeTransport) goodbye() {

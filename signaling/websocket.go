@@ -41,7 +41,7 @@ func (d WebSocket) Dial(ctx context.Context, rawURL string) (Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("bad signaling URL: %w", errors.Unwrap(err))
 	}
-	if u.Scheme != "ws" && u.Scheme != "wss" || u.Host == "" {
+	if u.Scheme != "ws" && u.Scheme != "wss" || u.Host == "" || u.User != nil {
 		return nil, errors.New("bad signaling URL: want ws://host:port/room or wss://host:port/room")
 	}
 	// A stock server ignores these: send ICE servers, and introduce peers again

@@ -113,11 +113,32 @@ func TestBeingReplacedIsARefusal(t *testing.T) {
 	}
 }
 
+func TestATLSConfigMayBeSharedWithAnHTTP2Client(t *testing.T) {
+	web := httptest.NewUnstartedServer(realServer(t, server.Config{}))
+	web.EnableHTTP2 = true
+	web.StartTLS()
+	defer web.Close()
+	shared := web.Client().Transport.(*http.Transport).TLSClientConfig
+	shared.NextProtos = []string{"h2", "http/1.1"}
+	dial(t, signaling.WebSocket{TLS: shared}, "wss"+strings.TrimPrefix(web.URL, "https"))
+}
+
+func TestAClosedSocketCanBeReadForEver(t *testing.T) {
+	c := dial(t, signaling.WebSocket{}, scripted(t, `{"IdAssigned":"me"}`))
+	_ = c.Close()
+	for range 2000 {
+		if _, err := c.Receive(); !errors.Is(err, signaling.ErrClosed) {
+			t.Fatal(err)
+		}
+	}
+}
+
 func TestABadDialSaysWhy(t *testing.T) {
 	for url, want := range map[string]string{
-		"http://127.0.0.1/room":      "want ws://",
-		"ws://[oops/r?token=sesame":  "bad signaling URL",
-		scripted(t, `{"Hello":"x"}`): "not a matchbox server",
+		"http://127.0.0.1/room":                                "want ws://",
+		strings.Replace(scripted(t), "//", "//ada:sesame@", 1): "want ws://",
+		"ws://[oops/r?token=sesame":                            "bad signaling URL",
+		scripted(t, `{"Hello":"x"}`):                           "not a matchbox server",
 	} {
 		if _, err := (signaling.WebSocket{}).Dial(t.Context(), url); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "sesame") {
 			t.Errorf("%s: %v, want %q", url, err, want)
