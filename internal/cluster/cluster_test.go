@@ -225,3 +225,34 @@ func TestANewNodeTakesItsShareOfHomesAndMovesNoOthers(t *testing.T) {
 		t.Errorf("%d of 4000 keys moved to the fourth node", moved)
 	}
 }
+
+func TestAFailedStartDoesNotWaitOnAStrayPacket(t *testing.T) {
+	config := Config{Name: "a", Label: strings.Repeat("x", memberlist.LabelMaxSize+1), Bind: netip.MustParseAddrPort("127.0.0.1:0")}
+	_, err := start(config, nil, func(port memberlist.NodeAwareTransport) memberlist.NodeAwareTransport {
+		// The others go on probing the address of a node that is restarting.
+		self := fmt.Sprint("127.0.0.1:", port.(*sharedPort).GetAutoBindPort())
+		for range 2 {
+			_, _ = port.WriteTo([]byte("probe"), self)
+		}
+		<-port.PacketCh()
+		time.Sleep(10 * time.Millisecond) // for the second to be read
+		return port
+	})
+	if err == nil {
+		t.Error("it started")
+	}
+}
+
+func TestAnAddressThatOthersCannotUseIsNeverAdvertised(t *testing.T) {
+	if got := bindAddress(netip.IPv6Unspecified()); got != "0.0.0.0" {
+		t.Errorf("memberlist would advertise %s", got)
+	}
+	for want, config := range map[string]Config{
+		"give the host": {Advertise: netip.MustParseAddrPort("0.0.0.0:0")},
+		"zone":          {Bind: netip.MustParseAddrPort("[::1%lo]:0")},
+	} {
+		if err := config.check(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

@@ -65,6 +65,12 @@ func appendFrame(to, message []byte) []byte {
 // run keeps a stream open until the other node is lost. Messages wait while
 // there is none.
 func (l *Link) run() {
+	// memberlist can report another node before it has told this one its address.
+	select {
+	case <-l.node.started:
+	case <-l.ctx.Done():
+		return
+	}
 	const shortest, longest = 25 * time.Millisecond, time.Second
 	for pause := shortest; ; pause = min(2*pause, longest) {
 		stream, err := l.open()

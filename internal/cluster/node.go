@@ -48,6 +48,17 @@ type Config struct {
 	Logger *slog.Logger
 }
 
+// check refuses what memberlist would take and get wrong.
+func (c Config) check() error {
+	switch {
+	case c.Bind.Addr().Zone() != "": // it would listen on every interface
+		return fmt.Errorf("listen on %s: an address with a zone is not supported", c.Bind)
+	case c.Advertise.Addr().IsUnspecified():
+		return fmt.Errorf("advertise %s: give the host at which others reach this node", c.Advertise)
+	}
+	return nil
+}
+
 // Handler hears about the other nodes. For each, Greet comes first and Lost
 // last, though a node that was only cut off is greeted again when it returns.
 // The methods must be quick, and must not call the [Node].
@@ -92,6 +103,9 @@ func Start(config Config, handler Handler) (*Node, error) {
 }
 
 func start(config Config, handler Handler, network func(memberlist.NodeAwareTransport) memberlist.NodeAwareTransport) (*Node, error) {
+	if err := config.check(); err != nil {
+		return nil, err
+	}
 	config.ProbeInterval = cmp.Or(config.ProbeInterval, 500*time.Millisecond)
 	gossipKey, streamTLS, err := deriveKeys(config.Label, config.Secret)
 	if err != nil {

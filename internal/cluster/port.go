@@ -5,6 +5,7 @@ import (
 	"io"
 	"log"
 	"net"
+	"net/netip"
 	"time"
 
 	"github.com/hashicorp/memberlist"
@@ -25,7 +26,7 @@ type sharedPort struct {
 
 func (n *Node) listen(logger *log.Logger) (*sharedPort, error) {
 	config := &memberlist.NetTransportConfig{
-		BindAddrs: []string{n.config.Bind.Addr().String()},
+		BindAddrs: []string{bindAddress(n.config.Bind.Addr())},
 		BindPort:  int(n.config.Bind.Port()),
 		Logger:    logger,
 	}
@@ -49,6 +50,15 @@ func (n *Node) listen(logger *log.Logger) (*sharedPort, error) {
 		}
 	})
 	return p, nil
+}
+
+// bindAddress spells "every interface" in the one way that memberlist knows. It
+// would advertise "::" as it stands. Go listens on both families either way.
+func bindAddress(addr netip.Addr) string {
+	if addr.IsUnspecified() {
+		addr = netip.IPv4Unspecified()
+	}
+	return addr.String()
 }
 
 func (p *sharedPort) sort(conn *tiedConn) {
@@ -84,8 +94,18 @@ func (p *sharedPort) Shutdown() error {
 	case <-p.closed:
 		return nil
 	default:
-		defer close(p.closed)
-		return p.NetTransport.Shutdown()
+	}
+	defer close(p.closed)
+	// The transport waits until its last packet is taken, and if memberlist failed
+	// to start, nobody else will take it.
+	stopped := make(chan error, 1)
+	go func() { stopped <- p.NetTransport.Shutdown() }()
+	for {
+		select {
+		case <-p.PacketCh():
+		case err := <-stopped:
+			return err
+		}
 	}
 }
 
