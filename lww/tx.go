@@ -3,6 +3,7 @@ package lww
 import (
 	"errors"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/fxamacker/cbor/v2"
 
@@ -168,10 +169,13 @@ func (op *Op) Check() error {
 	return nil
 }
 
-func (t *Traits) valid() bool { return t != nil && t.Policy <= Shared && len(t.Kind) <= MaxName }
+func (t *Traits) valid() bool { return t != nil && t.Policy <= Shared && validName(t.Kind) }
+
+// validName asks for UTF-8 because CBOR's decoder does, though its encoder does not.
+func validName(name string) bool { return len(name) <= MaxName && utf8.ValidString(name) }
 
 func (c *Component) valid() bool {
-	return c.Name != "" && len(c.Name) <= MaxName && len(c.Value) <= MaxValue && validTick(c.Tick)
+	return c.Name != "" && validName(c.Name) && len(c.Value) <= MaxValue && validTick(c.Tick)
 }
 
 func validTick(t clock.Tick) bool { return -MaxTick <= t && t <= MaxTick }

@@ -39,7 +39,13 @@ func encode[T any](p *Peer, v T, position bool, boxes *sync.Pool) ([]byte, error
 	box := take[T](boxes)
 	defer give(boxes, box)
 	*box = v
-	if err := encoding.MarshalToBuffer(box, &p.buf); err != nil {
+	err := encoding.MarshalToBuffer(box, &p.buf)
+	// The encoder has no limit on nesting, and no peer could read what passes the
+	// decoder's. Each level takes a byte at least.
+	if err == nil && p.buf.Len() > maxNesting && p.buf.Len() <= MaxValue {
+		err = decoding.Wellformed(p.buf.Bytes())
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	return p.buf.Bytes(), nil

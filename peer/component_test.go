@@ -118,6 +118,21 @@ func TestValuesUpTo256KiBArriveWhole(t *testing.T) {
 	}
 }
 
+func TestAValueThatNoPeerCouldDecodeIsRefusedAtItsWriter(t *testing.T) {
+	type nest []nest
+	a, nests := newRoom(t, rough).join(peer.Config{}), peer.NewComponent[nest]("nest")
+	deepest := nest{}
+	for range 127 {
+		deepest = nest{deepest}
+	}
+	e, err := a.Spawn(nests.With(deepest))
+	must(t, err)
+	fails(t, "129 levels", nests.Set(a.Peer, e, nest{deepest}), peer.ErrInvalid)
+	if _, ok := nests.Get(a.Peer, e); !ok {
+		t.Error("128 levels cannot be read")
+	}
+}
+
 func TestAStreamNeverGoesBackAndItsLastValueArrivesExactly(t *testing.T) {
 	r := newRoom(t, "network: {latency: 40ms, jitter: 120ms, loss: 15%}")
 	a, b := r.join(peer.Config{}), r.join(peer.Config{})
