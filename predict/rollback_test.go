@@ -1,6 +1,7 @@
 package predict_test
 
 import (
+	"fmt"
 	"math"
 	"testing"
 	"time"
@@ -19,25 +20,27 @@ func TestCorrectionWithTheHistoryFull(t *testing.T) {
 		{"within it, it rolls back", 64, 150 * ms, false},
 		{"beyond it, it snaps", 16, 400 * ms, true},
 	} {
-		t.Run(c.name, func(t *testing.T) {
-			r := newServedRoom(t, 2, c.history)
-			r.setRoundTrip(c.roundTrip)
-			r.everyoneWalks()
-			r.run(5 * time.Second)
-			client := r.clients[0]
-			before := client.loop.Stats()
-			r.must(peer.Position.Set(r.authority.peer, client.avatar, peer.Vec{X: -1000}))
-			r.run(time.Second)
-			if x := client.x(client.avatar); x > -900 {
-				t.Errorf("still at %v", x)
-			}
-			r.everyoneRests()
-			r.wantEverywhere(client.avatar, r.authority.x(client.avatar))
-			got := client.loop.Stats()
-			if snapped := got.Snaps > before.Snaps; snapped != c.snaps || !snapped && got.Rollbacks == before.Rollbacks || got.Deepest > c.history {
-				t.Errorf("went from %+v to %+v", before, got)
-			}
-		})
+		for _, clients := range []int{2, 8} {
+			t.Run(fmt.Sprint(c.name, " with ", clients), func(t *testing.T) {
+				r := newServedRoom(t, clients, c.history)
+				r.setRoundTrip(c.roundTrip)
+				r.everyoneWalks()
+				r.run(5 * time.Second)
+				client := r.clients[0]
+				before := client.loop.Stats()
+				r.must(peer.Position.Set(r.authority.peer, client.avatar, peer.Vec{X: -1000}))
+				r.run(time.Second)
+				if x := client.x(client.avatar); x > -900 {
+					t.Errorf("still at %v", x)
+				}
+				r.everyoneRests()
+				r.wantEverywhere(client.avatar, r.authority.x(client.avatar))
+				got := client.loop.Stats()
+				if snapped := got.Snaps > before.Snaps; snapped != c.snaps || !snapped && got.Rollbacks == before.Rollbacks || got.Deepest > c.history {
+					t.Errorf("went from %+v to %+v", before, got)
+				}
+			})
+		}
 	}
 }
 

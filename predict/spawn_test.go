@@ -56,69 +56,73 @@ func (r *room) wantRebound(c *player, provisional peer.Entity, want shot) {
 func (p *player) shotCount() int { return len(maps.Collect(shots.All(p.loop.World()))) }
 
 func TestConfirmedSpawnIsReboundWithNoRollback(t *testing.T) {
-	r := newServedRoom(t, 2, 0)
-	c := r.clients[0]
-	before := c.loop.Stats()
-	e := r.fire(c)[0]
-	last := -1.0
-	c.afterFrame = func() {
-		g, _ := guns.Get(c.loop.World(), c.avatar)
-		drawn, _ := c.view.Get(g.Last)
-		if c.shotCount() != 1 || last >= 0 && math.Abs(drawn.Y-last-1) > 0.3 {
-			t.Errorf("%d shots, drawn at %v after %v", c.shotCount(), drawn.Y, last)
+	withTwoAndEightClients(t, func(t *testing.T, r *room) {
+		c := r.clients[0]
+		before := c.loop.Stats()
+		e := r.fire(c)[0]
+		last := -1.0
+		c.afterFrame = func() {
+			g, _ := guns.Get(c.loop.World(), c.avatar)
+			drawn, _ := c.view.Get(g.Last)
+			if c.shotCount() != 1 || last >= 0 && math.Abs(drawn.Y-last-1) > 0.3 {
+				t.Errorf("%d shots, drawn at %v after %v", c.shotCount(), drawn.Y, last)
+			}
+			last = drawn.Y
 		}
-		last = drawn.Y
-	}
-	r.run(time.Second)
-	r.wantRebound(c, e, shot{Shooter: c.avatar, Speed: 1})
+		r.run(time.Second)
+		r.wantRebound(c, e, shot{Shooter: c.avatar, Speed: 1})
 
-	c.afterFrame = nil
-	r.run(2 * time.Second)
-	if got := c.loop.Stats(); got.Rollbacks != before.Rollbacks || got.Ghosts != 0 || c.shotCount() != 0 {
-		t.Errorf("%d shots are left, after %+v", c.shotCount(), got)
-	}
+		c.afterFrame = nil
+		r.run(2 * time.Second)
+		if got := c.loop.Stats(); got.Rollbacks != before.Rollbacks || got.Ghosts != 0 || c.shotCount() != 0 {
+			t.Errorf("%d shots are left, after %+v", c.shotCount(), got)
+		}
+	})
 }
 
 func TestRefusedSpawnIsRemovedAsAGhost(t *testing.T) {
-	r := newServedRoom(t, 2, 0)
-	r.authority.refuse = true
-	c := r.clients[0]
-	e := r.fire(c)[0]
-	r.run(50 * frame)
-	if g, _ := guns.Get(c.loop.World(), c.avatar); !c.loop.World().Exists(e) || g != (gun{}) {
-		t.Errorf("before its time is up, the shot should be there and the gun, %+v, put back", g)
-	}
-	r.run(10 * frame)
-	if c.shotCount() != 0 || c.loop.Stats().Ghosts != 1 {
-		t.Errorf("%d shots are left, after %+v", c.shotCount(), c.loop.Stats())
-	}
+	withTwoAndEightClients(t, func(t *testing.T, r *room) {
+		r.authority.refuse = true
+		c := r.clients[0]
+		e := r.fire(c)[0]
+		r.run(50 * frame)
+		if g, _ := guns.Get(c.loop.World(), c.avatar); !c.loop.World().Exists(e) || g != (gun{}) {
+			t.Errorf("before its time is up, the shot should be there and the gun, %+v, put back", g)
+		}
+		r.run(10 * frame)
+		if c.shotCount() != 0 || c.loop.Stats().Ghosts != 1 {
+			t.Errorf("%d shots are left, after %+v", c.shotCount(), c.loop.Stats())
+		}
+	})
 }
 
 func TestMismatchedSpawnIsOverwritten(t *testing.T) {
-	r := newServedRoom(t, 2, 0)
-	r.authority.shotSpeed = 0.5
-	c := r.clients[0]
-	e := r.fire(c)[0]
-	r.run(1500 * ms)
-	r.wantRebound(c, e, shot{Shooter: c.avatar, Speed: 0.5})
+	withTwoAndEightClients(t, func(t *testing.T, r *room) {
+		r.authority.shotSpeed = 0.5
+		c := r.clients[0]
+		e := r.fire(c)[0]
+		r.run(1500 * ms)
+		r.wantRebound(c, e, shot{Shooter: c.avatar, Speed: 0.5})
 
-	w := c.loop.World()
-	key, _ := w.Key(e)
-	if at, _ := position.Get(w, e); at.Y != 0.5*float64(w.Tick()-key.Tick) || c.shotCount() != 1 || c.loop.Stats().Ghosts != 0 {
-		t.Errorf("%d shots, at %v after %d ticks, with %+v", c.shotCount(), at.Y, w.Tick()-key.Tick, c.loop.Stats())
-	}
+		w := c.loop.World()
+		key, _ := w.Key(e)
+		if at, _ := position.Get(w, e); at.Y != 0.5*float64(w.Tick()-key.Tick) || c.shotCount() != 1 || c.loop.Stats().Ghosts != 0 {
+			t.Errorf("%d shots, at %v after %d ticks, with %+v", c.shotCount(), at.Y, w.Tick()-key.Tick, c.loop.Stats())
+		}
+	})
 }
 
 func TestTwoClientsFireOnOneTick(t *testing.T) {
-	r := newServedRoom(t, 2, 0)
-	fired := r.fire(r.clients...)
-	r.run(time.Second)
-	for i, c := range r.clients {
-		r.wantRebound(c, fired[i], shot{Shooter: c.avatar, Speed: 1})
-		if c.shotCount() != 2 {
-			t.Errorf("client %d has %d shots", i, c.shotCount())
+	withTwoAndEightClients(t, func(t *testing.T, r *room) {
+		fired := r.fire(r.clients[:2]...)
+		r.run(time.Second)
+		for i, c := range r.clients[:2] {
+			r.wantRebound(c, fired[i], shot{Shooter: c.avatar, Speed: 1})
+			if c.shotCount() != 2 {
+				t.Errorf("client %d has %d shots", i, c.shotCount())
+			}
 		}
-	}
+	})
 }
 
 func TestEachPeerConfirmsItsOwnSpawns(t *testing.T) {
