@@ -16,9 +16,11 @@ const (
 	MaxStreamed = 900
 
 	// A value that has not changed for settleAfter goes into a transaction, and so
-	// does one that has been changing for checkpointAfter.
+	// does one that has been changing for checkpointAfter. Every peer pays for each
+	// checkpoint, so they are that much further apart for each checkpointRoom members.
 	settleAfter     = 300 * time.Millisecond
 	checkpointAfter = 30 * time.Second
+	checkpointRoom  = 32
 	// A value that its writer has neither renewed nor settled for this long is
 	// dropped. Peers may have missed different packets, and only the store agrees.
 	expireAfter = 6 * time.Second
@@ -46,8 +48,8 @@ type Streams struct {
 type StreamConfig struct {
 	// Rate is how many times a second changes are sent to those who want them.
 	Rate int
-	// Audience says who wants an entity in a round. With wide, it includes those in its scope but out of range.
-	Audience func(r *lww.Record, round int64, wide bool) Audience
+	// Audience says who wants an entity in this round. With wide, it includes those in its scope but out of range.
+	Audience func(r *lww.Record, wide bool) Audience
 	// Valid judges a value from another peer, as in [Hooks].
 	Valid func(name string, value []byte) bool
 	// Changed is called when a value has come from another peer, or has expired.
@@ -243,6 +245,7 @@ func (s *Streams) Value(r *lww.Record, name string) ([]byte, clock.Tick) {
 // Settle returns the operations that put this peer's resting values into the
 // store, or all of its values. The caller commits them.
 func (s *Streams) Settle(now time.Duration, all bool) (ops []lww.Op) {
+	beat := checkpointAfter * time.Duration(max(1, len(s.mesh.Charter().Seats)/checkpointRoom))
 	s.writing = slices.DeleteFunc(s.writing, func(f *flow) bool {
 		var resting []lww.Component
 		f.writing = false
@@ -252,7 +255,7 @@ func (s *Streams) Settle(now time.Duration, all bool) (ops []lww.Op) {
 				continue
 			}
 			// Checkpoints fall on the same beat, so that they share a transaction.
-			if f.writing = true; all || now-slot.changedAt >= settleAfter || now/checkpointAfter > slot.liveAt/checkpointAfter && now-slot.liveAt > time.Second {
+			if f.writing = true; all || now-slot.changedAt >= settleAfter || now/beat > slot.liveAt/beat && now-slot.liveAt > time.Second {
 				resting = append(resting, lww.Component{Name: slot.name, Value: bytes.Clone(slot.value), Tick: slot.tick, Streamed: true})
 			}
 		}

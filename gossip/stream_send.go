@@ -132,7 +132,7 @@ func (s *Streams) sendFlow(now time.Duration, f *flow, slowTurn, affordable bool
 	if fast|slow == 0 {
 		return 0
 	}
-	audience := s.cfg.Audience(f.record, s.round, slow&detailed != 0)
+	audience := s.cfg.Audience(f.record, slow&detailed != 0)
 	switch {
 	case audience.Everyone && fast != 0:
 		cost, slow = 2*s.add(now, &s.fast, f, fast|slow), fast|slow

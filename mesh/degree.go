@@ -4,19 +4,14 @@ import (
 	"cmp"
 	"slices"
 	"time"
-
-	"github.com/dunlin/dunlin/lww"
 )
 
 const (
 	tuneInterval = 200 * time.Millisecond
-	// A spare that neither end wants is closed after this long, so that it does not flap.
-	spareLinger = 1500 * time.Millisecond
 	// A link is not pruned until both ends' adverts have had time to show it.
 	pruneAfter = time.Second
 	// A link to a peer that follows this host, but has no seat, is closed after this long.
 	unseatedAfter = 30 * time.Second
-	maxDialling   = 4
 )
 
 // purpose ranks the claims on a free link.
@@ -24,6 +19,7 @@ type purpose uint8
 
 const (
 	forSpare purpose = iota
+	forNeededSpare
 	forBackbone
 	forStranger
 )
@@ -43,9 +39,10 @@ func (m *Mesh) makeRoom(now time.Duration, p purpose) bool {
 	}
 	expendable := []func(c *conn) bool{
 		func(c *conn) bool { return c.up() && !c.role.backbone && now-c.role.wantedAt > spareLinger/2 },
-		func(c *conn) bool { return p > forSpare && !c.up() && now-c.began > 2*stalledAfter },
-		func(c *conn) bool { return p > forSpare && !c.role.backbone && !c.role.wanted },
-		func(c *conn) bool { return p > forSpare && !c.role.backbone },
+		func(c *conn) bool { return p >= forBackbone && !c.up() && now-c.began > 2*stalledAfter },
+		func(c *conn) bool { return p >= forNeededSpare && c.idle() && !c.role.wanted },
+		func(c *conn) bool { return p >= forNeededSpare && c.idle() },
+		func(c *conn) bool { return p >= forBackbone && !c.role.backbone },
 		func(c *conn) bool { return p == forStranger && m.prunable(now, c, m.cfg.Degree, m.cfg.Degree-1) },
 	}
 	for _, test := range expendable {
@@ -170,51 +167,6 @@ func (m *Mesh) tuneStar(now time.Duration) {
 			if c.up() && c.role.backbone && c != hub.link && c.peer.advert.lists(hub.id) {
 				m.changeRole(now, c, false)
 			}
-		}
-	}
-}
-
-// WantSpares names the members to which this peer would like direct links, the most wanted first.
-func (m *Mesh) WantSpares(ids []ID) { m.spares = append(m.spares[:0], ids...) }
-
-func (m *Mesh) otherAuthority() (ID, bool) {
-	if c := m.law.charter; c != nil {
-		if seat := c.Owner(lww.AuthorityDomain); seat != nil && seat.ID != m.self.id {
-			return seat.ID, true
-		}
-	}
-	return 0, false
-}
-
-func (m *Mesh) tuneSpares(now time.Duration) {
-	wanted, room := m.spares, m.cfg.MaxLinks-m.backboneCount()
-	if id, ok := m.otherAuthority(); ok {
-		// Commands, corrections and the time all come and go there, so a relay would add to every delay.
-		wanted = append([]ID{id}, wanted...)
-	}
-	if m.cfg.Topology != Partial || m.adverts.leaving {
-		wanted = nil
-	}
-	for i, id := range wanted {
-		if p := m.members[id]; p != nil && (p.link == nil || !p.link.role.backbone) {
-			if room--; room < 0 {
-				wanted = wanted[:i]
-				break
-			}
-		}
-	}
-	for _, c := range m.links {
-		if c.role.wanted = c.peer != nil && slices.Contains(wanted, c.peer.id); c.role.wanted {
-			c.role.wantedAt = now
-		} else if c.up() && !c.role.backbone && now-c.role.wantedAt > spareLinger {
-			m.drop(now, c)
-		}
-	}
-	dialling := m.countLinks(func(c *conn) bool { return !c.up() && !c.role.backbone })
-	for _, id := range wanted {
-		if p := m.members[id]; p != nil && dialling < maxDialling && m.dialable(now, p) && m.makeRoom(now, forSpare) {
-			m.offer(now, "", p, false)
-			dialling++
 		}
 	}
 }

@@ -34,10 +34,11 @@ type envelope struct {
 }
 
 // offer starts a link, to a socket or else to a member.
-func (m *Mesh) offer(now time.Duration, socket string, to *member, backbone bool) {
+func (m *Mesh) offer(now time.Duration, socket string, to *member, backbone bool) *conn {
 	c := m.newConn(now, m.rand.Uint64(), backbone)
 	c.offered, c.socket, c.peer = true, socket, to
 	m.net.Offer(c.id)
+	return c
 }
 
 // LinkSignal takes a local description or candidate, and sends it to the other end.
@@ -110,23 +111,23 @@ func (m *Mesh) onOffer(now time.Duration, socket string, from *member, s step, r
 		}
 		m.drop(now, rival)
 	}
-	if !m.accepts(now, socket, s.Spare) {
+	if !m.accepts(now, socket, from, s.Spare) {
 		m.sendStep(now, socket, from, step{Kind: decline, Token: s.Token})
 		return
 	}
 	c := m.newConn(now, s.Token, !s.Spare)
-	c.socket, c.peer = socket, from
+	c.socket, c.peer, c.role.needed = socket, from, m.claim(from) == forNeededSpare
 	m.net.Answer(c.id)
 	m.net.Apply(c.id, Signal{Kind: Offer, Text: s.Text})
 }
 
 // accepts decides on an offer, and makes room for it.
-func (m *Mesh) accepts(now time.Duration, socket string, spare bool) bool {
+func (m *Mesh) accepts(now time.Duration, socket string, from *member, spare bool) bool {
 	switch {
 	case m.adverts.leaving:
 		return false
 	case spare:
-		return m.makeRoom(now, forSpare)
+		return m.makeRoom(now, m.claim(from))
 	case socket == "":
 		return m.backboneCount() < m.backboneLimit() && m.makeRoom(now, forBackbone)
 	case m.routes.sockets[socket]:

@@ -76,7 +76,7 @@ func (m *Mesh) sendMail(now time.Duration, p *member) {
 			break
 		}
 		if flying += len(l.signed); i == box.sent {
-			m.Send(now, p.id, l.signed, Delivery{Lane: l.lane, Reliable: true})
+			m.send(now, p.id, l.signed, Delivery{Lane: l.lane, Reliable: true}, box.resends == 0)
 			box.sent++
 			// Each hop resends for itself, so this timer is only for broken routes, and allows for a slow link.
 			wait := 2*m.RoundTrip(p.id) + 250*time.Millisecond + time.Duration(flying)*10*time.Microsecond

@@ -37,6 +37,8 @@ type member struct {
 	lostAt time.Duration
 
 	dialling backoff
+	// wantedSince and wantedAt bound the present spell of wanting a spare link to it.
+	wantedSince, wantedAt time.Duration
 	// socketLeft is the last socket of its that the server reported closed.
 	socketLeft string
 	mail       mailbox

@@ -66,7 +66,7 @@ type Mesh struct {
 	linkByID map[LinkID]*conn
 	lastLink LinkID
 	uplink   link.Budget
-	spares   []ID
+	spares   []Spare
 
 	server  server
 	adverts advertising

@@ -31,9 +31,10 @@ type role struct {
 	// backbone links are advertised and relay. The others are spares.
 	backbone bool
 	serial   uint8
-	// A spare is kept while either end wants it.
-	wanted   bool
-	wantedAt time.Duration
+	// A spare is kept while either end wants it. needed marks one that this end
+	// is using, and does not just expect to.
+	wanted, needed bool
+	wantedAt       time.Duration
 }
 
 func (m *Mesh) pulseNow(now time.Duration, c *conn) {
@@ -53,10 +54,19 @@ func (m *Mesh) nextPulse(now time.Duration, c *conn) []byte {
 		p.checkAt = now + checkInterval
 		w = w.Uint32(m.routes.hash)
 	}
-	m.riderBytes = m.clock.AppendProbe(w, now, c.source())
-	p.sentAt = now
-	p.due = min(max(m.clock.Due(c.source()), now+time.Millisecond), now+m.cfg.LinkTimeout/4)
-	return m.riderBytes
+	p.sentAt, p.due = now, now+m.cfg.LinkTimeout/4
+	if m.keepsTime(c) {
+		w = m.clock.AppendProbe(w, now, c.source())
+		p.due = min(p.due, max(m.clock.Due(c.source()), now+time.Millisecond))
+	}
+	m.riderBytes = w
+	return w
+}
+
+// keepsTime reports whether a link carries clock probes. A spare is too
+// short-lived to repay its first burst of them, unless it leads to the authority.
+func (m *Mesh) keepsTime(c *conn) bool {
+	return c.role.backbone || m.cfg.Authority || c.peer.advert.authority
 }
 
 func (m *Mesh) onPulse(now time.Duration, c *conn, r wire.Reader) error {
@@ -69,10 +79,13 @@ func (m *Mesh) onPulse(now time.Duration, c *conn, r wire.Reader) error {
 	if err := r.Err(); err != nil {
 		return err
 	}
-	if err := m.clock.Observe(now, c.source(), r.Rest()); err != nil {
+	if !r.More() {
+		m.clock.Drop(c.source())
+	} else if err := m.clock.Observe(now, c.source(), r.Rest()); err != nil {
 		return err
+	} else if m.keepsTime(c) {
+		c.pulse.due = min(c.pulse.due, max(m.clock.Due(c.source()), c.pulse.sentAt+upkeepInterval/2))
 	}
-	c.pulse.due = min(c.pulse.due, max(m.clock.Due(c.source()), c.pulse.sentAt+upkeepInterval/2))
 	if asking {
 		m.pulseNow(now, c)
 	}

@@ -158,13 +158,13 @@ func (m *Mesh) feeds(c *conn, origin *member) bool {
 	return int(c.firstHops[origin.index]) == m.self.index
 }
 
-// towards returns the link on which a message to p leaves, or nil. A spare link
-// serves only the two peers at its ends.
-func (m *Mesh) towards(p *member, own bool) *conn {
+// towards returns the link on which a message to p leaves, or nil. With direct,
+// a link to p itself is taken, even if it is a spare that no route knows of.
+func (m *Mesh) towards(p *member, direct bool) *conn {
 	switch {
 	case p == nil || p == m.self:
 		return nil
-	case p.link != nil && own:
+	case p.link != nil && direct:
 		return p.link
 	case p.firstHop != nil:
 		return p.firstHop.link

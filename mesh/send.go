@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"bytes"
+	"cmp"
 	"iter"
 	"time"
 
@@ -22,15 +23,26 @@ const (
 	RoutedOverhead = 1 + 1 + 1 + 8 + 8
 	// relayPatience lets a relayed message share a packet.
 	relayPatience = 4 * time.Millisecond
+	// streamPatience is longer, for a link on which this peer's own stream will soon leave.
+	streamPatience = 25 * time.Millisecond
 )
 
 // Send sends a message to one peer, directly if they are linked and else along
 // the route. Reliable covers each hop, so a route that breaks can still lose
 // it; [Mesh.Post] covers the whole way. It reports false if it could not be queued.
 func (m *Mesh) Send(now time.Duration, to ID, msg []byte, d Delivery) bool {
-	c := m.towards(m.members[to], true)
+	return m.send(now, to, msg, d, !d.Reliable)
+}
+
+// send is Send. With hopeful it may take a shortcut, which no advert vouches for.
+func (m *Mesh) send(now time.Duration, to ID, msg []byte, d Delivery, hopeful bool) bool {
+	p := m.members[to]
+	c := m.towards(p, true)
 	if c == nil {
 		return false
+	}
+	if hopeful {
+		c = cmp.Or(m.shortcut(p), c)
 	}
 	if c.peer.id == to {
 		return m.queue(now, c, msg, d)
@@ -63,7 +75,7 @@ func (m *Mesh) onRouted(now time.Duration, via *conn, msg []byte) error {
 	if to == m.self.id {
 		return m.deliver(now, from, via.peer.id, r.Rest())
 	}
-	c := m.towards(m.members[to], false)
+	c := m.towards(m.members[to], true)
 	if c == nil || hops == 0 {
 		return nil
 	}
@@ -73,7 +85,9 @@ func (m *Mesh) onRouted(now time.Duration, via *conn, msg []byte) error {
 		m.scratch = append(m.scratch[:0], msg...)
 		msg = m.scratch
 	}
-	if msg[1]--; d.Lane != link.Urgent {
+	if msg[1]--; d.Lane == link.Fresh && c.role.needed {
+		d.Patience = streamPatience
+	} else if d.Lane != link.Urgent {
 		d.Patience = relayPatience
 	}
 	m.queue(now, c, msg, d)

@@ -25,6 +25,9 @@ type server struct {
 	sockets map[string]*socket
 	// order has the sockets as they were first seen.
 	order []*socket
+	// strangers has those that no reachable peer advertises, by the routes of generation sifted.
+	strangers []*socket
+	sifted    uint64
 
 	foundAt, joinBy time.Duration
 	mismatch        error
@@ -56,7 +59,7 @@ func (m *Mesh) SocketClosed(now time.Duration, err error, final bool) {
 	if s.id != "" && now-s.dialledAt > maxRedial {
 		s.redial = backoff{}
 	}
-	s.dialling, s.id, s.order = false, "", nil
+	s.dialling, s.id, s.order, s.sifted = false, "", nil, 0
 	clear(s.sockets)
 	m.retryLater(now, &s.redial, 250*time.Millisecond, maxRedial)
 	switch {

@@ -30,8 +30,6 @@ type socket struct {
 	spoke, foreign bool
 	// lost means that it was in the mesh once.
 	lost bool
-	// meshedIn is the last generation of routes known to reach it, which spares each upkeep a look-up.
-	meshedIn uint64
 	// idleSince is when this peer last had no reason to offer to it.
 	idleSince time.Duration
 	backoff
@@ -43,12 +41,13 @@ func (m *Mesh) noteSocket(now time.Duration, id string) *socket {
 		return s
 	}
 	s := &socket{id: id, hash: hash64([]byte(id)), idleSince: now}
-	sv.sockets[id], sv.order = s, append(sv.order, s)
+	sv.sockets[id], sv.order, sv.sifted = s, append(sv.order, s), 0
 	return s
 }
 
 func (m *Mesh) forgetSocket(s *socket) {
 	delete(m.server.sockets, s.id)
+	m.server.sifted = 0
 	m.server.order = slices.DeleteFunc(slices.Clone(m.server.order), func(other *socket) bool { return other == s })
 }
 
@@ -83,17 +82,22 @@ func (m *Mesh) retrySocket(now time.Duration, s *socket) {
 	}
 }
 
+func (m *Mesh) strangers() []*socket {
+	sv := &m.server
+	if sv.sifted != m.routes.generation {
+		sv.sifted = m.routes.generation
+		sv.strangers = slices.DeleteFunc(append(sv.strangers[:0], sv.order...), func(s *socket) bool { return m.routes.sockets[s.id] })
+	}
+	return sv.strangers
+}
+
 // tendSockets offers links to strangers.
 func (m *Mesh) tendSockets(now time.Duration) {
 	if m.law.charter == nil || m.adverts.leaving || m.cfg.Topology == Star && m.Acting() != m.self.id {
 		return
 	}
 	var newcomer, lost *socket
-	for _, s := range m.server.order {
-		if s.meshedIn == m.routes.generation || m.routes.sockets[s.id] {
-			s.meshedIn = m.routes.generation
-			continue
-		}
+	for _, s := range m.strangers() {
 		turn := max(s.idleSince, m.law.firstAt)
 		if m.cfg.Topology != Star {
 			turn += time.Duration(max(0, m.rank(s)+1-firstOfferers)) * stepIn

@@ -112,13 +112,13 @@ func (l *Leases) nearest(at space.Vec, scope string, tick clock.Tick, holder *Pl
 	if l.cfg.Range > 0 {
 		theirs = math.Nextafter(l.cfg.Range, theirs)
 	}
-	visit := func(p *space.Point[*Player], distance float64) float64 {
-		switch {
-		case p.Item.Scope != scope:
-		case p.Item == holder:
+	visit := func(point *space.Point[*sighting], distance float64) float64 {
+		switch p := point.Item.player; {
+		case p.Scope != scope:
+		case p == holder:
 			mine = min(mine, distance)
-		case distance < theirs && l.willing(p.Item):
-			best, theirs = p.Item, distance
+		case distance < theirs && l.willing(p):
+			best, theirs = p, distance
 		}
 		// Beyond this the holder loses whatever its exact distance, and no challenger can win.
 		return theirs / nearer

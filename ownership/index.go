@@ -16,8 +16,6 @@ type indexes struct {
 	held records
 	// probation has those that came to it while it was absent. They wait until it is seated again.
 	probation map[*lww.Record]bool
-	// foci has the entities that say where players are.
-	foci records
 	// scopes has the entities that stand for scopes, by path. A partition can leave a path with several.
 	scopes     map[string][]*lww.Record
 	scopePaths map[*lww.Record]string
@@ -66,7 +64,7 @@ func (l *Leases) track(r *lww.Record) {
 	} else if before != l.movable[r] && (had || lease.Grant.Author != l.self) && l.charter != nil && !l.charter.Present(l.self) {
 		l.probation[r] = true
 	}
-	l.foci.set(r, lease != nil && lease.Cell(Focus) != nil)
+	l.trackFocus(r)
 	l.heirlooms.set(r, lease != nil && lease.Traits.Policy == lww.Pinned && r.ID.Maker == l.player && lease.Holder != l.self)
 
 	if path, ok := l.scopePaths[r]; ok {

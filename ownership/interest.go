@@ -1,7 +1,6 @@
 package ownership
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/dunlin/dunlin/clock"
@@ -11,16 +10,20 @@ import (
 	"github.com/dunlin/dunlin/mesh"
 )
 
-// Distances as multiples of a player's interest radius.
+// A far player reports its position once a second, so who is in range is judged by dead
+// reckoning. Sending to all those in a wider ring would cost a fifth more packets.
 const (
-	// Within fullRate a player gets every round. Out to approach it gets one in
-	// approachEvery, so both sides know in good time that it is coming into range.
-	fullRate      = 1.04
-	approach      = 1.3
-	approachEvery = 5
-	// A direct link is opened within linkOpen, and kept out to linkClose.
-	linkOpen  = 1.2
-	linkClose = 1.45
+	// A player is sent every round from streamLead seconds before it comes into
+	// range, and a direct link is opened linkLead seconds before.
+	streamLead = 0.2
+	linkLead   = 1.2
+
+	// The rest are multiples of a player's interest radius. fullRate allows for a change of course.
+	fullRate = 1.01
+	// A link that is open is kept out to linkClose, so that one at the edge does not flap.
+	linkClose = 1.15
+	// Nobody is reckoned to arrive from beyond horizon.
+	horizon = 1.6
 )
 
 // Interest works out who wants each entity's streams.
@@ -31,6 +34,8 @@ type Interest struct {
 	widest     float64
 	version    uint64
 	peers      []mesh.ID
+	near       []neighbour
+	spares     []mesh.Spare
 }
 
 // NewInterest returns the interest management for a peer's leases.
@@ -51,8 +56,8 @@ func (in *Interest) refresh() {
 	}
 }
 
-// Audience returns who wants an entity in a round, valid until the next call. See [gossip.StreamConfig].
-func (in *Interest) Audience(r *lww.Record, tick clock.Tick, round int64, wide bool) gossip.Audience {
+// Audience returns who wants an entity at a tick, valid until the next call. See [gossip.StreamConfig].
+func (in *Interest) Audience(r *lww.Record, tick clock.Tick, wide bool) gossip.Audience {
 	l := in.leases
 	in.refresh()
 	scope, others := scopeOf(r.Live()), len(l.Players())-1
@@ -79,54 +84,17 @@ func (in *Interest) Audience(r *lww.Record, tick clock.Tick, round int64, wide b
 	for _, p := range in.omniscient {
 		add(p)
 	}
-	reach := fullRate
-	if round%approachEvery == 0 {
-		reach = approach
-	}
 	if in.widest > 0 {
-		l.locate(tick).Search(at, in.widest*reach, func(p *space.Point[*Player], distance float64) float64 {
-			if distance <= p.Item.Radius*reach {
-				add(p.Item)
+		places, course := l.locate(tick), space.Vec{}
+		if i, ok := l.sighted[r]; ok {
+			course = l.course(&l.sightings[i], tick, streamLead)
+		}
+		places.Search(at, in.widest*horizon, func(p *space.Point[*sighting], _ float64) float64 {
+			if at.Clearance(p.At, l.course(p.Item, tick, streamLead).Minus(course)) <= p.Item.player.Radius*fullRate {
+				add(p.Item.player)
 			}
-			return in.widest * reach
+			return in.widest * horizon
 		})
 	}
 	return gossip.Audience{Peers: in.peers, Scoped: scope != ""}
-}
-
-// Neighbours returns the players to which a direct link would pay, nearest first.
-func (in *Interest) Neighbours(tick clock.Tick) []mesh.ID {
-	l := in.leases
-	radius := l.me.Radius
-	if radius <= 0 {
-		return nil
-	}
-	type neighbour struct {
-		id       mesh.ID
-		distance float64
-	}
-	var near []neighbour
-	for _, r := range l.foci.list {
-		if r.Live().Holder != l.self {
-			continue
-		}
-		at, placed := l.position(r)
-		l.locate(tick).Search(at, radius*linkClose, func(p *space.Point[*Player], distance float64) float64 {
-			if l.mesh.Linked(p.Item.ID) {
-				distance *= linkOpen / linkClose // A link that is open keeps its place.
-			}
-			if placed && distance <= radius*linkOpen && p.Item.ID != l.self && p.Item.Scope == l.me.Scope {
-				near = append(near, neighbour{p.Item.ID, distance})
-			}
-			return radius * linkClose
-		})
-	}
-	slices.SortFunc(near, func(a, b neighbour) int { return cmp.Or(cmp.Compare(a.distance, b.distance), cmp.Compare(a.id, b.id)) })
-	var ids []mesh.ID
-	for _, n := range near {
-		if !slices.Contains(ids, n.id) {
-			ids = append(ids, n.id)
-		}
-	}
-	return ids
 }

@@ -60,6 +60,7 @@ type Leases struct {
 	following
 	indexes
 	roster
+	whereabouts
 	fence   fence
 	poll    *poll
 	journal journal
@@ -80,7 +81,8 @@ func New(now time.Duration, cfg Config, me Presence, m *mesh.Mesh, store *lww.St
 	l := &Leases{
 		cfg: cfg.withDefaults(), self: m.ID(), player: identity.Player(), mesh: m, store: store, gossip: g, streams: s,
 		indexes: newIndexes(), roster: roster{me: me, players: map[mesh.ID]*Player{}},
-		journal: journal{entries: map[lww.ID][]entry{}, cut: noCut}, playedAt: now, reviewAt: now, overseeAt: now, clashAt: now, forgetAt: now,
+		whereabouts: whereabouts{sighted: map[*lww.Record]int{}},
+		journal:     journal{entries: map[lww.ID][]entry{}, cut: noCut}, playedAt: now, reviewAt: now, overseeAt: now, clashAt: now, forgetAt: now,
 	}
 	store.Watch(l.track)
 	return l

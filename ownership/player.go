@@ -6,8 +6,6 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
-	"github.com/dunlin/dunlin/clock"
-	"github.com/dunlin/dunlin/internal/space"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 )
@@ -47,9 +45,6 @@ type roster struct {
 	// here has the players that are present and reachable, in order of admission, as of hereVersion.
 	here        []*Player
 	hereVersion uint64
-	// places has where they are, as of placedAt.
-	places   space.Index[*Player]
-	placedAt clock.Tick
 }
 
 func (l *Leases) presenceID() lww.ID {
@@ -115,7 +110,7 @@ func (l *Leases) Players() []*Player {
 	if l.hereVersion == l.Version() || l.charter == nil {
 		return l.here
 	}
-	l.here, l.hereVersion, l.placedAt = nil, l.Version(), -1
+	l.here, l.hereVersion = nil, l.Version()
 	for _, s := range l.charter.Seats {
 		if p := l.Here(s.ID); p != nil && s.Standing == mesh.Present {
 			l.here = append(l.here, p)
@@ -138,26 +133,4 @@ func (l *Leases) Here(id mesh.ID) *Player {
 // willing reports whether a player should be given another lease.
 func (l *Leases) willing(p *Player) bool {
 	return p != nil && !p.Stalled && (p.Capacity <= 0 || l.load[p.ID] < p.Capacity)
-}
-
-// position returns where an entity is.
-func (l *Leases) position(r *lww.Record) (space.Vec, bool) {
-	value, _ := l.streams.Value(r, Position)
-	return space.Decode(value)
-}
-
-// locate indexes the players by their foci, once a tick at most.
-func (l *Leases) locate(tick clock.Tick) *space.Index[*Player] {
-	if l.Players(); l.placedAt != tick {
-		l.placedAt = tick
-		l.places.Reset()
-		for _, r := range l.foci.list {
-			if at, ok := l.position(r); ok {
-				if p := l.Here(r.Live().Holder); p != nil {
-					l.places.Add(at, p)
-				}
-			}
-		}
-	}
-	return &l.places
 }

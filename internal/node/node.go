@@ -76,10 +76,12 @@ func New(now time.Duration, cfg Config, net mesh.Network) *Node {
 	n := &Node{cfg: cfg, Store: lww.NewStore(), now: now, sparesAt: now}
 	n.Mesh = mesh.New(now, cfg.Mesh, net, handler{n})
 	n.Streams = gossip.NewStreams(n.Mesh, n.Store, gossip.StreamConfig{
-		Rate: cfg.StreamRate, Valid: n.valid, Changed: n.Touch,
-		Audience: func(r *lww.Record, round int64, wide bool) gossip.Audience {
-			return n.interest.Audience(r, n.Tick(n.now), round, wide)
+		Rate: cfg.StreamRate, Valid: n.valid,
+		Changed: func(r *lww.Record) {
+			n.Leases.Moved(r)
+			n.Touch(r)
 		},
+		Audience: func(r *lww.Record, wide bool) gossip.Audience { return n.interest.Audience(r, n.Tick(n.now), wide) },
 	})
 	n.Gossip = gossip.New(now, n.Mesh, n.Store, gossip.Hooks{
 		Valid: n.valid, Applied: n.applied, Misbehaved: n.misbehaved,
@@ -141,7 +143,7 @@ func (n *Node) Advance(now time.Duration) {
 		n.tendLeave(now)
 		if now >= n.sparesAt && n.Leases.Ready() {
 			n.sparesAt = now + spareInterval
-			n.WantSpares(n.interest.Neighbours(n.Tick(now)))
+			n.WantSpares(n.interest.Spares(n.Tick(now)))
 		}
 	}
 	if err := n.Mesh.Err(); err != nil {

@@ -16,6 +16,22 @@ func (a Vec) Distance(b Vec) float64 {
 	return math.Sqrt(float64(x*x) + float64(y*y) + float64(z*z))
 }
 
+// Minus returns a less b.
+func (a Vec) Minus(b Vec) Vec { return Vec{a.X - b.X, a.Y - b.Y, a.Z - b.Z} }
+
+// Times returns a scaled by k.
+func (a Vec) Times(k float64) Vec { return Vec{float64(a.X * k), float64(a.Y * k), float64(a.Z * k)} }
+
+func (a Vec) dot(b Vec) float64 { return float64(a.X*b.X) + float64(a.Y*b.Y) + float64(a.Z*b.Z) }
+
+// Clearance returns how near to a something comes, on its way from start to start+course.
+func (a Vec) Clearance(start, course Vec) float64 {
+	if along := a.Minus(start).dot(course); along > 0 {
+		a = a.Minus(course.Times(min(along/course.dot(course), 1)))
+	}
+	return a.Distance(start)
+}
+
 // Finite reports whether every coordinate is a finite number.
 func (a Vec) Finite() bool { return a.X-a.X == 0 && a.Y-a.Y == 0 && a.Z-a.Z == 0 }
 
