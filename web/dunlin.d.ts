@@ -49,6 +49,8 @@ export interface Values {
   components?: Components;
   /** Components that change every frame. Like the position, only their newest values are sent. */
   streamed?: Components;
+  /** Streamed, and only to the peers in the entity's own scope. */
+  physics?: Components;
   position?: Position;
 }
 
@@ -79,6 +81,8 @@ export interface Delivery {
   channel?: string;
   /** "reliable" by default. The others take at most about 1,000 bytes. */
   delivery?: "reliable" | "unreliable" | "latest";
+  /** Above zero, it goes ahead of streams on a busy link; below zero, behind them. */
+  priority?: number;
   /** Deliver it in the first frame at or after this tick. */
   tick?: number;
 }

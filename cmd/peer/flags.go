@@ -53,10 +53,18 @@ type roomFlags struct {
 
 	Build          string  `group:"The room" help:"Play only with peers of this build." placeholder:"ID"`
 	TickRate       int     `group:"The room" help:"Ticks a second, the same for every member (60)." placeholder:"N"`
-	MaxMembers     int     `group:"The room" help:"The most members, while this peer is the host (32)." placeholder:"N"`
+	MaxMembers     int     `group:"The room" help:"The most members, if this peer founds the room (32)." placeholder:"N"`
 	Topology       string  `group:"The room" help:"The shape of the links: partial, full, or a star around the host (${default})." enum:"partial,full,star" default:"partial" placeholder:"SHAPE"`
 	Range          float64 `group:"The room" help:"How near a player must be to take a proximity entity (no limit)." placeholder:"R"`
+	Fallback       string  `group:"The room" help:"What becomes of one that no player is near: stay, host or sleep (${default})." enum:"stay,host,sleep" default:"stay" placeholder:"WHAT"`
+	MaxHeld        int     `group:"The room" help:"The most proximity entities that this peer takes while others can (no limit)." placeholder:"N"`
 	InterestRadius float64 `group:"The room" help:"Beyond this, positions come about once a second (no limit)." placeholder:"R"`
+
+	LinkTimeout  time.Duration `group:"Timeouts" help:"The silence after which a link is dead (1s)." placeholder:"D"`
+	StallTimeout time.Duration `group:"Timeouts" help:"How long the game may stall before its leases are handed on (1s)." placeholder:"D"`
+	HideAfter    time.Duration `group:"Timeouts" help:"How long a member is unreachable before it has left (5s)." placeholder:"D"`
+	DropAfter    time.Duration `group:"Timeouts" help:"How long its entities are kept for its restart (2m)." placeholder:"D"`
+	CallTimeout  time.Duration `group:"Timeouts" help:"How long a request or a message waits for its answer (10s)." placeholder:"D"`
 }
 
 // config checks the flags, and turns them into a peer's settings.
@@ -64,7 +72,9 @@ func (f *roomFlags) config(mesh *meshFlags, std cli.Streams) (peer.Config, error
 	config := peer.Config{
 		Name: mesh.Name, Degree: mesh.Degree, MaxLinks: mesh.MaxLinks, Loopback: mesh.Loopback,
 		Build: f.Build, TickRate: f.TickRate, MaxMembers: f.MaxMembers, Range: f.Range,
-		InterestRadius: f.InterestRadius, RelayOnly: f.RelayOnly, JoinTimeout: f.JoinTimeout,
+		InterestRadius: f.InterestRadius, RelayOnly: f.RelayOnly, JoinTimeout: f.JoinTimeout, MaxHeld: f.MaxHeld,
+		LinkTimeout: f.LinkTimeout, StallTimeout: f.StallTimeout, HideAfter: f.HideAfter, DropAfter: f.DropAfter, CallTimeout: f.CallTimeout,
+		Fallback: map[string]peer.Fallback{"stay": peer.StayPut, "host": peer.ToHost, "sleep": peer.Sleep}[f.Fallback],
 		Topology: map[string]peer.Topology{"partial": peer.Partial, "full": peer.Full, "star": peer.Star}[f.Topology],
 		Logger:   slog.New(slog.NewTextHandler(std.Err, &slog.HandlerOptions{Level: mesh.LogLevel})),
 	}

@@ -27,7 +27,7 @@ func (r *request) message() (channel peer.Channel[peer.Raw], data peer.Raw, err 
 	if r.Data == nil {
 		return channel, nil, r.missing("data")
 	}
-	channel = peer.NewChannel[peer.Raw](r.channel(), options...)
+	channel = peer.NewChannel[peer.Raw](r.channel(), append([]peer.ChannelOption{peer.Priority(r.Priority)}, options...)...)
 	if r.Tick != nil {
 		channel = channel.At(*r.Tick)
 	}
@@ -44,8 +44,8 @@ func sendMessage(p *peer.Peer, r request) (wait, error) {
 		return wait{}, errors.New(`send needs either "entity" or "peer"`)
 	case r.Peer != nil:
 		return wait{call: channel.Send(p, *r.Peer, data)}, nil
-	case r.Tick != nil || deliveries[r.Delivery] != nil:
-		return wait{}, errors.New(`a message to an entity is always reliable, and takes no "tick"`)
+	case r.Tick != nil || r.Priority != 0 || deliveries[r.Delivery] != nil:
+		return wait{}, errors.New(`a message to an entity is always reliable, and takes no "tick" or "priority"`)
 	}
 	answer := peer.NewMethod[peer.Raw, peer.Raw](r.channel()).Send(p, *r.Entity, data)
 	return wait{call: answer.Call, result: func() (result fields) {

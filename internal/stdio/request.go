@@ -24,6 +24,7 @@ type request struct {
 	Epoch      *peer.Epoch     `json:"epoch"`
 	Components json.RawMessage `json:"components"` // an object, or for remove a list
 	Streamed   json.RawMessage `json:"streamed"`
+	Physics    json.RawMessage `json:"physics"`
 	Position   []*float64      `json:"position"`
 	Ops        []request       `json:"ops"`
 
@@ -37,6 +38,7 @@ type request struct {
 	Data     json.RawMessage `json:"data"`
 	Channel  string          `json:"channel"`
 	Delivery string          `json:"delivery"`
+	Priority int             `json:"priority"`
 	Tick     *peer.Tick      `json:"tick"`
 	ID       uint64          `json:"id"`
 	Reason   string          `json:"reason"`

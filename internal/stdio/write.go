@@ -45,7 +45,7 @@ func stream(p *peer.Peer, r request) error {
 		_, err := write(p, r)
 		return err
 	}
-	if !isAbsent(r.Streamed) {
+	if !isAbsent(r.Streamed) || !isAbsent(r.Physics) {
 		err := p.Atomically(func() error { return cmp.Or(apply(), errRehearsed) })
 		if !errors.Is(err, errRehearsed) && !errors.Is(err, peer.ErrBusy) {
 			return err
@@ -183,12 +183,10 @@ func (r *request) values() (values []value, position []float64, err error) {
 	for _, coordinate := range r.Position {
 		position = append(position, *coordinate)
 	}
-	reliable, err := encode("components", r.Components)
-	if err != nil {
-		return nil, nil, err
-	}
-	streamed, err := encode("streamed", r.Streamed, peer.Streamed)
-	return append(reliable, streamed...), position, err
+	reliable, errReliable := encode("components", r.Components)
+	streamed, errStreamed := encode("streamed", r.Streamed, peer.Streamed)
+	physics, errPhysics := encode("physics", r.Physics, peer.Physics)
+	return slices.Concat(reliable, streamed, physics), position, cmp.Or(errReliable, errStreamed, errPhysics)
 }
 
 func encode(field string, object json.RawMessage, options ...peer.ComponentOption) ([]value, error) {
