@@ -1,7 +1,9 @@
 package netsim
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -11,12 +13,19 @@ import (
 	"github.com/dunlin/dunlin/test/netsim/internal/scenario"
 )
 
-// T is the part of [testing.TB] that a [Sim] uses.
+// T is the part of [testing.TB] that a [Sim] uses. Outside a test it may be nil, and then a failure panics.
 type T interface {
 	Helper()
 	Errorf(format string, args ...any)
 	Fatalf(format string, args ...any)
 }
+
+// noTest stands in for a nil T.
+type noTest struct{}
+
+func (noTest) Helper()                             {}
+func (t noTest) Errorf(format string, args ...any) { t.Fatalf(format, args...) }
+func (noTest) Fatalf(format string, args ...any)   { panic(fmt.Sprintf(format, args...)) }
 
 // Frame is a game's work in one tick. The simulator calls Update before it,
 // which brings the events, and Commit after it.
@@ -35,6 +44,7 @@ type Sim struct {
 // New returns an empty room for [Sim.Join]. Its settings are a scenario without
 // peers, such as "network: {latency: 75ms, loss: 5%}", or "" for a clean network.
 func New(t T, settings string) *Sim {
+	t = cmp.Or[T](t, noTest{})
 	t.Helper()
 	sim := open(t, settings)
 	if s := sim.room.Scenario; s.TotalPeers() > 0 {
@@ -48,6 +58,7 @@ func New(t T, settings string) *Sim {
 // then [Sim.Settle]. The game is asked once for each peer, by its number. It
 // must stop writing when [Sim.Over] says so, or the worlds never come to rest.
 func Play(t T, text string, game func(sim *Sim, number int) (peer.Config, Frame)) *Sim {
+	t = cmp.Or[T](t, noTest{})
 	t.Helper()
 	sim := open(t, text)
 	s := sim.room.Scenario
