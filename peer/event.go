@@ -15,7 +15,7 @@ const (
 	HostChanged
 	// DomainChanged: this peer's own domain is now Domain.
 	DomainChanged
-	// StateChanged: [Peer.State] is different.
+	// StateChanged: [Peer.State] is different, or is Rejoined once more because this room has merged into another.
 	StateChanged
 
 	// Spawned: Entity exists, with Components.

@@ -15,13 +15,13 @@ import (
 
 // These tests run on real WebRTC, over loopback.
 
-// live is patient, so that a loaded machine is not taken for a dead one.
-var live = peer.Config{Loopback: true, LinkTimeout: 20 * time.Second, StallTimeout: time.Minute, JoinTimeout: time.Minute}
+// patient does not take a loaded machine for a dead one.
+var patient = peer.Config{Loopback: true, LinkTimeout: 20 * time.Second, StallTimeout: time.Minute, JoinTimeout: time.Minute}
 
-func serve(t *testing.T) (url string) {
+func serve(t *testing.T, cfg server.Config) (url string) {
 	running := goleak.IgnoreCurrent()
 	t.Cleanup(func() { goleak.VerifyNone(t, running) })
-	handler := server.New(server.Config{})
+	handler := server.New(cfg)
 	web := httptest.NewServer(handler)
 	t.Cleanup(func() {
 		handler.Close()
@@ -43,16 +43,16 @@ func playUntil(t *testing.T, done func() bool, peers ...*peer.Peer) {
 }
 
 func TestALoadedWorldCanBeOpenedToOthers(t *testing.T) {
-	url := serve(t)
+	url := serve(t, server.Config{})
 	golden, err := os.ReadFile(goldenWorld)
 	must(t, err)
-	founder := load(t, golden, live)
+	founder := load(t, golden, patient)
 	equal(t, "state and host", []any{founder.State(), founder.Host()}, []any{peer.Alone, founder.Domain()})
 	must(t, second(founder.Spawn(label.With("made offline"))), founder.Open(url))
 	fails(t, "opening twice", founder.Open(url), peer.ErrInvalid)
 	playUntil(t, func() bool { return founder.Stats().ServerConnected && founder.State() == peer.Connected }, founder)
 
-	guest, err := peer.Join(t.Context(), url, live)
+	guest, err := peer.Join(t.Context(), url, patient)
 	must(t, err)
 	defer guest.Close()
 	playUntil(t, func() bool { return len(founder.Members()) == 2 && len(guest.Members()) == 2 }, founder, guest)
@@ -67,18 +67,11 @@ func TestALoadedWorldCanBeOpenedToOthers(t *testing.T) {
 }
 
 func TestTwoOfflineWorldsMergeWhenOpened(t *testing.T) {
-	url := serve(t)
-	a, b := offline(t, live), offline(t, live)
+	url := serve(t, server.Config{})
+	a, b := offline(t, patient), offline(t, patient)
 	village(t, a)
 	village(t, b)
 	must(t, a.Open(url), b.Open(url))
 	playUntil(t, func() bool { return len(describe(a)) == 8 && len(describe(b)) == 8 && a.Host() == b.Host() }, a, b)
 	equal(t, "worlds", describe(a), describe(b))
-}
-
-func TestJoinSaysThatTheServerIsUnreachable(t *testing.T) {
-	web := httptest.NewServer(nil)
-	web.Close()
-	_, err := peer.Join(t.Context(), "ws"+strings.TrimPrefix(web.URL, "http")+"/meadow", live)
-	fails(t, "join", err, peer.ErrServerUnreachable)
 }

@@ -131,7 +131,7 @@ func TestRoomsFoundedApartMergeAndReferencesFollowARebind(t *testing.T) {
 
 	// The first room sleeps, so the next peer finds nobody and founds its own.
 	for _, p := range []*player{a, second, third} {
-		p.machine.Suspend(12 * time.Second)
+		p.machine.Suspend(20 * time.Second)
 	}
 	b, friend := r.join(peer.Config{Key: keyB}), r.join(peer.Config{})
 	hut, err := b.Spawn(peer.ByRequest, label.With("hut"))
@@ -144,6 +144,12 @@ func TestRoomsFoundedApartMergeAndReferencesFollowARebind(t *testing.T) {
 	dog, errDog := friend.Spawn(route.With(map[string][]peer.Entity{"home": {hut}}))
 	marker, errMarker := friend.Spawn(peer.Local, target.With(hut))
 	must(t, errDog, errMarker)
+	r.Isolate(friend.machine)
+	r.soon(func() bool { return friend.State() == peer.Isolated })
+	r.Heal()
+	r.soon(func() bool { return friend.State() == peer.Rejoined && b.State() == peer.Rejoined })
+	r.Run(time.Second)
+	forgetEvents(b, friend)
 
 	r.Until(40*time.Second, func() bool { return len(a.Members()) == 5 })
 	r.Settle()
@@ -151,7 +157,7 @@ func TestRoomsFoundedApartMergeAndReferencesFollowARebind(t *testing.T) {
 	equal(t, "domain changed", b.saw(peer.DomainChanged), []peer.Event{{Kind: peer.DomainChanged, Domain: b.Domain()}})
 	for _, p := range []*player{b, friend} {
 		equal(t, "rebound", p.saw(peer.Rebound), []peer.Event{{Kind: peer.Rebound, Entity: moved, Was: hut}})
-		equal(t, "state", p.State(), peer.Rejoined)
+		equal(t, "state, and told of the merge", []any{p.State(), len(p.saw(peer.StateChanged)) > 0}, []any{peer.Rejoined, true})
 		equal(t, "despawned", p.saw(peer.Despawned), nil)
 	}
 	equal(t, "rebound in the larger room", a.saw(peer.Rebound, peer.DomainChanged), nil)

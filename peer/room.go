@@ -120,6 +120,9 @@ func (p *Peer) refreshRoom(now time.Duration) {
 		}
 	}
 	if p.node.Charter().Room != c.Room || old != nil && old.Room != c.Room {
+		if p.state == Rejoined && !r.merging {
+			p.emit(Event{Kind: StateChanged}) // The state is the same, and the room is not.
+		}
 		r.cutOff, r.merging = true, true
 	}
 	p.setState(p.standing())

@@ -22,6 +22,12 @@ const (
 	maxSave     = gossip.MaxSnapshot
 )
 
+// Whoever loads a world is charged for all of it, and at twice its quota the room would put it out.
+const (
+	maxLoadedEntities = gossip.MaxEntities * 3 / 2
+	maxLoadedSize     = gossip.MaxStored * 3 / 2
+)
+
 // ErrBadSave reports a file that is not a saved world, is damaged, is from a later
 // release, or has a value that Config.Validate rejects.
 var ErrBadSave = errors.New("cannot load the world")
@@ -139,6 +145,7 @@ func decodeWorld(r io.Reader) (entities []savedEntity, err error) {
 	if version := binary.BigEndian.Uint16(data[len(saveMagic):]); version != saveVersion {
 		return nil, fmt.Errorf("it has format version %d, and this release reads version %d", version, saveVersion)
 	}
+	size := 0
 	for rest := data[headerSize:end]; len(rest) > 0; {
 		var e savedEntity
 		if rest, err = saveDecoding.UnmarshalFirst(rest, &e); err != nil {
@@ -147,7 +154,12 @@ func decodeWorld(r io.Reader) (entities []savedEntity, err error) {
 		if id := Entity(e.ID); id.Counter() == 0 || id.Domain() >= PredictedDomain || len(entities) > 0 && e.ID <= entities[len(entities)-1].ID {
 			return nil, fmt.Errorf("entity %v: its id is reserved, repeated or out of order", id)
 		}
-		entities = append(entities, e)
+		for _, c := range e.Components {
+			size += (&lww.Component{Name: c.Name, Value: c.Value}).Size()
+		}
+		if entities = append(entities, e); len(entities) > maxLoadedEntities || size > maxLoadedSize {
+			return nil, fmt.Errorf("%w: one peer may bring %d entities and %d MiB", ErrTooLarge, maxLoadedEntities, maxLoadedSize>>20)
+		}
 	}
 	return entities, nil
 }

@@ -3,6 +3,7 @@ package peer_test
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"flag"
 	"maps"
@@ -137,6 +138,11 @@ func TestADamagedFileIsRefusedWithTheReason(t *testing.T) {
 	refused(sealed("\x00\x01\xa1\x01"), "entity 1")
 	refused(sealed("\x00\x01\xa1\x01\x05\xa1\x01\x05"), "repeated")
 	refused(sealed("\x00\x01\xa2\x01\x05\x02\x09"), "bad traits")
+	var crowd []byte
+	for id := range uint32(150_001) {
+		crowd = binary.BigEndian.AppendUint32(append(crowd, 0xa1, 0x01, 0x1a), id+1)
+	}
+	refused(sealed("\x00\x01"+string(crowd)), "150000 entities")
 }
 
 func TestAFailedSaveLeavesNothingBehind(t *testing.T) {

@@ -36,7 +36,7 @@ func (p *Peer) Update() []Event {
 // endFrame is the frame's last commit, which acknowledges the messages that the game has left alone.
 func (p *Peer) endFrame(now time.Duration) {
 	for _, m := range p.post.unanswered {
-		m.handled = true
+		m.handled = m.handled || p.early == 0 // The game has yet to see what came during Join.
 	}
 	_ = p.commit(now) // A failure is reported by Voided events.
 }
