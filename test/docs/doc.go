@@ -1,0 +1,2 @@
+// Package docs has the tests that keep the README and the manual true.
+package docs
