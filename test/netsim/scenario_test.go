@@ -5,12 +5,16 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/test/netsim"
 )
 
@@ -145,5 +149,22 @@ func TestThePublishedSchemaIsCurrent(t *testing.T) {
 	}
 	if diff := cmp.Diff(string(published), string(netsim.Schema())); diff != "" {
 		t.Errorf("run: go run ./cmd/netsim schema > test/netsim/scenario.schema.json\n%s", diff)
+	}
+}
+
+func TestARunFreesThePeersThatHaveGone(t *testing.T) {
+	var gone []weak.Pointer[peer.Peer]
+	s := parse(t, "{peers: 4, duration: 12s, world: {npcs: 2, items: 1}, events: [{at: 4s, crash: [1]}, {at: 4s, leave: [2]}, {at: 9s, join: 1}]}")
+	mustPass(t, run(t, s, netsim.Options{Progress: func(now time.Duration, peers []netsim.PeerStatus) {
+		switch now {
+		case 3 * time.Second:
+			gone = append(gone, weak.Make(peers[1].Peer), weak.Make(peers[2].Peer))
+		case 11 * time.Second:
+			runtime.GC()
+			gone = slices.DeleteFunc(gone, func(p weak.Pointer[peer.Peer]) bool { return p.Value() == nil })
+		}
+	}}))
+	if gone == nil || len(gone) > 0 {
+		t.Errorf("%d of the 2 are still in memory, or none was seen", len(gone))
 	}
 }

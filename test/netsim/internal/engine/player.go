@@ -177,7 +177,7 @@ func (p *Player) end(crashed bool) {
 	p.game.process.Kill()
 	p.game, p.ready, p.leaving = nil, false, false
 	if p.cast.Forget {
-		p.Peer = nil
+		p.Peer, p.cheater = nil, nil
 	}
 }
 

@@ -95,7 +95,7 @@ func (h *Host) Stop() {
 
 // Kill ends the process. The kernel closes its socket; its links just go silent.
 func (h *Host) Kill() {
-	h.dead, h.backlog = true, nil
+	h.dead, h.backlog, h.machine = true, nil, nil // timers may hold the host for an hour
 	h.hangUp()
 	for _, e := range h.ends {
 		e.forget()
@@ -173,8 +173,10 @@ func (h *Host) advance() {
 	if h.machine.Deadline() > now {
 		return
 	}
-	h.machine.Advance(now)
-	if deadline := h.machine.Deadline(); deadline <= now && !h.dead {
+	if h.machine.Advance(now); h.dead {
+		return
+	}
+	if deadline := h.machine.Deadline(); deadline <= now {
 		panic(fmt.Sprintf("peer %d would spin: Advance(%v) left its deadline at %v", h.site, now, deadline))
 	}
 }
