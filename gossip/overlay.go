@@ -35,6 +35,9 @@ type Streams struct {
 
 	// flows are found by the short id that packets carry. Those that share one are chained.
 	flows map[lww.Entity]*flow
+	// resting has the entities that could stream and show only stored values. Most
+	// of a large world does, so they get no flow until they are woken.
+	resting map[lww.Entity]*lww.Record
 	// writing has the flows with unsettled values of this peer's; hearing, of others'.
 	writing, hearing []*flow
 
@@ -93,8 +96,8 @@ type slot struct {
 
 // NewStreams returns the overlay of a store.
 func NewStreams(m *mesh.Mesh, store *lww.Store, cfg StreamConfig) *Streams {
-	s := &Streams{mesh: m, cfg: cfg, flows: map[lww.Entity]*flow{}, seen: map[lww.Domain]*recentMessages{}}
-	store.Watch(s.track)
+	s := &Streams{mesh: m, cfg: cfg, flows: map[lww.Entity]*flow{}, resting: map[lww.Entity]*lww.Record{}, seen: map[lww.Domain]*recentMessages{}}
+	store.Watch(func(r *lww.Record) { s.track(r, true) })
 	return s
 }
 
@@ -117,9 +120,21 @@ func (f *flow) slot(name string) *slot {
 	return nil
 }
 
+// wake gives a resting entity its flow, and reports whether there was one.
+func (s *Streams) wake(e lww.Entity) bool {
+	r := s.resting[e]
+	if r != nil {
+		s.track(r, false)
+	}
+	return r != nil
+}
+
 // track brings a flow into line with its record.
-func (s *Streams) track(r *lww.Record) {
-	f, l := s.flow(r), r.Live()
+func (s *Streams) track(r *lww.Record, mayRest bool) {
+	f, l, e := s.flow(r), r.Live(), r.ID.Entity
+	if s.resting[e] == r {
+		delete(s.resting, e)
+	}
 	if f != nil && (l == nil || l.Grant != f.grant) {
 		s.unlink(f)
 		f = nil
@@ -143,9 +158,15 @@ func (s *Streams) track(r *lww.Record) {
 		next.stored = c
 		slots, check = append(slots, next), hash(check, []byte(next.name))
 	}
+	if mayRest && len(slots) > 0 && s.resting[e] == nil && !slices.ContainsFunc(slots, func(s slot) bool { return s.live }) {
+		if s.resting[e] = r; f != nil {
+			s.unlink(f)
+		}
+		return
+	}
 	if f == nil && len(slots) > 0 {
-		f = &flow{record: r, grant: l.Grant, next: s.flows[r.ID.Entity]}
-		s.flows[r.ID.Entity] = f
+		f = &flow{record: r, grant: l.Grant, next: s.flows[e]}
+		s.flows[e] = f
 	}
 	if f != nil {
 		f.slots, f.check = append(f.slots[:0], slots...), byte(check>>32)
@@ -177,6 +198,9 @@ func (s *Streams) unlink(f *flow) {
 // streamed, and when it is too large.
 func (s *Streams) Write(now time.Duration, r *lww.Record, c lww.Component, detailed bool) bool {
 	f := s.flow(r)
+	if f == nil && s.wake(r.ID.Entity) {
+		f = s.flow(r)
+	}
 	slot := f.slot(c.Name)
 	if slot == nil || len(c.Value) > MaxStreamed {
 		return false

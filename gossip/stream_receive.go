@@ -62,10 +62,7 @@ func (s *Streams) read(now time.Duration, writer *mesh.Seat, lowTick uint16, r *
 	for r.More() {
 		e += lww.Entity(unzigzag(r.Uvarint()))
 		check, mask := r.Byte(), uint32(r.Uvarint())
-		f := s.flows[e]
-		for f != nil && (f.check != check || !f.writableBy(writer.ID)) {
-			f = f.next
-		}
+		f := s.addressed(e, check, writer.ID)
 		changed := false
 		for ; mask != 0; mask &= mask - 1 {
 			i, value := bits.TrailingZeros32(mask), r.Bytes(MaxStreamed)
@@ -83,6 +80,19 @@ func (s *Streams) read(now time.Duration, writer *mesh.Seat, lowTick uint16, r *
 		}
 	}
 	return r.Err()
+}
+
+// addressed returns the flow that a writer means by a short id and a check, or nil.
+func (s *Streams) addressed(e lww.Entity, check byte, writer mesh.ID) *flow {
+	for f := s.flows[e]; f != nil; f = f.next {
+		if f.check == check && f.writableBy(writer) {
+			return f
+		}
+	}
+	if s.wake(e) {
+		return s.addressed(e, check, writer)
+	}
+	return nil
 }
 
 func (f *flow) writableBy(id mesh.ID) bool {

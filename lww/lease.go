@@ -109,6 +109,26 @@ func (l *Lease) open(tx *Tx, holder Author, state []Component) {
 	for _, c := range state {
 		l.write(Cell{Component: c, By: tx.Stamp})
 	}
+	l.pack()
+}
+
+// pack moves the values of a small state into one allocation.
+func (l *Lease) pack() {
+	const small = 64
+	size := 0
+	for i := range l.Cells {
+		size += len(l.Cells[i].Component.Value)
+	}
+	if size > small {
+		return
+	}
+	packed := make([]byte, 0, size)
+	for i := range l.Cells {
+		if c := &l.Cells[i].Component; c.Value != nil {
+			packed = append(packed, c.Value...)
+			c.Value = slices.Clip(packed[len(packed)-len(c.Value):])
+		}
+	}
 }
 
 // size returns a little more than the bytes that the cells take when encoded.

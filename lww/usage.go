@@ -10,7 +10,6 @@ type Usage struct{ Entities, Bytes int }
 // by handing it something large. What came in a snapshot is charged to nobody.
 type bill struct {
 	opener  Author
-	bytes   int
 	charges []charge
 }
 
@@ -36,24 +35,27 @@ func (s *Store) use(a Author, entities, bytes int) {
 // rebill charges a record's growth to an author, or refunds the latest charges
 // if it has shrunk. A seizure copies a state, so only the largest lease counts.
 func (s *Store) rebill(r *Record, author Author) {
-	b, size := &r.bill, 0
+	b, size, billed := &r.bill, 0, 0
+	for _, c := range b.charges {
+		billed += c.bytes
+	}
 	for l := range r.all() {
 		size = max(size, l.size())
 	}
-	for b.bytes > size {
+	for billed > size {
 		last := &b.charges[len(b.charges)-1]
-		refund := min(last.bytes, b.bytes-size)
+		refund := min(last.bytes, billed-size)
 		s.use(last.author, 0, -refund)
-		if b.bytes, last.bytes = b.bytes-refund, last.bytes-refund; last.bytes == 0 {
+		if billed, last.bytes = billed-refund, last.bytes-refund; last.bytes == 0 {
 			b.charges = b.charges[:len(b.charges)-1]
 		}
 	}
-	if growth := size - b.bytes; growth > 0 {
+	if growth := size - billed; growth > 0 {
 		s.use(author, 0, growth)
 		if i := slices.IndexFunc(b.charges, func(c charge) bool { return c.author == author }); i >= 0 {
 			growth += b.charges[i].bytes
 			b.charges = slices.Delete(b.charges, i, i+1)
 		}
-		b.bytes, b.charges = size, append(b.charges, charge{author, growth})
+		b.charges = append(b.charges, charge{author, growth})
 	}
 }

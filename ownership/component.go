@@ -51,8 +51,13 @@ func encode[T string | Presence](name string, v T, tick clock.Tick) lww.Componen
 var encoding, _ = cbor.CoreDetEncOptions().EncMode()
 
 // scopeOf returns the path of the scope that an entity is in.
-func scopeOf(lease *lww.Lease) (path string) {
-	if c := lease.Cell(InScope); c != nil && (cbor.Unmarshal(c.Component.Value, &path) != nil || !ValidScope(path)) {
+func scopeOf(lease *lww.Lease) string {
+	c := lease.Cell(InScope)
+	if c == nil {
+		return ""
+	}
+	var path string // It escapes, so it is declared only where there is one.
+	if cbor.Unmarshal(c.Component.Value, &path) != nil || !ValidScope(path) {
 		return ""
 	}
 	return path

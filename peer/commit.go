@@ -53,7 +53,7 @@ func (p *Peer) commit(now time.Duration) (err error) {
 
 // forfeit reports whether the lease under which an entity was written has ended.
 func (p *Peer) forfeit(e *entity) bool {
-	if e.local || e.unborn || e.traits.Policy == lww.Shared {
+	if e.local || e.unborn || e.policy == lww.Shared {
 		return false
 	}
 	if e.record == nil || e.record.Live() == nil {
@@ -61,7 +61,7 @@ func (p *Peer) forfeit(e *entity) bool {
 	}
 	// Restating a pinned entity changes its epoch, and not its holder.
 	lease := e.record.Live()
-	return lease.Holder != p.self || lease.Epoch != e.epoch && e.traits.Policy != lww.Pinned
+	return lease.Holder != p.self || lease.Epoch != e.epoch && e.policy != lww.Pinned
 }
 
 func (e *entity) needsTransaction() bool {
@@ -131,8 +131,8 @@ func (p *Peer) appendOps(now time.Duration, ops []lww.Op, e *entity) []lww.Op {
 		return append(ops, with(lww.Despawn, nil))
 	case e.unborn:
 		spawn := with(lww.Spawn, p.stateOf(e))
-		traits := e.traits
-		spawn.Traits, e.unborn = &traits, false
+		traits := e.traits()
+		traits.Born, spawn.Traits, e.unborn = p.room.charter.Term(), &traits, false
 		ops = append(ops, spawn)
 	case to == 0:
 		set, removed := p.writes(now, e, lease)
@@ -174,7 +174,7 @@ func (p *Peer) writes(now time.Duration, e *entity, lease *lww.Lease) (set, remo
 			continue
 		}
 		write := lww.Component{Name: c.name, Value: p.toWire(c.value), Tick: c.tick, Streamed: c.streamed}
-		if e.traits.Policy == lww.Shared {
+		if e.policy == lww.Shared {
 			write.Tick = p.outbid(e.record, lease, write)
 		}
 		switch {

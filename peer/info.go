@@ -27,7 +27,7 @@ func (p *Peer) Info(id Entity) (Info, bool) {
 	if e == nil {
 		return Info{}, false
 	}
-	info := describe(id, e.traits, e.epoch, p.domainOf(e.holder, id.Domain()))
+	info := describe(id, e.traits(), e.epoch, p.domainOf(e.holder, id.Domain()))
 	info.Held, info.Local = e.held, e.local
 	for i := range e.cells {
 		if c := &e.cells[i]; c.value != nil && !c.local {

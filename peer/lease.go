@@ -16,8 +16,8 @@ func (p *Peer) Request(id Entity) *Call {
 	switch {
 	case err != nil || e.held:
 		return ended(err)
-	case Policy(e.traits.Policy) != ByRequest:
-		return ended(fmt.Errorf("request %v: %w: its policy is %v", id, ErrDenied, Policy(e.traits.Policy)))
+	case Policy(e.policy) != ByRequest:
+		return ended(fmt.Errorf("request %v: %w: its policy is %v", id, ErrDenied, Policy(e.policy)))
 	}
 	return p.call(&ownership.Call{Kind: ownership.ForLease, Entity: e.key, Lane: link.Urgent})
 }
@@ -71,8 +71,8 @@ func (p *Peer) Lock(id Entity, locked bool) error {
 
 func (p *Peer) movable(id Entity) (*entity, error) {
 	e, err := p.writable(id)
-	if err == nil && (e.local || !e.traits.Policy.Movable()) {
-		err = fmt.Errorf("entity %v: %w: a %v or local entity does not change hands", id, ErrDenied, Policy(e.traits.Policy))
+	if err == nil && (e.local || !e.policy.Movable()) {
+		err = fmt.Errorf("entity %v: %w: a %v or local entity does not change hands", id, ErrDenied, Policy(e.policy))
 	}
 	return e, err
 }
@@ -83,7 +83,7 @@ func (p *Peer) decideRequests(now time.Duration) time.Duration {
 	for _, call := range p.node.Leases.TakeCalls(now, p.Tick(), true) {
 		approved := true
 		asker, known := p.room.domains[call.Peer]
-		if e := p.world.byKey[call.Entity]; e != nil && known && call.Peer != p.self && p.cfg.Approve != nil && e.cell(ownership.Locked) == nil {
+		if e := p.world.byKey(call.Entity); e != nil && known && call.Peer != p.self && p.cfg.Approve != nil && e.cell(ownership.Locked) == nil {
 			approved, now = p.approve(e.id, asker)
 			_ = p.commit(now) // Whatever Approve wrote goes with the lease.
 		}

@@ -104,7 +104,7 @@ func (p *Peer) collectPost(now time.Duration) {
 	})
 	for _, c := range leases.TakeCalls(now, p.Tick(), false) {
 		m := &Message{Channel: c.Name, From: p.domainOf(c.Peer, Nobody), Tick: c.Tick, Data: p.fromWire(c.Data), call: c}
-		if e := p.world.byKey[c.Entity]; e != nil {
+		if e := p.world.byKey(c.Entity); e != nil {
 			m.Entity = e.id
 		} else if c.Kind != ownership.ToPeer {
 			leases.Answer(now, c, ownership.NoEntity, nil)

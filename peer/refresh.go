@@ -68,7 +68,7 @@ func (p *Peer) refresh(key lww.ID, r *lww.Record) {
 		return
 	}
 	w := &p.world
-	e := w.byKey[key]
+	e := w.byKey(key)
 	var id Entity
 	var lease *lww.Lease
 	visible := false
@@ -91,7 +91,8 @@ func (p *Peer) refresh(key lww.ID, r *lww.Record) {
 	born := e == nil
 	if born {
 		delete(w.withheld, key)
-		e = &entity{id: id, key: key, traits: lease.Traits}
+		e = entityWith(lease.Traits)
+		e.id, e.key = id, key
 		w.add(e)
 	}
 	moved, saw := e.epoch != lease.Epoch, e.detail
@@ -163,7 +164,7 @@ func (p *Peer) copyCells(e *entity, r *lww.Record) (set, removed []string) {
 	for _, stored := range w.state {
 		if i >= len(e.cells) || e.cells[i].name != stored.Name {
 			if drop(stored.Name); i == len(e.cells) || e.cells[i].name != stored.Name {
-				e.cells = slices.Insert(e.cells, i, cell{spec: spec{name: stored.Name}})
+				e.cells = slices.Insert(e.cells, i, cell{name: stored.Name})
 			}
 		}
 		if c := &e.cells[i]; !kept(c) {
@@ -197,7 +198,7 @@ func (p *Peer) reportVoided() {
 	for _, v := range p.node.Leases.TakeVoided() {
 		name, _ := p.room.charter.Name(v.ID)
 		event := Event{Kind: Voided, Entity: Entity(name), Components: slices.DeleteFunc(v.Set, hidden), Removed: slices.DeleteFunc(v.Removed, hidden), Despawn: v.Despawned}
-		if e := p.world.byKey[v.ID]; e != nil {
+		if e := p.world.byKey(v.ID); e != nil {
 			event.Entity = e.id
 			for _, c := range e.cells {
 				if v.Held && c.streamed && !slices.Contains(event.Components, c.name) {

@@ -65,7 +65,7 @@ func (p *Peer) encodeWorld() ([]byte, error) {
 		if e.local || e.keeper != 0 && e.keeper != p.self {
 			continue
 		}
-		saved := savedEntity{ID: uint32(e.id), Policy: Policy(e.traits.Policy), Kind: e.traits.Kind, DestroyOnLeave: e.traits.DestroyOnLeave}
+		saved := savedEntity{ID: uint32(e.id), Policy: Policy(e.policy), Kind: e.kind, DestroyOnLeave: e.destroyOnLeave}
 		for _, c := range e.cells {
 			// These marks are about the holder, and the next one is whoever loads the file.
 			holders := c.name == ownership.Locked || c.name == ownership.Asleep || c.name == ownership.Focus && !e.held

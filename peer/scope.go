@@ -89,7 +89,7 @@ func (p *Peer) Scope(path string) (Entity, bool) {
 
 func (p *Peer) scopeEntity(path string) *entity {
 	if r := p.node.Leases.Scope(path); r != nil {
-		return p.world.byKey[r.ID]
+		return p.world.byKey(r.ID)
 	}
 	return nil
 }

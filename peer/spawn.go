@@ -88,8 +88,9 @@ func (p *Peer) newEntity(b *blueprint) (e *entity, err error) {
 	case !b.local && p.room.charter.NoClientSpawns && p.room.domain != AuthorityDomain:
 		return nil, fmt.Errorf("%w: only the authority may spawn in this room", ErrDenied)
 	}
-	e = &entity{traits: b.traits, holder: p.self, held: b.traits.Policy != lww.Shared, local: b.local, unborn: true, detail: ownership.Detailed}
-	e.traits.Born = p.room.charter.Term()
+	e = entityWith(b.traits)
+	e.holder, e.held, e.local, e.unborn, e.detail = p.self, e.policy != lww.Shared, b.local, true, ownership.Detailed
+	e.cells = make([]cell, 0, len(b.values))
 	if err = p.spend(e, 0); err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package peer
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,11 +13,10 @@ import (
 // world is the game's own copy of the entities. The node's store moves whenever
 // a packet comes; this moves only in Update, and needs no lock.
 type world struct {
-	byID  map[Entity]*entity
-	byKey map[lww.ID]*entity
-	// sorted and held are in id order. Each is replaced, not changed, so the game
-	// can spawn and despawn while it ranges over them. Nil means out of date.
-	sorted, held []*entity
+	byID map[Entity]*entity
+	// aliased has the few entities that are shown under an id other than their key's.
+	aliased map[lww.ID]*entity
+	order   order
 	lastLocal    uint32
 
 	// withheld has the live entities that the game is not shown: their keeper is
@@ -33,38 +31,54 @@ type world struct {
 	state []lww.Component
 }
 
+// entity and cell are packed to fill their size classes, as a world has many.
 type entity struct {
-	id     Entity
 	key    lww.ID
 	record *lww.Record
-	traits lww.Traits
+	kind   string
 	epoch  lww.Epoch
 	holder mesh.ID
 	keeper mesh.ID
+	// giveTo is who gets it when the frame commits.
+	giveTo mesh.ID
 	// cells are sorted by name.
-	cells  []cell
-	detail ownership.Detail
+	cells []cell
+
+	id             Entity
+	policy         lww.Policy
+	destroyOnLeave bool
+	detail         ownership.Detail
 
 	held, local, paused, dead bool
 	// unborn means spawned, and not yet committed.
 	unborn bool
-	// touched means listed in the frame, and giveTo is who gets it when that commits.
-	touched bool
-	giveTo  mesh.ID
-	release bool
+	// touched means listed in the frame.
+	touched, release bool
+	// unplaced is set only while the order is being mended.
+	unplaced bool
+}
+
+func entityWith(t lww.Traits) *entity {
+	return &entity{kind: t.Kind, policy: t.Policy, destroyOnLeave: t.DestroyOnLeave}
+}
+
+func (e *entity) traits() lww.Traits {
+	return lww.Traits{Kind: e.kind, Policy: e.policy, DestroyOnLeave: e.destroyOnLeave}
 }
 
 type cell struct {
-	spec
+	name string
 	// value is nil for a removal that has not been committed.
 	value []byte
 	tick  Tick
+	// These three are as in the [spec] of the last write.
+	streamed, detailed, local bool
 	// written means by this peer and not yet sent; atomic, that it must go in the transaction.
 	written, atomic bool
 }
 
 func newWorld() world {
-	return world{byID: map[Entity]*entity{}, byKey: map[lww.ID]*entity{}, withheld: map[lww.ID]struct{}{}}
+	return world{byID: map[Entity]*entity{}, aliased: map[lww.ID]*entity{}, withheld: map[lww.ID]struct{}{}}
 }
 
 func (e *entity) find(name string) (int, bool) {
@@ -98,21 +112,30 @@ func (e *entity) cell(name string) *cell {
 	return nil
 }
 
-func (w *world) add(e *entity) {
-	if w.byID[e.id], e.dead, w.sorted, w.held = e, false, nil, nil; !e.local {
-		w.byKey[e.key] = e
+// byKey returns the entity that the store knows by a key, or nil.
+func (w *world) byKey(key lww.ID) *entity {
+	if e := w.byID[Entity(key.Entity)]; e != nil && e.key == key && !e.local {
+		return e
 	}
+	return w.aliased[key]
+}
+
+func (w *world) add(e *entity) {
+	if w.byID[e.id], e.dead = e, false; !e.local && e.id != Entity(e.key.Entity) {
+		w.aliased[e.key] = e
+	}
+	w.order.add(e)
 }
 
 func (w *world) remove(e *entity) {
-	e.dead, w.sorted, w.held = true, nil, nil
+	e.dead, w.order.stale = true, true
 	delete(w.byID, e.id)
-	delete(w.byKey, e.key)
+	delete(w.aliased, e.key)
 }
 
 func (w *world) setHeld(e *entity, held bool) {
 	if e.held != held {
-		e.held, w.held = held, nil
+		e.held, w.order.held = held, nil
 	}
 }
 
@@ -135,39 +158,3 @@ func (w *world) localID() (Entity, error) {
 	return 0, fmt.Errorf("%w: out of local ids", ErrBusy)
 }
 
-func (w *world) inOrder() []*entity {
-	if w.sorted == nil {
-		w.sorted = make([]*entity, 0, len(w.byID))
-		for _, e := range w.byID {
-			w.sorted = append(w.sorted, e)
-		}
-		slices.SortFunc(w.sorted, func(a, b *entity) int { return cmp.Compare(a.id, b.id) })
-	}
-	return w.sorted
-}
-
-// all yields every entity.
-func (w *world) all(yield func(*entity) bool) {
-	for _, e := range w.inOrder() {
-		if !e.dead && !yield(e) {
-			return
-		}
-	}
-}
-
-// awake yields the entities that this peer should simulate.
-func (w *world) awake(yield func(*entity) bool) {
-	if w.held == nil {
-		w.held = []*entity{}
-		for _, e := range w.inOrder() {
-			if e.held {
-				w.held = append(w.held, e)
-			}
-		}
-	}
-	for _, e := range w.held {
-		if !e.dead && e.held && (e.traits.Policy != lww.Proximity || e.cell(ownership.Asleep) == nil) && !yield(e) {
-			return
-		}
-	}
-}

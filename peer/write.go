@@ -18,7 +18,7 @@ func (p *Peer) writable(id Entity) (*entity, error) {
 		return nil, err
 	case e == nil:
 		return nil, fmt.Errorf("entity %v: %w", id, ErrNoEntity)
-	case !e.held && e.traits.Policy != lww.Shared:
+	case !e.held && e.policy != lww.Shared:
 		return nil, fmt.Errorf("entity %v: %w", id, ErrNotHolder)
 	}
 	return e, nil
@@ -67,7 +67,7 @@ func (p *Peer) setMark(id Entity, name string, on bool) error {
 func (p *Peer) write(e *entity, s spec, value []byte) error {
 	i, exists := e.find(s.name)
 	atomic := p.frame.atomic > 0
-	if exists && bytes.Equal(e.cells[i].value, value) && e.traits.Policy != lww.Shared && (!atomic || !s.streamed) {
+	if exists && bytes.Equal(e.cells[i].value, value) && e.policy != lww.Shared && (!atomic || !s.streamed) {
 		return nil
 	}
 	if !s.local && !e.local {
@@ -82,7 +82,8 @@ func (p *Peer) write(e *entity, s spec, value []byte) error {
 		e.cells = slices.Insert(e.cells, i, cell{})
 	}
 	c := &e.cells[i]
-	c.spec, c.tick, c.written, c.atomic = s, p.Tick(), !s.local, c.atomic || atomic
+	c.name, c.streamed, c.detailed, c.local = s.name, s.streamed, s.detailed, s.local
+	c.tick, c.written, c.atomic = p.Tick(), !s.local, c.atomic || atomic
 	if c.value = append(c.value[:0], value...); value == nil {
 		c.value = nil
 	}
