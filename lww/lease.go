@@ -72,8 +72,8 @@ func (l *Lease) find(name string) (int, bool) {
 	})
 }
 
-// write keeps c unless the cell has a later version. Two writes in one
-// transaction have the same version, and the second wins. A full lease keeps
+// write keeps c unless the cell has a later version. Of two writes with
+// one version, which are in one transaction, the second wins. A full lease keeps
 // the names that sort first, which are the same in any order of arrival.
 func (l *Lease) write(c Cell) {
 	i, ok := l.find(c.Component.Name)
@@ -90,7 +90,7 @@ func (l *Lease) write(c Cell) {
 // whose log already orders them; only shared entities need the clock.
 func (l *Lease) compareVersions(a, b *Cell) int {
 	switch {
-	case a.By == b.By:
+	case a.By == l.Grant && b.By == l.Grant:
 		return 0
 	case a.By == l.Grant:
 		return -1
