@@ -15,9 +15,9 @@ import (
 type world struct {
 	byID map[Entity]*entity
 	// aliased has the few entities that are shown under an id other than their key's.
-	aliased map[lww.ID]*entity
-	order   order
-	lastLocal    uint32
+	aliased   map[lww.ID]*entity
+	order     order
+	lastLocal uint32
 
 	// withheld has the live entities that the game is not shown: their keeper is
 	// away, or their id is taken. retry has them looked at again.
@@ -157,4 +157,3 @@ func (w *world) localID() (Entity, error) {
 	}
 	return 0, fmt.Errorf("%w: out of local ids", ErrBusy)
 }
-

@@ -14,6 +14,8 @@ var laneShelfLife = [laneCount]time.Duration{
 // lane queues the messages of one class.
 type lane struct {
 	credit int
+	// crowdedOut means that unreliable messages left no room for the next reliable one.
+	crowdedOut bool
 
 	// lost has the pieces to send again, which go before new ones.
 	lost          fifo[*piece]

@@ -62,32 +62,46 @@ func (c *Conn) anyLost() bool {
 	return false
 }
 
-// fill moves what fits from one lane into the packet.
+// fill moves what fits from one lane into the packet. Unreliable messages go
+// before new reliable ones, unless they crowded those out of the last packet.
 func (c *Conn) fill(now time.Duration, w wire.Writer, which Lane, pieces *[]*piece) wire.Writer {
 	l := &c.lanes[which]
-	fits := func(n int) bool { return len(w)+frameOverhead+n <= MTU }
 	for l.lost.len() > 0 {
 		p := *l.lost.front()
 		if !p.acked {
-			if !fits(len(p.payload)) {
+			if !fits(w, len(p.payload)) {
 				break
 			}
 			w, *pieces = p.append(w), append(*pieces, p)
 		}
 		l.lost.skip(1)
 	}
+	empty := len(w)
+	if !l.crowdedOut {
+		w = l.fillLoose(now, w)
+	}
+	loose := len(w) - empty
+	for l.reliable.len() > 0 && c.out.open() && fits(w, l.nextSize()) {
+		p := c.out.track(l.nextFrame(&c.out.messages), which)
+		w, *pieces = p.append(w), append(*pieces, p)
+	}
+	if len(w) > empty {
+		l.crowdedOut = len(w)-empty == loose && l.reliable.len() > 0
+	}
+	return l.fillLoose(now, w)
+}
+
+func fits(packet wire.Writer, size int) bool { return len(packet)+frameOverhead+size <= MTU }
+
+func (l *lane) fillLoose(now time.Duration, w wire.Writer) wire.Writer {
 	for l.loose.len() > 0 {
 		if m := l.loose.front(); m.expires >= now {
-			if !fits(m.size) {
+			if !fits(w, m.size) {
 				break
 			}
 			w = (&frame{payload: l.looseBytes.all()[:m.size]}).append(w)
 		}
 		l.popLoose()
-	}
-	for l.reliable.len() > 0 && c.out.open() && fits(l.nextSize()) {
-		p := c.out.track(l.nextFrame(&c.out.messages), which)
-		w, *pieces = p.append(w), append(*pieces, p)
 	}
 	return w
 }

@@ -70,7 +70,9 @@ func deflate(head, body []byte) []byte {
 func (s stage) drafts() (drafts [][]byte) {
 	troll, term, tick := s.troll, s.host.Charter().Term(), s.troll.Tick(s.now)
 	start := func(t wire.Type) wire.Writer { return wire.Start(t).Uint32(term.Number).Uint64(uint64(term.Host)) }
-	name := func(w wire.Writer, id lww.ID) wire.Writer { return w.Uint64(uint64(id.Maker)).Uint32(uint32(id.Entity)) }
+	name := func(w wire.Writer, id lww.ID) wire.Writer {
+		return w.Uint64(uint64(id.Maker)).Uint32(uint32(id.Entity))
+	}
 	identity, self := troll.identity(), uint64(troll.ID())
 	world := troll.Store.Encode()
 	drafts = [][]byte{

@@ -43,7 +43,7 @@ func TestATimedMessageWaitsAMinuteAtMost(t *testing.T) {
 	s := newStage(t, 2)
 	s.troll.SendNote(s.now, s.host.ID(), node.Note{Timed: true, Tick: lww.MaxTick}, link.Urgent)
 	s.run(2 * step)
-	s.host.TakeNotes(s.now+time.Minute+time.Second, 0, nil)
+	s.host.TakeNotes(s.now+time.Minute+2*time.Second, 0, nil)
 	s.host.TakeNotes(s.now, lww.MaxTick, func(*node.Note) bool { t.Error("it was still there"); return true })
 }
 

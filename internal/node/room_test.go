@@ -163,7 +163,9 @@ func (n network) Tell(socket string, data []byte) {
 }
 
 func (n network) Offer(id mesh.LinkID) {
-	n.room.later(func() { n.LinkSignal(n.room.now, id, mesh.Signal{Kind: mesh.Offer, Text: fmt.Sprint(n.socket, " ", id)}) })
+	n.room.later(func() {
+		n.LinkSignal(n.room.now, id, mesh.Signal{Kind: mesh.Offer, Text: fmt.Sprint(n.socket, " ", id)})
+	})
 }
 
 func (n network) Answer(mesh.LinkID) { n.answered++ }

@@ -77,10 +77,10 @@ func search[T any](points []Point[T], depth int, at Vec, radius float64, visit f
 	middle := len(points) / 2
 	near, far, gap := points[:middle], points[middle+1:], along(points[middle].At, depth)-along(at, depth)
 	if gap < 0 {
-		near, far, gap = far, near, -gap
+		near, far = far, near
 	}
 	radius = search(near, depth+1, at, radius, visit)
-	if gap <= radius {
+	if gap*gap <= radius*radius { // Squared, so that it underflows where a distance does.
 		radius = search(far, depth+1, at, scan(points[middle:middle+1], at, radius, visit), visit)
 	}
 	return radius
