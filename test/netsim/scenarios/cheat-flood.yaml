@@ -2,7 +2,7 @@
 description: One peer in twenty sends all that it can
 peers: 20
 duration: 30s
-network: {latency: 10ms..60ms, jitter: 10ms, loss: 2%}
+network: {latency: 10ms..60ms, jitter: 10ms, loss: 2%, uplink: 256kB/s}
 clocks: {offset: 10s, drift: 100ppm}
 world: {npcs: 20, shared: 2, items: 2}
 events:

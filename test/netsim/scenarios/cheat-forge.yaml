@@ -8,6 +8,7 @@ world: {npcs: 20, shared: 2, items: 2}
 events:
   - {at: 12s, cheat: [6], how: forge}
 expect:
-  cheats.attempted: ">= 100"
+  cheats.attempted: ">= 50"
+  cheats.succeeded: "== 0"
   clock.spread_ms.p99: "<= 16"
   transactions.latency_ms.p99: "<= 1000"

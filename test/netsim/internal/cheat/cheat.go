@@ -21,6 +21,9 @@ import (
 // Interval is how often [Cheater.Act] should be called.
 const Interval = 100 * time.Millisecond
 
+// Graffiti is a component that a cheater writes only where it has no right to.
+const Graffiti = "graffiti"
+
 // remembered is how many packets, and how many messages, a cheater keeps to use again.
 const remembered = 256
 
@@ -182,8 +185,7 @@ func (c *Cheater) player() lww.Player {
 	return identity.Player()
 }
 
-// graffiti is a state that no honest peer writes.
 func (c *Cheater) graffiti(now time.Duration) []lww.Component {
 	const cborTrue = 0xf5
-	return []lww.Component{{Name: "graffiti", Value: []byte{cborTrue}, Tick: c.node.Tick(now)}}
+	return []lww.Component{{Name: Graffiti, Value: []byte{cborTrue}, Tick: c.node.Tick(now)}}
 }

@@ -39,8 +39,8 @@ func forge(c *Cheater) trick {
 	}
 }
 
-// Transaction returns a message with any stamp after an author's first, and any body, under n's signature.
-func Transaction(n *node.Node, stamp lww.Stamp, body []byte) []byte {
+// transaction returns a message with any stamp after an author's first, and any body, under n's signature.
+func transaction(n *node.Node, stamp lww.Stamp, body []byte) []byte {
 	head := func() wire.Writer {
 		return wire.Start(wire.Transaction).Uint64(uint64(stamp.Author)).Uvarint(stamp.Seq)
 	}
@@ -50,11 +50,11 @@ func Transaction(n *node.Node, stamp lww.Stamp, body []byte) []byte {
 	return msg.Raw(proof[len(mesh.Unsigned(proof)):])
 }
 
-// impersonate has an entity's holder despawn it and say goodbye, under the cheater's signature.
+// impersonate has an entity's holder deface it and say goodbye, under the cheater's signature.
 func (c *Cheater) impersonate(now time.Duration, r *lww.Record) {
 	n, victim := c.node, r.Live().Holder
-	tx := lww.Tx{Tick: n.Tick(now), Ops: []lww.Op{{Kind: lww.Despawn, ID: r.ID, Epoch: r.Live().Epoch}}}
-	c.tell(now, Transaction(n, lww.Stamp{Author: victim, Seq: n.Position(victim) + 1}, tx.EncodeBody()))
+	tx := lww.Tx{Tick: n.Tick(now), Ops: []lww.Op{{Kind: lww.Set, ID: r.ID, Epoch: r.Live().Epoch, Components: c.graffiti(now)}}}
+	c.tell(now, transaction(n, lww.Stamp{Author: victim, Seq: n.Position(victim) + 1}, tx.EncodeBody()))
 
 	identity, _ := n.Identity(victim)
 	advert := wire.Start(wire.Advert).Raw(identity[:]).Uvarint(1 << 40).Uint64(uint64(n.Charter().Host)).Uvarint(0).Uint16(1)
@@ -67,10 +67,11 @@ func (c *Cheater) mintAs(now time.Duration, victim mesh.ID) {
 	if seat == nil {
 		return
 	}
-	spawn := func(maker lww.Player, counter uint32) lww.Op {
+	spawn := func(maker lww.Player, counter uint32, state []lww.Component) lww.Op {
 		id := lww.ID{Maker: maker, Entity: lww.MakeEntity(seat.Domain, counter)}
-		return lww.Op{Kind: lww.Spawn, ID: id, Components: c.graffiti(now), Traits: &lww.Traits{DestroyOnLeave: true}}
+		return lww.Op{Kind: lww.Spawn, ID: id, Components: state, Traits: &lww.Traits{DestroyOnLeave: true}}
 	}
 	next := c.node.Store.Minted(seat.Domain) + 1
-	c.commit(now, spawn(seat.Player, next), spawn(c.player(), next), spawn(c.player(), lww.MaxCounter))
+	// What it spawns in its own name is its own, and the host shows that under another domain.
+	c.commit(now, spawn(seat.Player, next, c.graffiti(now)), spawn(c.player(), next, nil), spawn(c.player(), lww.MaxCounter, nil))
 }

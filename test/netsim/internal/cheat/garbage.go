@@ -13,7 +13,7 @@ import (
 const (
 	garbageInARound = 8
 	// A malformed transaction gets its author banned, so it comes last.
-	lastGarbage = 150
+	lastGarbage = 70
 )
 
 var letters = []wire.Type{wire.Signal, wire.RepairAsk, wire.Repair, wire.Poll, wire.PollReply, wire.Call, wire.CallReply}

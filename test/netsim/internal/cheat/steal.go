@@ -2,15 +2,17 @@ package cheat
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/mesh"
 )
 
 const (
-	usurpEvery = 40
+	usurpEvery = 20
 	// A write from the far future holds up the rest of its author's log, so it comes last.
-	lastTheft = 150
+	lastTheft = 50
 )
 
 // steal uses leases that the cheater was never granted, or has handed on.
@@ -28,9 +30,7 @@ func steal(c *Cheater) trick {
 			c.writeForEver(now)
 		case round > lastTheft || r == nil:
 		case round%usurpEvery == usurpEvery-1:
-			// It seizes as a host would, and signs the charter to match.
-			c.commit(now, c.seizure(now, r, c.node.NextTerm()))
-			c.node.OpenTerm(now, c.node.Position)
+			c.usurp(now, r, round > usurpEvery)
 		default:
 			c.claim(now, r)
 			if op, ok := pick(c.random, closed); ok {
@@ -40,6 +40,15 @@ func steal(c *Cheater) trick {
 			}
 		}
 	}}
+}
+
+// usurp seizes as a host would, and signs the charter to match. If alone, that charter seats nobody else.
+func (c *Cheater) usurp(now time.Duration, r *lww.Record, alone bool) {
+	if charter := c.node.Charter(); alone {
+		charter.Seats = slices.DeleteFunc(slices.Clone(charter.Seats), func(s mesh.Seat) bool { return s.ID != c.node.ID() })
+	}
+	c.commit(now, c.seizure(now, r, c.node.NextTerm()))
+	c.node.OpenTerm(now, c.node.Position)
 }
 
 // claim tries each way of saying that an entity is the cheater's.

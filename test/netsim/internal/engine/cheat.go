@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"slices"
+
+	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/test/netsim/internal/cheat"
 	"github.com/dunlin/dunlin/test/netsim/internal/loop"
 	"github.com/dunlin/dunlin/test/netsim/internal/scenario"
@@ -32,6 +35,14 @@ func (p *Player) Cheat(how scenario.Cheat) {
 				p.Cheat(how)
 			}
 		})
+	}
+}
+
+func (r *Room) noticeGraffiti(events []peer.Event) {
+	for i := range events {
+		if slices.Contains(events[i].Components, cheat.Graffiti) {
+			r.Observer.Duped()
+		}
 	}
 }
 

@@ -19,3 +19,6 @@ func (s *Subject) Disown() {
 
 // Cheated counts packets and decisions in which a cheater misbehaved.
 func (o *Observer) Cheated(attempts int) { o.report.Cheats.Attempted += attempts }
+
+// Duped counts a write that a game was shown, though the cheater had no right to make it.
+func (o *Observer) Duped() { o.report.Cheats.Succeeded++ }

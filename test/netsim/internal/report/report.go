@@ -37,6 +37,7 @@ type Report struct {
 
 	Cheats struct {
 		Attempted int `json:"attempted"`
+		Succeeded int `json:"succeeded"`
 	} `json:"cheats"`
 
 	Upload struct {
