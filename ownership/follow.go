@@ -111,7 +111,8 @@ func (l *Leases) restate(now time.Duration) {
 		ops = append(ops, lww.Op{Kind: lww.Spawn, ID: r.ID, Epoch: lww.Epoch{Counter: lease.Epoch.Counter + 1}, Components: l.state(r), Traits: &traits})
 	}
 	for _, r := range l.heirlooms.list {
-		if !l.mesh.Reachable(r.Live().Holder) {
+		// Routes take a moment to drop a run that this one has replaced.
+		if seat := l.charter.Seat(r.Live().Holder); seat != nil && seat.Standing == mesh.Replaced || !l.mesh.Reachable(r.Live().Holder) {
 			again(r)
 		}
 	}

@@ -300,7 +300,8 @@ func TestSteadyStreamsAllocateNothing(t *testing.T) {
 			h.populate(1000)
 			allocations, changes := h.streamingAllocations(func() { h.move(); h.turn() }, h.peers[route.peers-2])
 			// A tick has 200 writes, in several packets. Upkeep varies a little from second to second.
-			if allocations > 0.25 || changes < 95 {
+			// A relay may bring two ticks' moves in one frame, and then they show as one.
+			if allocations > 0.25 || changes < 50 {
 				t.Errorf("a tick allocates %.2f times more than an idle one, and brings %.0f of 100 moves", allocations, changes)
 			}
 		})

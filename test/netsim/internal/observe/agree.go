@@ -22,7 +22,7 @@ func Disputef(peer int, format string, args ...any) *Dispute {
 	return &Dispute{peer, fmt.Sprintf(format, args...)}
 }
 
-// Dispute returns nil if every live peer is in one room, has every transaction,
+// Dispute returns nil if every live peer is in one room with a host, has every transaction,
 // and holds the same entities, components and holders.
 func (o *Observer) Dispute() *Dispute {
 	o.Drain()
@@ -38,6 +38,9 @@ func (o *Observer) Dispute() *Dispute {
 	for _, s := range o.members {
 		if seen := len(s.peer.Members()); seen != len(o.members) {
 			return Disputef(s.number, "sees %d members of %d", seen, len(o.members))
+		}
+		if _, live := s.peer.Member(s.peer.Host()); !live {
+			return Disputef(s.number, "has domain %d for its host, which is gone", s.peer.Host())
 		}
 		if s.term() != first.term() {
 			return Disputef(s.number, "stands on term %#x, but peer %d on %#x", s.term(), first.number, first.term())

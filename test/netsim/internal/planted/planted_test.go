@@ -41,7 +41,8 @@ var cases = []struct {
 }
 
 func TestNetsimCatchesPlantedBugs(t *testing.T) {
-	var bugs []Bug
+	// Digests would mend what the broken merge does, so it comes without them.
+	bugs := []Bug{{"the last write to arrive wins", "gossip", "Gossip.tendAudit", `return`}}
 	for _, c := range cases {
 		bugs = append(bugs, c.Bug)
 	}
