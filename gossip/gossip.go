@@ -74,6 +74,7 @@ type Gossip struct {
 	claims     []claim
 	sync       syncing
 	audit      auditing
+	inflater   inflater
 
 	upkeepAt, positionsAt, pruneAt time.Duration
 	stats                          Stats

@@ -51,9 +51,11 @@ type log struct {
 type entry struct {
 	tx     lww.Tx
 	signed []byte
-	seal   seal
-	chain  uint64
-	at     time.Duration
+	// size is what signed would be if it were not compressed. Quotas and limits go by it.
+	size  int
+	seal  seal
+	chain uint64
+	at    time.Duration
 }
 
 // log returns an author's log, starting it if there is room.
@@ -93,7 +95,7 @@ func (g *Gossip) apply(now time.Duration, l *log, e *entry) {
 	g.store.Apply(&e.tx)
 	e.at, e.chain = now, hash(l.chain, e.signed[len(mesh.Unsigned(e.signed)):])
 	l.recent, g.history = append(l.recent, e), append(g.history, e)
-	g.historyBytes += len(e.signed)
+	g.historyBytes += e.size
 	g.advance(now, l, e.tx.Stamp.Seq, e.chain, e.seal)
 	g.hooks.Applied(now, &e.tx)
 	if used := g.store.Usage(l.author); l != g.own && (used.Entities > 2*MaxEntities || used.Bytes > 2*MaxStored) {
@@ -125,7 +127,7 @@ func (g *Gossip) prune(now time.Duration) {
 	old := 0
 	for ; old < len(g.history) && (now-g.history[old].at > Retention || g.historyBytes > maxHistoryBytes); old++ {
 		e := g.history[old]
-		g.historyBytes -= len(e.signed)
+		g.historyBytes -= e.size
 		if l := g.logs[e.tx.Stamp.Author]; l != nil && len(l.recent) > 0 && l.recent[0] == e {
 			l.recent[0], l.recent = nil, l.recent[1:]
 		}

@@ -1,12 +1,8 @@
 package gossip
 
 import (
-	"bytes"
-	"io"
 	"slices"
 	"time"
-
-	"github.com/klauspost/compress/flate"
 
 	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/internal/wire"
@@ -102,9 +98,7 @@ func (g *Gossip) onSnapshotAsk(now time.Duration, from mesh.ID, r wire.Reader) e
 	for _, l := range g.order {
 		body = body.Raw(l.identity[:]).Uvarint(l.position).Uint64(l.chain).Raw(l.seal[:]).Count(int(min(now-l.activeAt, retireAfter) / time.Second))
 	}
-	out := bytes.NewBuffer(writeTerm(w, term))
-	_ = flate.StatelessDeflate(out, body.Raw(g.store.Encode()), true, nil) // A Buffer cannot fail.
-	g.mesh.Send(now, from, out.Bytes(), mesh.Delivery{Lane: link.Bulk, Reliable: true})
+	g.mesh.Send(now, from, deflate(writeTerm(w, term), body.Raw(g.store.Encode())), mesh.Delivery{Lane: link.Bulk, Reliable: true})
 	return nil
 }
 
@@ -118,17 +112,6 @@ type position struct {
 
 func (p *position) stamp() lww.Stamp { return lww.Stamp{Author: p.identity.ID(), Seq: p.seq} }
 
-// inflate charges a neighbour for what its snapshot inflates to, even one that
-// is refused: it is not asked again until an author could have sent as much.
-func (n *neighbour) inflate(now time.Duration, compressed []byte) ([]byte, error) {
-	body, err := io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(compressed)), MaxSnapshot+1))
-	n.askedAt = max(n.askedAt, now-snapshotRetry) + time.Duration(len(body))*time.Second/byteRate
-	if err != nil || len(body) > MaxSnapshot {
-		return nil, wire.ErrMalformed
-	}
-	return body, nil
-}
-
 // decodeWorld refuses a write to a shared entity that would leave too few ticks to outbid
 // it with. The bound moves, so that what honest peers write over such a one stays within it.
 func (g *Gossip) decodeWorld(now time.Duration, b []byte) (*lww.Snapshot, error) {
@@ -140,8 +123,11 @@ func (g *Gossip) decodeWorld(now time.Duration, b []byte) (*lww.Snapshot, error)
 	return snap, err
 }
 
+// decodeSnapshot charges a neighbour for what its snapshot inflates to, even one that
+// is refused: it is not asked again until an author could have sent as much.
 func (g *Gossip) decodeSnapshot(now time.Duration, from *neighbour, compressed []byte) ([]position, *lww.Snapshot, error) {
-	body, err := from.inflate(now, compressed)
+	body, err := g.inflater.inflate(compressed, MaxSnapshot)
+	from.askedAt = max(from.askedAt, now-snapshotRetry) + time.Duration(len(body))*time.Second/byteRate
 	if err != nil {
 		return nil, nil, err
 	}

@@ -31,8 +31,11 @@ func (g *Gossip) Commit(now time.Duration, tick clock.Tick, ops []lww.Op, notes 
 	if e.tx.Stamp.Seq == 1 {
 		w = w.Raw(l.identity[:])
 	}
-	e.signed, e.seal = g.sign(e.tx.Stamp, w.Raw(e.tx.EncodeBody()))
-	l.quota.spend(now, len(e.signed))
+	body := e.tx.EncodeBody()
+	packed := packBody(body)
+	e.signed, e.seal = g.sign(e.tx.Stamp, w.Raw(packed))
+	e.size = len(e.signed) + len(body) - len(packed)
+	l.quota.spend(now, e.size)
 	g.mesh.Spread(now, l.author, 0, e.signed, delivery(now, l, e))
 	g.apply(now, l, e)
 	return e.tx.Stamp
@@ -113,17 +116,18 @@ func (g *Gossip) onTransaction(now time.Duration, from, via mesh.ID, msg []byte)
 			return nil
 		}
 	}
+	e := &entry{tx: lww.Tx{Stamp: stamp}, size: len(msg), at: now}
 	if g.stranger(stamp.Author) {
 		if g.strangers.debt(now) > quotaSpan || g.crowded() {
 			return nil
 		}
-		g.strangers.spend(now, len(msg))
+		defer func() { g.strangers.spend(now, e.size) }()
 	}
-	e := &entry{tx: lww.Tx{Stamp: stamp}, signed: bytes.Clone(msg), seal: sealOf(msg), at: now}
+	e.signed, e.seal = bytes.Clone(msg), sealOf(msg)
 	if !g.proves(e.seal, stamp, &identity) {
 		return wire.ErrMalformed
 	}
-	if e.tx.DecodeBody(body) != nil {
+	if g.unpackBody(e, body) != nil {
 		// It goes on as an empty transaction, so that the host sees the proof too.
 		g.hooks.Misbehaved(now, stamp.Author, Garbled)
 	}
@@ -154,7 +158,7 @@ func (g *Gossip) receive(now time.Duration, l *log, e *entry, from, via mesh.ID)
 	g.noteRelay(now, l.author, via)
 	// A gap that is filled arrives all at once, so a transaction is charged to when it was made.
 	age := min(max(g.mesh.Tick(now)-e.tx.Tick, 0), clock.TickAt(Retention, g.mesh.TickRate()))
-	if l.quota.spend(now-age.Start(g.mesh.TickRate()), len(e.signed)); l.quota.debt(now) > 2*quotaSpan {
+	if l.quota.spend(now-age.Start(g.mesh.TickRate()), e.size); l.quota.debt(now) > 2*quotaSpan {
 		g.hooks.Misbehaved(now, l.author, Flooded)
 	}
 	full := l.pendingBytes > maxPendingBytes || g.waitingBytes > maxWaitingBytes || seq > l.position+maxAhead
@@ -174,8 +178,8 @@ func (g *Gossip) receive(now time.Duration, l *log, e *entry, from, via mesh.ID)
 		}
 	}
 	l.pending[seq] = e
-	l.pendingBytes += len(e.signed)
-	g.waitingBytes += len(e.signed)
+	l.pendingBytes += e.size
+	g.waitingBytes += e.size
 	g.Want(now, from, lww.Stamp{Author: l.author, Seq: seq - 1})
 }
 
@@ -225,8 +229,8 @@ func (g *Gossip) drain(now time.Duration) {
 
 func (g *Gossip) unpend(l *log, e *entry) {
 	delete(l.pending, e.tx.Stamp.Seq)
-	l.pendingBytes -= len(e.signed)
-	g.waitingBytes -= len(e.signed)
+	l.pendingBytes -= e.size
+	g.waitingBytes -= e.size
 }
 
 func (g *Gossip) discard(l *log, unwanted func(*entry) bool) {
