@@ -13,7 +13,7 @@ import (
 // names and ids over and over. So a body of more than deflateOver bytes is
 // deflated, behind a byte with which no plain body starts.
 const (
-	deflateOver = 400
+	deflateOver = 250
 	deflated    = 0x00
 )
 

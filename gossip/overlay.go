@@ -40,10 +40,13 @@ type Streams struct {
 	resting map[lww.Entity]*lww.Record
 	// writing has the flows with unsettled values of this peer's; hearing, of others'.
 	writing, hearing []*flow
+	// changed has those with values that [Streams.TakeChanges] has yet to give.
+	changed []*flow
 
 	sending
 	seen     map[lww.Domain]*recentMessages
 	relay    []byte
+	taken    []lww.Component
 	expireAt time.Duration
 }
 
@@ -55,7 +58,7 @@ type StreamConfig struct {
 	Audience func(r *lww.Record, wide bool) Audience
 	// Valid judges a value from another peer, as in [Hooks].
 	Valid func(name string, value []byte) bool
-	// Changed is called when a value has come from another peer, or has expired.
+	// Changed is called when a value has come from another peer, or has expired. [Streams.TakeChanges] gives the value.
 	Changed func(r *lww.Record)
 }
 
@@ -70,28 +73,31 @@ type Audience struct {
 // flow is the overlay of one entity.
 type flow struct {
 	record *lww.Record
+	// id, grant and writer are the record's, kept here so that a packet need not visit it. Anyone writes if writer is zero.
+	id     lww.ID
 	grant  lww.Stamp
+	writer mesh.ID
 	// slots has the streamed components by name. A packet refers to them by
 	// index, and check tells whether its sender had the same list and lease.
 	slots []slot
 	check byte
 
-	writing, hearing bool
-	next             *flow
+	writing, hearing, changed bool
+	next                      *flow
 }
 
 type slot struct {
 	name string
-	// stored is the store's cell. value and tick hide it while live.
-	stored lww.Cell
-	value  []byte
-	tick   clock.Tick
-	live   bool
+	// value and tick hide the store's cell while live.
+	value         []byte
+	tick          clock.Tick
+	live, changed bool
 
 	// mine marks a value that this peer wrote, and must settle.
 	mine, detailed         bool
 	unsentFast, unsentSlow bool
 	changedAt, liveAt      time.Duration
+	stored                 lww.Cell
 }
 
 // NewStreams returns the overlay of a store.
@@ -165,11 +171,11 @@ func (s *Streams) track(r *lww.Record, mayRest bool) {
 		return
 	}
 	if f == nil && len(slots) > 0 {
-		f = &flow{record: r, grant: l.Grant, next: s.flows[e]}
+		f = &flow{record: r, id: r.ID, grant: l.Grant, next: s.flows[e]}
 		s.flows[e] = f
 	}
 	if f != nil {
-		f.slots, f.check = append(f.slots[:0], slots...), byte(check>>32)
+		f.slots, f.check, f.writer = append(f.slots[:0], slots...), byte(check>>32), l.Holder
 	}
 }
 
@@ -298,14 +304,15 @@ func (s *Streams) Expire(now time.Duration, all bool) {
 		return
 	}
 	s.expireAt = now + time.Second
+	s.changed = slices.DeleteFunc(s.changed, func(f *flow) bool { return f.slots == nil }) // A stalled game takes none.
 	s.hearing = slices.DeleteFunc(s.hearing, func(f *flow) bool {
 		f.hearing = false
 		for i := range f.slots {
 			switch slot := &f.slots[i]; {
 			case !slot.live || slot.mine:
 			case all || now-slot.changedAt > expireAfter:
-				slot.live = false
-				s.cfg.Changed(f.record)
+				slot.live, slot.changed = false, true
+				s.noteChange(f)
 			default:
 				f.hearing = true
 			}

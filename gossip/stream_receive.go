@@ -74,7 +74,7 @@ func (s *Streams) read(now time.Duration, writer *mesh.Seat, lowTick uint16, r *
 			}
 		}
 		if changed {
-			if s.cfg.Changed(f.record); !f.hearing {
+			if s.noteChange(f); !f.hearing {
 				f.hearing, s.hearing = true, append(s.hearing, f)
 			}
 		}
@@ -85,7 +85,7 @@ func (s *Streams) read(now time.Duration, writer *mesh.Seat, lowTick uint16, r *
 // addressed returns the flow that a writer means by a short id and a check, or nil.
 func (s *Streams) addressed(e lww.Entity, check byte, writer mesh.ID) *flow {
 	for f := s.flows[e]; f != nil; f = f.next {
-		if f.check == check && f.writableBy(writer) {
+		if f.check == check && (f.writer == writer || f.writer == 0) {
 			return f
 		}
 	}
@@ -95,22 +95,46 @@ func (s *Streams) addressed(e lww.Entity, check byte, writer mesh.ID) *flow {
 	return nil
 }
 
-func (f *flow) writableBy(id mesh.ID) bool {
-	l := f.record.Live()
-	return l.Holder == id || l.Traits.Policy == lww.Shared
+func (s *Streams) noteChange(f *flow) {
+	if s.cfg.Changed(f.record); !f.changed {
+		f.changed, s.changed = true, append(s.changed, f)
+	}
+}
+
+// TakeChanges passes on the values that have come from others, or have expired,
+// since the last call. They are valid during each call of take.
+func (s *Streams) TakeChanges(take func(id lww.ID, values []lww.Component)) {
+	for _, f := range s.changed {
+		f.changed, s.taken = false, s.taken[:0]
+		for i := range f.slots {
+			slot := &f.slots[i]
+			switch {
+			case slot.changed && slot.live:
+				s.taken = append(s.taken, lww.Component{Name: slot.name, Value: slot.value, Tick: slot.tick, Streamed: true})
+			case slot.changed:
+				s.taken = append(s.taken, slot.stored.Component)
+			}
+			slot.changed = false
+		}
+		if len(s.taken) > 0 {
+			take(f.id, s.taken)
+		}
+	}
+	clear(s.changed)
+	s.changed = s.changed[:0]
 }
 
 // hear takes a value if it is the newest. A tick beyond the horizon is from
 // another room's clock, and holds nothing back.
 func (s *slot) hear(now time.Duration, value []byte, tick, horizon clock.Tick) bool {
-	newest := s.stored.Component.Tick
-	if s.live {
-		newest = s.tick
+	newest := s.tick
+	if !s.live {
+		newest = s.stored.Component.Tick
 	}
 	if tick <= newest && newest <= horizon {
 		return false
 	}
 	s.value, s.tick, s.changedAt = append(s.value[:0], value...), tick, now
-	s.live, s.mine, s.unsentFast, s.unsentSlow = true, false, false, false
+	s.live, s.changed, s.mine, s.unsentFast, s.unsentSlow = true, true, false, false, false
 	return true
 }

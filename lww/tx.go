@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"unicode/utf8"
+	"unique"
 
 	"github.com/fxamacker/cbor/v2"
 
@@ -146,23 +147,17 @@ func (tx *Tx) DecodeBody(b []byte) error {
 		if err := body.Ops[i].Check(); err != nil {
 			return fmt.Errorf("transaction: operation %d: %w", i, err)
 		}
-		if i > 0 {
-			body.Ops[i].shareNames(&body.Ops[i-1])
+		for j := range body.Ops[i].Components {
+			body.Ops[i].Components[j].shareName()
 		}
 	}
 	tx.Tick, tx.After, tx.Ops, tx.Notes = body.Tick, body.After, body.Ops, body.Notes
 	return nil
 }
 
-// shareNames drops op's copies of the names that it has in common with another
-// operation. Entities of one kind come in runs, and the store keeps the names.
-func (op *Op) shareNames(other *Op) {
-	for i := range min(len(op.Components), len(other.Components)) {
-		if name := other.Components[i].Name; op.Components[i].Name == name {
-			op.Components[i].Name = name
-		}
-	}
-}
+// shareName has all entities use one copy of a name. It takes less memory, and
+// comparing two names then seldom has to read them.
+func (c *Component) shareName() { c.Name = unique.Make(c.Name).Value() }
 
 // Check returns why other peers would refuse op, or nil.
 func (op *Op) Check() error {

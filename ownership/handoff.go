@@ -27,8 +27,15 @@ const (
 	leaving
 )
 
-// handOn grants away the leases that should be elsewhere.
-func (l *Leases) handOn(now time.Duration, tick clock.Tick, why mood) {
+// handoffPause is how long a holder lets handoffs gather after it has made some.
+// Every peer receives each transaction, so in a room with many players and many
+// creatures, a signature and a packet for each handoff would fill the uplinks.
+func (l *Leases) handoffPause() time.Duration {
+	return max(reviewInterval, min(time.Duration(len(l.Players()))*15*time.Millisecond, time.Duration(len(l.movable))*time.Millisecond/4, time.Second))
+}
+
+// handOn grants away the leases that should be elsewhere, and reports whether there were any.
+func (l *Leases) handOn(now time.Duration, tick clock.Tick, why mood) bool {
 	var ops []lww.Op
 	// The loads are counted ahead of the commit, so that one review cannot overfill a peer.
 	var moved []mesh.ID
@@ -58,6 +65,7 @@ func (l *Leases) handOn(now time.Duration, tick clock.Tick, why mood) {
 		l.load[l.self]++
 	}
 	l.Commit(now, tick, ops)
+	return len(moved) > 0
 }
 
 // grant closes this peer's lease and opens the next, with the whole state.

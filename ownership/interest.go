@@ -62,7 +62,7 @@ func (in *Interest) Audience(r *lww.Record, tick clock.Tick, wide bool) gossip.A
 	in.refresh()
 	scope, others := scopeOf(r.Live()), len(l.Players())-1
 	// One message down the tree costs less than a copy for each of a third of the room.
-	if scope == "" && 3*len(in.omniscient) >= others {
+	if scope == "" && 3*len(in.omniscient) >= max(others, 1) {
 		return gossip.Audience{Everyone: true}
 	}
 	at, placed := l.position(r)

@@ -164,7 +164,9 @@ func (l *Leases) Frame(now time.Duration, tick clock.Tick) {
 	l.pumpCalls(now)
 	if now >= l.reviewAt {
 		l.reviewAt = now + reviewInterval
-		l.handOn(now, tick, playing)
+		if l.handOn(now, tick, playing) {
+			l.reviewAt = now + l.handoffPause()
+		}
 	}
 }
 

@@ -33,6 +33,7 @@ func (p *Peer) refreshWorld() {
 			p.refresh(r.ID, r)
 		}
 	}
+	p.node.Streams.TakeChanges(p.refreshStreamed)
 	if w.retry {
 		again = append(again, slices.SortedFunc(maps.Keys(w.withheld), lww.ID.Compare)...)
 	}
@@ -115,6 +116,22 @@ func (p *Peer) refresh(key lww.ID, r *lww.Record) {
 	p.refreshLease(e, lease, moved)
 }
 
+// refreshStreamed is refresh for an entity of which only some streamed values have changed, as most do in most frames.
+func (p *Peer) refreshStreamed(key lww.ID, values []lww.Component) {
+	e, first := p.world.byKey(key), len(p.names)
+	if e == nil {
+		return
+	}
+	for i := range values {
+		if at, ok := e.find(values[i].Name); ok && gameSees(values[i].Name) {
+			p.copyCell(e, &e.cells[at], &values[i])
+		}
+	}
+	if len(p.names) > first {
+		p.announce(Event{Kind: Changed, Entity: e.id, Components: slices.Clip(p.names[first:])}, e.detail)
+	}
+}
+
 // announce emits an event about an entity, unless it is in a scope that this peer does not see.
 func (p *Peer) announce(event Event, detail ownership.Detail) {
 	if detail != ownership.Unseen {
@@ -147,11 +164,10 @@ func (p *Peer) copyCells(e *entity, r *lww.Record) (set, removed []string) {
 	if e.cells == nil {
 		e.cells = make([]cell, 0, len(w.state))
 	}
-	kept := func(c *cell) bool { return c.local || c.written && e.paused }
 	first, i := len(p.names), 0
 	drop := func(before string) {
 		for i < len(e.cells) && (before == "" || e.cells[i].name < before) {
-			if c := &e.cells[i]; kept(c) {
+			if c := &e.cells[i]; e.keeps(c) {
 				i++
 			} else {
 				if c.value != nil && gameSees(c.name) {
@@ -167,18 +183,27 @@ func (p *Peer) copyCells(e *entity, r *lww.Record) (set, removed []string) {
 				e.cells = slices.Insert(e.cells, i, cell{name: stored.Name})
 			}
 		}
-		if c := &e.cells[i]; !kept(c) {
-			c.tick, c.streamed, c.written, c.atomic = stored.Tick, stored.Streamed, false, false
-			if value := p.fromWire(stored.Value); !bytes.Equal(c.value, value) {
-				if c.value = append(c.value[:0], value...); gameSees(c.name) {
-					p.names = append(p.names, c.name)
-				}
-			}
-		}
+		p.copyCell(e, &e.cells[i], &stored)
 		i++
 	}
 	drop("")
 	return slices.Clip(p.names[first:]), removed
+}
+
+// keeps reports whether a cell is the game's own, whatever the store says.
+func (e *entity) keeps(c *cell) bool { return c.local || c.written && e.paused }
+
+// copyCell lists the cell's name if its value changes.
+func (p *Peer) copyCell(e *entity, c *cell, stored *lww.Component) {
+	if e.keeps(c) {
+		return
+	}
+	c.tick, c.streamed, c.written, c.atomic = stored.Tick, stored.Streamed, false, false
+	if value := p.fromWire(stored.Value); !bytes.Equal(c.value, value) {
+		if c.value = append(c.value[:0], value...); gameSees(c.name) {
+			p.names = append(p.names, c.name)
+		}
+	}
 }
 
 func gameSees(name string) bool { return !ownership.Reserved(name) || name == ownership.Position }

@@ -77,10 +77,7 @@ func New(now time.Duration, cfg Config, net mesh.Network) *Node {
 	n.Mesh = mesh.New(now, cfg.Mesh, net, handler{n})
 	n.Streams = gossip.NewStreams(n.Mesh, n.Store, gossip.StreamConfig{
 		Rate: cfg.StreamRate, Valid: n.valid,
-		Changed: func(r *lww.Record) {
-			n.Leases.Moved(r)
-			n.Touch(r)
-		},
+		Changed:  func(r *lww.Record) { n.Leases.Moved(r) },
 		Audience: func(r *lww.Record, wide bool) gossip.Audience { return n.interest.Audience(r, n.Tick(n.now), wide) },
 	})
 	n.Gossip = gossip.New(now, n.Mesh, n.Store, gossip.Hooks{
