@@ -89,9 +89,8 @@ func (s *Streams) send(now time.Duration, round int64) {
 		return (round+phase)/rate != (previous+phase)/rate
 	}
 
-	// Half the uplink is for this peer's own streams, and the rest for relaying.
 	// What a round cannot afford goes first in the next, so nothing starves.
-	allowance, first := s.mesh.Rate()/2/s.cfg.Rate, s.resume
+	allowance, first := s.mesh.Headroom()/s.cfg.Rate, s.resume
 	s.resume = 0
 	for i := range s.writing {
 		at := (first + i) % len(s.writing)

@@ -100,9 +100,6 @@ func (m *Mesh) LinkClosed(now time.Duration, id LinkID) {
 }
 
 func (m *Mesh) tendLinks(now time.Duration) {
-	review := now >= m.reviewAt
-	links, congested := 0, 0
-	rerouted := false
 	for _, c := range m.links {
 		switch {
 		case c.closeAt != 0 && now >= c.closeAt,
@@ -113,39 +110,43 @@ func (m *Mesh) tendLinks(now time.Duration) {
 		case c.binding != nil && !c.confirmed && now-c.helloAt >= helloInterval:
 			m.greet(now, c)
 		}
-		if !c.up() {
-			continue
-		}
-		if now-c.heard >= m.cfg.LinkTimeout/quietShare {
+		if c.up() && now-c.heard >= m.cfg.LinkTimeout/quietShare {
 			c.pulse.asking = true
 			m.pulseNow(now, c)
 		}
-		if review {
-			links++
-			if c.Review(now) {
+	}
+	if now >= m.reviewAt {
+		m.reviewAt = now + link.ReviewInterval
+		m.reviewCongestion(now)
+		m.reviewUplink(now)
+	}
+}
+
+func (m *Mesh) reviewCongestion(now time.Duration) {
+	links, congested, rerouted := 0, 0, false
+	for _, c := range m.links {
+		if c.up() {
+			if links++; c.Review(now) {
 				congested++
 			}
 			rerouted = rerouted || c.Rerouted()
 			m.reviewLatency(now, c)
 		}
 	}
-	if review {
-		// Queues on most links at once are one queue: this peer's own uplink.
-		m.reviewAt = now + link.ReviewInterval
-		if rerouted {
-			// A queue on the uplink would have drained on that link too. Quiet links
-			// have too few samples to find that out for themselves.
-			for _, c := range m.links {
-				if c.up() {
-					c.Rebase(now)
-				}
+	// Queues on most links at once are one queue: this peer's own uplink. But a queue
+	// there would have drained on a link that has proved to be only longer.
+	atUplink := congested*2 > links && !rerouted
+	for _, c := range m.links {
+		if c.up() {
+			if c.Pace(now, atUplink); rerouted {
+				c.Rebase(now) // Quiet links have too few samples to find that out for themselves.
 			}
-			m.uplink.Restore()
-			congested = 0
 		}
-		m.uplink.Review(now, congested*2 > links)
-		m.reviewUplink(now)
 	}
+	if rerouted {
+		m.uplink.Restore()
+	}
+	m.uplink.Review(now, atUplink)
 }
 
 // Packet takes in a datagram. A malformed one is counted and dropped.

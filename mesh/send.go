@@ -155,5 +155,15 @@ func (m *Mesh) Queued(id ID, lane Lane) int {
 	return 0
 }
 
-// Rate returns the bytes a second that this peer may send now, over all its links.
-func (m *Mesh) Rate() int { return m.uplink.Rate() }
+// Headroom returns the bytes a second that this peer may add of its own choice. That
+// is half of its uplink, and less while what it must send or relay is queueing.
+func (m *Mesh) Headroom() int {
+	const drainsInASecond = 4
+	backlog := 0
+	for _, c := range m.links {
+		if c.up() {
+			backlog += c.Waiting()
+		}
+	}
+	return max(m.uplink.Rate()/2-drainsInASecond*backlog, m.uplink.Rate()/16)
+}

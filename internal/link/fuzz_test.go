@@ -40,7 +40,7 @@ func FuzzPackets(f *testing.F) {
 			now += time.Duration(len(packet)) * time.Millisecond
 			Dissect(packet, func([]byte, bool) {})
 			_ = c.Receive(now, packet, func(msg []byte) { delivered += len(msg) })
-			c.Review(now)
+			c.Pace(now, !c.Review(now))
 			for _, reply := range flush(c, now) {
 				if err := busy().Receive(now, reply, func([]byte) {}); err != nil {
 					t.Fatalf("the link sent %x: %v", reply, err)

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	headerSize = 10
+	headerSize = 11
 	// frameOverhead is the most that a frame adds to its payload.
 	frameOverhead = 12
 	fragmentSize  = 1024
@@ -17,6 +17,13 @@ const (
 	noAck = 0xff
 )
 
+// moment is a time in steps of momentStep, which wraps about once a second.
+type moment byte
+
+const momentStep = 4 * time.Millisecond
+
+func momentOf(t time.Duration) moment { return moment(t / momentStep) }
+
 // header starts every packet. The acknowledgement covers packet ack, and bit i
 // covers packet ack-1-i, so each packet is acknowledged many times over.
 type header struct {
@@ -24,10 +31,12 @@ type header struct {
 	bits     uint32
 	// delay is how many milliseconds packet ack waited for this acknowledgement.
 	delay byte
+	// arrived is when packet ack came, by the receiver's own clock.
+	arrived moment
 }
 
 func (h header) append(w wire.Writer) wire.Writer {
-	return w.Byte(byte(wire.Data)).Uint16(h.seq).Uint16(h.ack).Uint32(h.bits).Byte(h.delay)
+	return w.Byte(byte(wire.Data)).Uint16(h.seq).Uint16(h.ack).Uint32(h.bits).Byte(h.delay).Byte(byte(h.arrived))
 }
 
 func (h header) ackDelay() time.Duration { return time.Duration(h.delay) * time.Millisecond }
@@ -37,7 +46,7 @@ func readHeader(packet []byte) (header, wire.Reader) {
 	if t != wire.Data || len(packet) > MTU {
 		r.Fail()
 	}
-	return header{seq: r.Uint16(), ack: r.Uint16(), bits: r.Uint32(), delay: r.Byte()}, r
+	return header{seq: r.Uint16(), ack: r.Uint16(), bits: r.Uint32(), delay: r.Byte(), arrived: moment(r.Byte())}, r
 }
 
 type frameKind uint8

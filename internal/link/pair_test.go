@@ -71,7 +71,9 @@ func (p *pair) run(d time.Duration) {
 		if p.now = max(p.now, next); p.now >= p.reviewAt {
 			p.reviewAt += link.ReviewInterval
 			p.a.Review(p.now)
+			p.a.Pace(p.now, false)
 			p.b.Review(p.now)
+			p.b.Pace(p.now, false)
 		}
 		p.serve(&p.a, &p.b)
 		p.serve(&p.b, &p.a)

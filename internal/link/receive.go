@@ -94,7 +94,8 @@ func (in *inbound) header(now time.Duration, seq uint16) header {
 	if !in.started {
 		return header{seq: seq, delay: noAck}
 	}
-	return header{seq: seq, ack: in.newest, bits: in.bits, delay: byte(min((now - in.newestAt).Milliseconds(), noAck-1))}
+	delay := min((now - in.newestAt).Milliseconds(), noAck-1)
+	return header{seq: seq, ack: in.newest, bits: in.bits, delay: byte(delay), arrived: momentOf(in.newestAt)}
 }
 
 // first records a reliable id, and reports whether it is new.

@@ -11,8 +11,9 @@ func reviewRoundTrips(c *Conn, now *time.Duration, milliseconds ...time.Duration
 	for _, rtt := range milliseconds {
 		*now += ReviewInterval
 		c.budget.spend(*now, min(c.budget.Rate(), 100_000)/4)
-		c.path.sample(*now, rtt*time.Millisecond)
+		c.path.sample(*now, rtt*time.Millisecond, momentOf(rtt*time.Millisecond))
 		congested = c.Review(*now)
+		c.Pace(*now, false)
 	}
 	return congested
 }
@@ -33,6 +34,18 @@ func TestLongerPathIsToldFromAQueue(t *testing.T) {
 		congested := reviewRoundTrips(conn, &now, c.roundTrips...)
 		if cut := conn.budget.Rate() < 100_000; congested != c.congested || cut != c.congested || conn.Rerouted() == c.congested {
 			t.Errorf("%s: congested is %v, at a rate of %d", c.name, congested, conn.budget.Rate())
+		}
+	}
+}
+
+func TestAQueueOnTheWayBackCutsNothing(t *testing.T) {
+	uplink := NewBudget(0, 0, minLinkRate)
+	conn := New(0, &uplink)
+	for i := range time.Duration(8) {
+		// The far clock is such that its moments wrap.
+		conn.path.sample(i*ReviewInterval, (50+40*i)*time.Millisecond, moment(126+i))
+		if conn.Review(i * ReviewInterval) {
+			t.Fatalf("review %d found congestion", i)
 		}
 	}
 }

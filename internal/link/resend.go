@@ -92,7 +92,7 @@ func (c *Conn) acknowledge(now time.Duration, h header) {
 		return
 	}
 	if f := &flights[newest]; !f.acked && h.delay < noAck-1 {
-		c.path.sample(now, now-f.at-h.ackDelay())
+		c.path.sample(now, now-f.at-h.ackDelay(), h.arrived-momentOf(f.at))
 	}
 	for i, bits := newest, uint64(h.bits)<<1|1; i >= 0 && bits != 0; i, bits = i-1, bits>>1 {
 		if bits&1 != 0 && !flights[i].acked {
