@@ -29,7 +29,8 @@ type conn struct {
 	socket string
 	peer   *member
 
-	began time.Duration
+	// began is when the handshake did, and raisedAt when it ended.
+	began, raisedAt time.Duration
 	// binding is set once the channel opens.
 	binding, hello []byte
 	helloAt        time.Duration
@@ -48,8 +49,9 @@ type conn struct {
 	latency, latencyAt time.Duration
 	// shunnedAt, if set, is when the other end was last found not to relay.
 	shunnedAt time.Duration
-	// untold has the peers whose newest advert the other end may lack.
+	// untold has the peers whose newest advert the other end may lack. It was last sent one at toldAt.
 	untold []*member
+	toldAt time.Duration
 	// firstHops is the other end's routing table, computed for routes of that generation.
 	firstHops  []int16
 	generation uint64
@@ -126,8 +128,11 @@ func (m *Mesh) reviewCongestion(now time.Duration) {
 	links, congested, rerouted := 0, 0, false
 	for _, c := range m.links {
 		if c.up() {
-			if links++; c.Review(now) {
-				congested++
+			// A link that opened behind a queue takes that for its own length, so it has no say.
+			if c.Review(now) {
+				links, congested = links+1, congested+1
+			} else if c.BaseRoundTrip() > 0 && (m.congestedAt == 0 || c.raisedAt < m.congestedAt-link.ReviewInterval) {
+				links++
 			}
 			rerouted = rerouted || c.Rerouted()
 			m.reviewLatency(now, c)
@@ -142,6 +147,11 @@ func (m *Mesh) reviewCongestion(now time.Duration) {
 				c.Rebase(now) // Quiet links have too few samples to find that out for themselves.
 			}
 		}
+	}
+	if !atUplink {
+		m.congestedAt = 0
+	} else if m.congestedAt == 0 {
+		m.congestedAt = now | 1
 	}
 	if rerouted {
 		m.uplink.Restore()

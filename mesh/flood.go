@@ -11,8 +11,12 @@ import (
 
 // Adverts are flooded, not sent down trees, because they matter most when the trees are broken.
 
-// floodPatience lets a neighbour's own copy of an advert arrive, which saves sending it.
-const floodPatience = 12 * time.Millisecond
+const (
+	// floodPatience lets a neighbour's own copy of an advert arrive, which saves sending it.
+	floodPatience  = 12 * time.Millisecond
+	maxAdvertQueue = 16 * link.MTU
+	maxAdvertWait  = 200 * time.Millisecond
+)
 
 var control = Delivery{Lane: link.Normal, Reliable: true}
 
@@ -61,12 +65,19 @@ func (m *Mesh) tellAdvert(now time.Duration, c *conn, p *member) {
 }
 
 // tellAdverts queues the adverts owed on a link. While the link is backed up
-// they wait here, where a newer one replaces an older.
+// they wait here, where a newer one replaces an older. On a slow uplink that starts
+// sooner, but they never wait long for a queue that is only short.
 func (m *Mesh) tellAdverts(now time.Duration, c *conn) {
 	c.pulse.advertsDue = link.Never
-	sent := 0
-	for ; sent < len(c.untold) && c.Queued(link.Normal) < 16*link.MTU; sent++ {
+	sent, room := 0, min(m.uplink.Rate()/200, maxAdvertQueue)
+	if now-c.toldAt > maxAdvertWait {
+		room = min(c.Queued(link.Normal)+link.MTU, maxAdvertQueue)
+	}
+	for ; sent < len(c.untold) && c.Queued(link.Normal) < room; sent++ {
 		c.Queue(now, c.untold[sent].signed, control)
+	}
+	if sent > 0 || len(c.untold) == 0 {
+		c.toldAt = now
 	}
 	if c.untold = slices.Delete(c.untold, 0, sent); len(c.untold) > 0 {
 		c.pulse.advertsDue = now + floodPatience

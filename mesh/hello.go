@@ -82,7 +82,7 @@ func (m *Mesh) raise(now time.Duration, c *conn, p *member) {
 	if p.link != nil {
 		m.drop(now, p.link)
 	}
-	c.Conn, c.peer, c.heard = link.New(now, &m.uplink), p, now
+	c.Conn, c.peer, c.heard, c.raisedAt = link.New(now, &m.uplink), p, now, now
 	c.pulse = pulsing{due: now, sentAt: now - time.Second, checkAt: now + checkInterval, advertsDue: link.Never}
 	c.role.wantedAt = now
 	p.link, p.dialling = c, backoff{}

@@ -66,7 +66,9 @@ type Mesh struct {
 	linkByID map[LinkID]*conn
 	lastLink LinkID
 	uplink   link.Budget
-	spares   []Spare
+	// congestedAt is since when the uplink has had a queue, or zero.
+	congestedAt time.Duration
+	spares      []Spare
 
 	server  server
 	adverts advertising

@@ -113,10 +113,16 @@ func (m *Mesh) Spread(now time.Duration, origin, via ID, msg []byte, d Delivery)
 		return
 	}
 	for _, c := range m.links {
-		if m.feeds(c, root) && c.peer.id != via {
+		if m.feeds(c, root) && c.peer.id != via && (d.Reliable || !m.arriving(c)) {
 			m.queue(now, c, msg, d)
 		}
 	}
+}
+
+// arriving reports whether a link is bringing a newcomer the world. Until that is
+// done it has no use for streams, which would only hold it up.
+func (m *Mesh) arriving(c *conn) bool {
+	return c.Queued(link.Bulk) > 0 && m.law.charter != nil && !m.law.charter.Present(c.peer.id)
 }
 
 // Neighbours yields the peers at the ends of this peer's backbone links.
@@ -155,15 +161,22 @@ func (m *Mesh) Queued(id ID, lane Lane) int {
 	return 0
 }
 
+// Backlog returns the bytes that wait in some lanes, over all of this peer's links.
+func (m *Mesh) Backlog(lanes ...Lane) (bytes int) {
+	for _, c := range m.links {
+		for _, lane := range lanes {
+			if c.up() {
+				bytes += c.Queued(lane)
+			}
+		}
+	}
+	return bytes
+}
+
 // Headroom returns the bytes a second that this peer may add of its own choice. That
 // is half of its uplink, and less while what it must send or relay is queueing.
 func (m *Mesh) Headroom() int {
 	const drainsInASecond = 4
-	backlog := 0
-	for _, c := range m.links {
-		if c.up() {
-			backlog += c.Waiting()
-		}
-	}
+	backlog := m.Backlog(link.Normal, link.Fresh, link.Background, link.Bulk)
 	return max(m.uplink.Rate()/2-drainsInASecond*backlog, m.uplink.Rate()/16)
 }

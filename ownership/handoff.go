@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/clock"
+	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/internal/space"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
@@ -14,6 +15,13 @@ import (
 
 const (
 	reviewInterval = 100 * time.Millisecond
+	// A holder that can play hands on maxHandoffs at once, and then waits handoffSpacing for each.
+	// Else a founder would give a large world to the first who joins, to be passed round again.
+	maxHandoffs    = 256
+	handoffSpacing = 2 * time.Millisecond
+	// Nobody simulates an entity whose grant is in a queue, so behind fullQueue bytes it hands on few.
+	fewHandoffs = 8
+	fullQueue   = 16 << 10
 	// A challenger must be this much nearer than the holder.
 	nearer = 0.85
 )
@@ -27,19 +35,30 @@ const (
 	leaving
 )
 
-// handoffPause is how long a holder lets handoffs gather after it has made some.
+// pauseAfter is how long a holder lets handoffs gather after it has made so many.
 // Every peer receives each transaction, so in a room with many players and many
 // creatures, a signature and a packet for each handoff would fill the uplinks.
-func (l *Leases) handoffPause() time.Duration {
-	return max(reviewInterval, min(time.Duration(len(l.Players()))*15*time.Millisecond, time.Duration(len(l.movable))*time.Millisecond/4, time.Second))
+func (l *Leases) pauseAfter(handoffs int) time.Duration {
+	if handoffs == 0 {
+		return reviewInterval
+	}
+	busy := min(time.Duration(len(l.Players()))*15*time.Millisecond, time.Duration(len(l.movable))*time.Millisecond/4, time.Second)
+	return max(reviewInterval, busy, time.Duration(handoffs)*handoffSpacing)
 }
 
-// handOn grants away the leases that should be elsewhere, and reports whether there were any.
-func (l *Leases) handOn(now time.Duration, tick clock.Tick, why mood) bool {
+// handOn grants away the leases that should be elsewhere, and returns how many.
+func (l *Leases) handOn(now time.Duration, tick clock.Tick, why mood) int {
 	var ops []lww.Op
 	// The loads are counted ahead of the commit, so that one review cannot overfill a peer.
 	var moved []mesh.ID
+	most := maxHandoffs
+	if l.mesh.Backlog(link.Normal) > fullQueue {
+		most = fewHandoffs
+	}
 	for _, r := range l.held.list {
+		if why == playing && len(moved) == most {
+			break
+		}
 		lease := r.Live()
 		if !l.Holds(r, tick) || why != leaving && lease.Cell(Locked) != nil {
 			continue
@@ -65,7 +84,7 @@ func (l *Leases) handOn(now time.Duration, tick clock.Tick, why mood) bool {
 		l.load[l.self]++
 	}
 	l.Commit(now, tick, ops)
-	return len(moved) > 0
+	return len(moved)
 }
 
 // grant closes this peer's lease and opens the next, with the whole state.

@@ -163,10 +163,7 @@ func (l *Leases) Frame(now time.Duration, tick clock.Tick) {
 	l.setStalled(now, false)
 	l.pumpCalls(now)
 	if now >= l.reviewAt {
-		l.reviewAt = now + reviewInterval
-		if l.handOn(now, tick, playing) {
-			l.reviewAt = now + l.handoffPause()
-		}
+		l.reviewAt = now + l.pauseAfter(l.handOn(now, tick, playing))
 	}
 }
 
