@@ -43,10 +43,10 @@ type Sync struct {
 	correction, goal time.Duration
 	steps            int
 
-	room   uint32
-	ready  bool
-	mode   mode
-	leader Source
+	room           uint32
+	ready          bool
+	mode           mode
+	leader, anchor Source
 
 	neighbours []*neighbour
 	poll       poll
@@ -86,6 +86,10 @@ func (s *Sync) Steps() int { return s.steps }
 
 // Average makes the clock move towards its neighbours. It is the default.
 func (s *Sync) Average() { s.mode = averaging }
+
+// Anchor names the next hop towards some one peer that the whole room agrees on.
+// It settles which time stands when groups of neighbours differ. Zero names none.
+func (s *Sync) Anchor(src Source) { s.anchor = src }
 
 // Follow makes the clock track src alone: the next hop towards the authority.
 func (s *Sync) Follow(src Source) { s.mode, s.leader = following, src }

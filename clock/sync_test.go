@@ -271,3 +271,30 @@ func FuzzObserve(f *testing.F) {
 		}
 	})
 }
+
+// Each of two cliques is its members' majority, so voting alone would keep them apart.
+func TestAGroupWithOneErrorComesRoundToTheAnchor(t *testing.T) {
+	for _, wrong := range []time.Duration{120 * ms, -120 * ms} {
+		m := newModel(t, 1, 12)
+		for a := range 12 {
+			for b := a + 1; b < a/6*6+6; b++ {
+				m.link(a, b)
+			}
+		}
+		for a := range 6 {
+			m.link(a, 6+a)
+			m.link(a, 6+(a+1)%6)
+		}
+		m.run(10 * time.Second)
+		for id, p := range m.peers[6:] {
+			p.step(p.correction + wrong)
+			p.Anchor(Source(id)) // Peer 6 gets zero, and so has none.
+		}
+		m.run(15 * time.Second)
+		for id := range m.peers {
+			if off := (m.time(id) - m.time(0)).Abs(); off > 12*ms {
+				t.Errorf("from %v, peer %d is still %v off", wrong, id, off)
+			}
+		}
+	}
+}

@@ -24,6 +24,9 @@ const (
 	waitToAdvance = 300 * time.Millisecond
 	waitToRetreat = 3 * time.Second
 
+	// anchorReach bounds what two neighbours can do against the rest.
+	anchorReach = 250 * time.Millisecond
+
 	// reach is how far from the median a vote can pull.
 	reach = 4 * time.Millisecond
 	// Whatever bias all samples share is an error that never goes away, and
@@ -145,7 +148,7 @@ func (s *Sync) average() {
 	}
 	s.poll.votes = votes
 	slices.Sort(votes)
-	median := votes[len(votes)/2]
+	median := s.anchored(votes[len(votes)/2])
 
 	if off := median - s.goal; off.Abs() > agreement {
 		wait := waitToAdvance
@@ -162,6 +165,23 @@ func (s *Sync) average() {
 
 	off := median + trimmedMean(votes, median) - s.goal
 	s.aim(s.goal + share(off, elapsed, slowResponse) + share(off-clamp(off, knee), elapsed, fastResponse))
+}
+
+// anchored returns the anchor's time in place of a median that is somewhat off,
+// if a second neighbour tells the same. Peers that joined through one long queue
+// all have the same error, and would otherwise outvote the room for ever.
+func (s *Sync) anchored(median time.Duration) time.Duration {
+	anchor := s.find(s.anchor)
+	if anchor == nil || !s.believes(anchor) {
+		return median
+	}
+	off := (anchor.correction - median).Abs()
+	if off > agreement && off <= anchorReach && slices.ContainsFunc(s.neighbours, func(n *neighbour) bool {
+		return n != anchor && s.believes(n) && (n.correction-anchor.correction).Abs() <= agreement
+	}) {
+		return anchor.correction
+	}
+	return median
 }
 
 // share returns d times part over whole.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/internal/wire"
 	"github.com/dunlin/dunlin/lww"
@@ -310,6 +311,8 @@ func (m *Mesh) dismiss(now time.Duration, c *conn) {
 
 // setClockMode has the room follow its authority if it has one, and else average.
 func (m *Mesh) setClockMode() {
+	towardsHost, _ := m.NextHop(m.law.acting)
+	m.clock.Anchor(clock.Source(towardsHost))
 	authority := m.law.charter.Owner(lww.AuthorityDomain)
 	switch {
 	case authority == nil:

@@ -161,22 +161,15 @@ func (m *Mesh) Queued(id ID, lane Lane) int {
 	return 0
 }
 
-// Backlog returns the bytes that wait in some lanes, over all of this peer's links.
-func (m *Mesh) Backlog(lanes ...Lane) (bytes int) {
-	for _, c := range m.links {
-		for _, lane := range lanes {
-			if c.up() {
-				bytes += c.Queued(lane)
-			}
-		}
-	}
-	return bytes
-}
-
 // Headroom returns the bytes a second that this peer may add of its own choice. That
 // is half of its uplink, and less while what it must send or relay is queueing.
 func (m *Mesh) Headroom() int {
 	const drainsInASecond = 4
-	backlog := m.Backlog(link.Normal, link.Fresh, link.Background, link.Bulk)
+	backlog := 0
+	for _, c := range m.links {
+		if c.up() {
+			backlog += c.Waiting()
+		}
+	}
 	return max(m.uplink.Rate()/2-drainsInASecond*backlog, m.uplink.Rate()/16)
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/clock"
-	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/internal/space"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
@@ -19,9 +18,6 @@ const (
 	// Else a founder would give a large world to the first who joins, to be passed round again.
 	maxHandoffs    = 256
 	handoffSpacing = 2 * time.Millisecond
-	// Nobody simulates an entity whose grant is in a queue, so behind fullQueue bytes it hands on few.
-	fewHandoffs = 8
-	fullQueue   = 16 << 10
 	// A challenger must be this much nearer than the holder.
 	nearer = 0.85
 )
@@ -51,12 +47,8 @@ func (l *Leases) handOn(now time.Duration, tick clock.Tick, why mood) int {
 	var ops []lww.Op
 	// The loads are counted ahead of the commit, so that one review cannot overfill a peer.
 	var moved []mesh.ID
-	most := maxHandoffs
-	if l.mesh.Backlog(link.Normal) > fullQueue {
-		most = fewHandoffs
-	}
 	for _, r := range l.held.list {
-		if why == playing && len(moved) == most {
+		if why == playing && len(moved) == maxHandoffs {
 			break
 		}
 		lease := r.Live()

@@ -83,7 +83,7 @@ func (c *Conn) Queue(now time.Duration, msg []byte, d Delivery) bool {
 		return false
 	}
 	c.due = min(c.due, now+d.Patience)
-	if c.waiting() >= MTU {
+	if c.Waiting() >= MTU {
 		c.due = min(c.due, now)
 	}
 	return true
@@ -126,7 +126,8 @@ func (c *Conn) sendTime() time.Duration {
 	return Never // The window is shut, and an acknowledgement will open it.
 }
 
-func (c *Conn) waiting() (bytes int) {
+// Waiting returns the bytes in all the lanes.
+func (c *Conn) Waiting() (bytes int) {
 	for i := range c.lanes {
 		bytes += c.lanes[i].size()
 	}

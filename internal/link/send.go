@@ -31,7 +31,7 @@ func (c *Conn) Flush(now time.Duration, buf []byte, rider func() []byte) []byte 
 			}
 		}
 	}
-	if c.waiting() == 0 && !c.anyLost() {
+	if c.Waiting() == 0 && !c.anyLost() {
 		c.due = Never
 	}
 
