@@ -16,6 +16,7 @@ const (
 	restartGap = 4096
 	// Members that are back wait this long for one that does not catch up.
 	stragglerWait = 5 * time.Second
+	flicker       = time.Second
 	// playerDomains are numbered from 1.
 	playerDomains = int(lww.PredictedDomain) - 1
 )
@@ -94,8 +95,9 @@ func (m *Mesh) asksSeat(p *member) bool {
 // another, still linked to it, holds under a lease that it has yet to hear is void.
 func (m *Mesh) returnedTogether(now time.Duration) bool {
 	o, asking, behind := &m.law.office, false, false
-	for _, p := range m.routes.reached {
-		if p.advert.returning && !m.law.charter.Present(p.id) {
+	for _, p := range m.roster {
+		// Routes flicker while two meshes become one.
+		if near := p.reachable || now-p.lostAt < flicker && !p.advert.left; near && p.advert.returning && !m.law.charter.Present(p.id) {
 			asking, behind = asking || m.asksSeat(p), behind || !m.asksSeat(p)
 		}
 	}

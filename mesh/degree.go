@@ -162,9 +162,12 @@ func (m *Mesh) tuneStar(now time.Duration) {
 	case hub == nil || hub == m.self:
 	case m.dialable(now, hub):
 		m.offer(now, "", hub, true)
-	case hub.link != nil:
+	case hub.link != nil && hub.advert.lists(m.self.id):
+		// A route to the hub counts only once both ends advertise it. Until then these links are the way there.
 		for _, c := range m.links {
-			if c.up() && c.role.backbone && c != hub.link && c.peer.advert.lists(hub.id) {
+			// A link to another side stays, so that each host can count the other's followers.
+			if c.up() && c.role.backbone && c != hub.link && c.peer.advert.host == m.law.charter.Host &&
+				c.peer.advert.lists(hub.id) && hub.advert.lists(c.peer.id) {
 				m.changeRole(now, c, false)
 			}
 		}

@@ -65,10 +65,12 @@ func (l *Leases) notice(c *mesh.Charter) {
 	seat := c.Seat(l.self)
 	lost := l.latest != nil && !c.Lineage.Stands(l.latest.Term())
 	dropped := l.ready && !l.givenUp && (seat == nil || seat.Standing.Gone())
+	// A charter's seal covers its own host's seizures alone, and not those of a host that came between.
+	skipped := l.charter != nil && c.Term() != l.latest.Term() && len(c.Lineage) > 1 && c.Lineage[len(c.Lineage)-2].Last > l.charter.Term().Number
 	l.latest, l.givenUp = c, l.givenUp || dropped
 	if c.Host == l.self {
 		l.gossip.Trust()
-	} else if lost || dropped {
+	} else if lost || dropped || skipped {
 		l.gossip.Doubt()
 	}
 }

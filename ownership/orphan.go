@@ -92,7 +92,8 @@ func (l *Leases) strays() (found []stray) {
 			if lease == nil || lease.Dead || mine.Stands(lease.Epoch.Term) || mine.Stands(lease.Traits.Born) {
 				continue
 			}
-			untouched := standing == nil || standing.Epoch.Term == (lww.Term{}) && standing.Traits == lease.Traits && !standing.Dead
+			untouched := standing == nil || standing.Epoch.Term == (lww.Term{}) && standing.Traits == lease.Traits && !standing.Dead &&
+				l.Here(standing.Holder) == nil // A member that is playing it has taken its history up.
 			if untouched && !slices.ContainsFunc(found, func(s stray) bool { return s.record == r }) {
 				found = append(found, stray{r, lease})
 			}

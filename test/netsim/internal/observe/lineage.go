@@ -36,6 +36,8 @@ type branch struct {
 	// giver handed it to writer at handedAt.
 	giver    *Subject
 	handedAt time.Duration
+	// passedOn means that a peer on another side has carried on from exactly this state, and nobody here has.
+	passedOn bool
 	// side is the one that it was on at the last heal, while that is contested.
 	side *side
 }
@@ -63,7 +65,7 @@ func (o *Observer) wroteNPC(s *Subject, b *body, before, after State, now time.D
 	} else {
 		mine = o.acquired(s, b, before, now)
 	}
-	mine.state, mine.writer, mine.at = after, s, now
+	mine.state, mine.writer, mine.at, mine.passedOn = after, s, now, false
 	if len(l.branches) > 1 || l.contest != nil {
 		o.settle(b, mine, now)
 	}
@@ -120,6 +122,7 @@ func (o *Observer) acquired(s *Subject, b *body, found State, now time.Duration)
 			parent.giver = nil
 			return parent
 		}
+		parent.passedOn = parent.state == found
 	}
 	o.leases.branches++
 	fork := &branch{id: o.leases.branches}
