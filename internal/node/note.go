@@ -22,6 +22,8 @@ const (
 	maxNotes     = 8192
 	maxNoteBytes = 8 << 20
 	maxChannels  = 256
+	// Every peer relays a note to everyone, so a sender's go behind all else beyond this many bytes a second.
+	noteRate = 16 << 10
 )
 
 // Note is a message on a plain channel that gets no answer.
@@ -53,6 +55,8 @@ type sender struct {
 	newest       map[string]uint64
 	// relayed has the serial numbers of its last notes to everyone.
 	relayed [64]uint64
+	// drainedAt is when those will have been paid for at noteRate.
+	drainedAt time.Duration
 }
 
 // EncodeNote returns a note as it travels, in a transaction or by itself.
@@ -112,7 +116,13 @@ func (n *Node) onNoteAll(now time.Duration, via mesh.ID, msg []byte) error {
 	if s.relayed[serial%uint64(len(s.relayed))] = serial; hops > 0 {
 		relay := bytes.Clone(msg)
 		relay[1]--
-		n.Spread(now, from, via, relay, mesh.Delivery{Lane: lane, Reliable: latest, Patience: 4 * time.Millisecond})
+		d := mesh.Delivery{Lane: lane, Reliable: latest, Patience: 4 * time.Millisecond}
+		if s.drainedAt > now+time.Second {
+			d.Lane, d.Reliable = link.Bulk, false
+		} else {
+			s.drainedAt = max(s.drainedAt, now) + time.Duration(len(msg))*time.Second/noteRate
+		}
+		n.Spread(now, from, via, relay, d)
 	}
 	return n.hear(now, from, &r)
 }
