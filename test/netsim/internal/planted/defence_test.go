@@ -1,0 +1,74 @@
+package planted
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+)
+
+// Each defence comes with a cheat that it stops, and the check that fails without it.
+var defences = []struct {
+	off        Bug
+	how, check string
+}{
+	{Bug{"clocks are averaged with no vote", "clock", "Sync.average", `
+		votes, _ := s.gather()
+		sum := s.goal
+		for _, v := range votes { sum += v }
+		s.aim(sum / time.Duration(len(votes)+1))
+		return`}, "clock", "clock.spread_ms.p99"},
+	{Bug{"signatures are not checked", "mesh", "Mesh.Verify", `return true`}, "forge", "cheats.succeeded"},
+	{Bug{"a write needs no lease", "lww", "Store.apply", `
+		if r := s.records[op.ID]; op.Kind == Set && r != nil && r.Live() != nil {
+			for _, c := range op.Components { r.Live().write(Cell{Component: c, By: tx.Stamp}) }
+			s.changed(r)
+			return
+		}`}, "steal", "cheats.succeeded"},
+	{Bug{"any later term is obeyed", "mesh", "Mesh.obeys", `
+		if m.law.charter != nil && c.Term().Number > m.law.charter.Term().Number { return true }`}, "steal", "cheats.succeeded"},
+	{Bug{"a write need not wait for its tick", "gossip", "Gossip.excused", `return true`}, "steal", "cheats.succeeded"},
+	{Bug{"there are no quotas", "gossip", "quota.spend", `return`}, "flood", "transactions.latency_ms.p99"},
+	{Bug{"routes keep a neighbour that does not relay", "mesh", "Mesh.Shun", `return`}, "drop", "streams.near_age_ms.p99"},
+	{Bug{"lengths are believed", "internal/wire", "Reader.Take", `_ = r.rest[:n]`}, "garbage", "panic"},
+}
+
+const cheating = `
+peers: 12
+duration: 19s
+warmup: %s
+mesh: {degree: 4}
+network: {latency: 10ms..60ms, jitter: 10ms, uplink: 256kB/s}
+access: [{peers: [6], uplink: 10MB/s}]
+clocks: {offset: 10s}
+world: {npcs: 6, shared: 2, items: 2}
+events: [{at: 8s, cheat: [6], how: %s}]
+expect:
+  cheats.attempted: ">= 20"
+  cheats.succeeded: "== 0"
+  clock.spread_ms.p99: "<= 16"
+  transactions.latency_ms.p99: "<= 1000"
+  streams.near_age_ms.p99: "<= 1000"`
+
+func TestEachCheatWorksOnceItsDefenceIsOff(t *testing.T) {
+	var bugs []Bug
+	for _, d := range defences {
+		bugs = append(bugs, d.off)
+	}
+	sound := Build(t, bugs...)
+	for _, d := range defences {
+		t.Run(d.off.Name, func(t *testing.T) {
+			t.Parallel()
+			warmup := "8s"
+			if d.how == "drop" {
+				warmup = "14s" // It takes a few seconds to find such a neighbour out.
+			}
+			scenario := fmt.Sprintf(cheating, warmup, d.how)
+			if failed := sound.Failures(t, scenario); len(failed) > 0 {
+				t.Errorf("with the defence on, %q failed", failed)
+			}
+			if failed := sound.With(d.off.Name).Failures(t, scenario); !slices.Contains(failed, d.check) {
+				t.Errorf("%q failed, want %s", failed, d.check)
+			}
+		})
+	}
+}
