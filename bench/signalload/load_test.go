@@ -5,7 +5,6 @@ package main
 import (
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -32,19 +31,12 @@ func TestEveryLoadIsMeasuredAndALostSignalIsAnError(t *testing.T) {
 	}
 }
 
-func TestTheTableReplacesOnlyItsOwnSection(t *testing.T) {
+func TestTheTableHasMediansAndRanges(t *testing.T) {
 	r := newReport([]string{"bin/a"})
 	for _, value := range []float64{12345, 0.5, 2000} {
 		r.add(0, "Speed", value)
 	}
-	const head, tail = "before\n<!-- signal:begin -->\n", "<!-- signal:end -->\nafter\n"
-	path := filepath.Join(t.TempDir(), "page.md")
-	if err := os.WriteFile(path, []byte(head+"old\n"+tail), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	err := splice(path, r.markdown())
-	got, _ := os.ReadFile(path)
-	if want := head + "| | `a` |\n| --- | ---: |\n| Speed | 2,000 (0.5–12,345) |\n" + tail; err != nil || string(got) != want {
-		t.Errorf("got %q, %v; want %q", got, err, want)
+	if got, want := r.markdown(), "| | `a` |\n| --- | ---: |\n| Speed | 2,000 (0.5–12,345) |\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/dunlin/dunlin/bench/internal/machine"
+	"github.com/dunlin/dunlin/bench/internal/page"
 	"github.com/dunlin/dunlin/internal/cli"
 )
 
@@ -27,7 +29,7 @@ func main() {
 	cli.Program{
 		Name:        "signalload",
 		Description: "Measure signal servers side by side.",
-		Examples:    "signalload bin/signal bin/matchbox_server --update docs/performance.md",
+		Examples:    "go -C bench run ./signalload $PWD/bin/signal $PWD/bin/matchbox_server",
 		Grammar:     &command{},
 	}.Main()
 }
@@ -44,7 +46,7 @@ func (c *command) Run(ctx context.Context, std cli.Streams) error {
 		{name: "Ping-pong", window: 1},
 		{name: "Bursts of 16", window: 16},
 		{name: "Batches of 16", window: 16, batched: true},
-		{name: fmt.Sprintf("Steady %s/s", thousands(float64(c.Rate))), rate: c.Rate},
+		{name: fmt.Sprintf("Steady %s/s", page.Number(float64(c.Rate))), rate: c.Rate},
 	}
 	r := newReport(c.Servers)
 
@@ -69,7 +71,7 @@ func (c *command) Run(ctx context.Context, std cli.Streams) error {
 		fmt.Fprintf(std.Err, "%d idle sockets on %s\n", idle, server)
 		err := withServer(ctx, server, func(p *process) error {
 			each, err := weighIdle(ctx, p, idle)
-			r.add(i, fmt.Sprintf("%s idle sockets: KiB each", thousands(float64(idle))), each/1024)
+			r.add(i, fmt.Sprintf("%s idle sockets: KiB each", page.Number(float64(idle))), each/1024)
 			return err
 		})
 		if err != nil {
@@ -77,10 +79,10 @@ func (c *command) Run(ctx context.Context, std cli.Streams) error {
 		}
 	}
 
-	table := r.markdown() + fmt.Sprintf("\n%d rounds of %v, %d pairs, %d bytes of data. %s.\n", c.Rounds, c.Duration, c.Pairs, c.Size, hardware())
+	table := r.markdown() + fmt.Sprintf("\n%d rounds of %v, %d pairs, %d bytes of data. %s.\n", c.Rounds, c.Duration, c.Pairs, c.Size, machine.Describe())
 	_, err = fmt.Fprint(std.Out, table)
 	if c.Update != "" {
-		err = errors.Join(err, splice(c.Update, table))
+		err = errors.Join(err, page.Page(c.Update).Write("signal", table))
 	}
 	return err
 }

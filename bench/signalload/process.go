@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strconv"
 	"time"
 )
@@ -75,10 +74,6 @@ func (p *process) cpu() (time.Duration, error) {
 func (p *process) resident() (float64, error) {
 	kib, err := strconv.ParseFloat(field(fmt.Sprintf("/proc/%d/status", p.pid), `VmRSS:\s*(\d+)`), 64)
 	return kib * 1024, err
-}
-
-func hardware() string {
-	return fmt.Sprintf("%d cores of %s, %s/%s, %s", runtime.NumCPU(), field("/proc/cpuinfo", `model name\s*: (.*)`), runtime.GOOS, runtime.GOARCH, runtime.Version())
 }
 
 // field returns what the pattern's one group matches in a file, or "".

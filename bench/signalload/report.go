@@ -2,11 +2,12 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/dunlin/dunlin/bench/internal/page"
 )
 
 // report collects samples in rows, with a column for each server.
@@ -49,39 +50,13 @@ func (r *report) markdown() string {
 		for _, values := range r.samples[row] {
 			slices.Sort(values)
 			n := len(values)
-			fmt.Fprintf(&out, " %s", thousands((values[(n-1)/2]+values[n/2])/2))
+			fmt.Fprintf(&out, " %s", page.Number((values[(n-1)/2]+values[n/2])/2))
 			if n > 1 {
-				fmt.Fprintf(&out, " (%s–%s)", thousands(values[0]), thousands(values[n-1]))
+				fmt.Fprintf(&out, " (%s–%s)", page.Number(values[0]), page.Number(values[n-1]))
 			}
 			out.WriteString(" |")
 		}
 		out.WriteString("\n")
 	}
 	return out.String()
-}
-
-func thousands(value float64) string {
-	if value < 999.5 {
-		return fmt.Sprintf("%.3g", value)
-	}
-	digits := fmt.Sprintf("%.0f", value)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
-
-// splice replaces what stands between a file's markers.
-func splice(path, text string) error {
-	const begin, end = "<!-- signal:begin -->\n", "<!-- signal:end -->"
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	head, rest, _ := strings.Cut(string(content), begin)
-	_, tail, found := strings.Cut(rest, end)
-	if !found {
-		return fmt.Errorf("%s has no %s and %s", path, strings.TrimSpace(begin), end)
-	}
-	return os.WriteFile(path, []byte(head+begin+text+end+tail), 0o600)
 }
