@@ -239,7 +239,8 @@ func (g *Gossip) onAsk(now time.Duration, from mesh.ID, r wire.Reader) error {
 		if g.mesh.Linked(from) {
 			g.mesh.Send(now, from, wire.Start(wire.Pruned).Uint64(uint64(l.author)), reliably)
 		}
-	case g.mesh.Queued(from, link.Bulk) < 64*link.MTU: // Else what it wants is likely in that queue.
+	case g.mesh.Queued(from, link.Normal) < 8*link.MTU && g.mesh.Queued(from, link.Bulk) < 64*link.MTU:
+		// Else what it wants is likely in one of those queues, and a second copy would lengthen it.
 		g.serve(now, from, l, first, last)
 	}
 	return r.Err()

@@ -60,7 +60,7 @@ func (r *Report) facts() [][2]string {
 		{"transactions", fmt.Sprintf("%d sent, %d lost, redundancy %s",
 			r.Transactions.Sent, r.Transactions.Lost, r.Transactions.Redundancy.format("%.3f", 1))},
 		{"clock", fmt.Sprintf("rate error %s ppm, %d backward ticks", r.Clock.RateErrorPPM.format("%.0f", 1), r.Clock.BackwardTicks)},
-		{"handoffs", fmt.Sprintf("%d, with %d flaps; nearest player held %s", own.Handoffs, own.Flaps, own.NearestShare.format("%.1f%%", 100))},
+		{"handoffs", fmt.Sprintf("%d, of which %d flapped; nearest player held %s", own.Handoffs, own.Flaps, own.NearestShare.format("%.1f%%", 100))},
 		{"ownership", fmt.Sprintf("%d double writes, %d lost steps, %d overwritten by a minority", own.DoubleWrites, own.LostSteps, own.MajorityOverwritten)},
 	}
 }
