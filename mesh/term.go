@@ -216,9 +216,10 @@ func (m *Mesh) outweighs(a, b *Charter) bool {
 	aSide, bSide := m.followers(a), m.followers(b)
 	weigh := func(c, other *Charter) (forA, forB, senior int) {
 		for _, s := range c.before(other) {
-			if _, on := slices.BinarySearch(aSide, s.ID); on {
+			// One that still names a host which has given it up was on a third side.
+			if _, on := slices.BinarySearch(aSide, s.ID); on && a.Present(s.ID) {
 				forA, senior = forA+1, cmp.Or(senior, 1)
-			} else if _, on := slices.BinarySearch(bSide, s.ID); on {
+			} else if _, on := slices.BinarySearch(bSide, s.ID); on && b.Present(s.ID) {
 				forB, senior = forB+1, cmp.Or(senior, -1)
 			}
 		}
