@@ -28,6 +28,7 @@ linters:
     misspell:
       locale: UK
       mode: restricted
+      ignore-rules: [signaling] # as WebRTC spells it
     depguard:
       rules:
         # Imports point down the layers. Each rule lists all that a layer may use of this module.

@@ -236,7 +236,7 @@ func (g *Gossip) judge(now time.Duration, from mesh.ID, id lww.ID, s suspect) {
 		delete(a.suspects, id)
 		g.stats.Mismatches++
 		g.askRepair(now, id, s, from)
-	case !(seen && same) && len(a.suspects) < maxSuspects:
+	case (!seen || !same) && len(a.suspects) < maxSuspects:
 		if a.suspects == nil {
 			a.suspects = map[lww.ID]suspect{}
 		}

@@ -59,8 +59,8 @@ func FuzzTransactionAndSnapshot(f *testing.F) {
 		if _, err := lww.DecodeSnapshot(s.Encode()); err != nil {
 			t.Fatal(err)
 		}
-		for now := range time.Duration(2) {
-			s.Prune(now*time.Second, func(*lww.Lease, bool) time.Duration { return 0 })
+		for _, now := range []time.Duration{0, time.Second} {
+			s.Prune(now, func(*lww.Lease, bool) time.Duration { return 0 })
 		}
 		if left := s.Usage(troll); left != (lww.Usage{}) {
 			t.Fatalf("an empty store still charges %+v", left)

@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -189,11 +190,11 @@ func (m *Mesh) onData(now time.Duration, c *conn, packet []byte) {
 		}
 	})
 	m.count(err)
-	switch err { //nolint:errorlint // The link returns its errors unwrapped.
-	case nil:
+	switch {
+	case err == nil:
 		c.heard, c.confirmed, c.pulse.asking = now, true, false
 		m.schedule(c)
-	case link.ErrOverrun:
+	case errors.Is(err, link.ErrOverrun):
 		m.drop(now, c)
 	}
 }

@@ -142,7 +142,8 @@ func (m *Mesh) remember(now time.Duration, c *Charter) {
 		weakest := slices.MinFunc(known, func(a, b *Charter) int { return len(m.followers(a)) - len(m.followers(b)) })
 		known = slices.DeleteFunc(known, func(old *Charter) bool { return old == weakest })
 	}
-	m.law.known = append(known, c)
+	known = append(known, c)
+	m.law.known = known
 }
 
 // followers returns the reachable peers that are on a charter's side.

@@ -78,7 +78,7 @@ func (l *Leases) notice(c *mesh.Charter) {
 func (l *Leases) settle(now time.Duration, c *mesh.Charter) {
 	old, seat := l.charter, c.Seat(l.self)
 	l.charter = c
-	l.roster.version++
+	l.rosterVersion++
 	if old == nil || old.Term() != c.Term() {
 		if l.journal.cut = noCut; seat == nil {
 			l.journal.cut = 0

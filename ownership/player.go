@@ -38,9 +38,9 @@ type Player struct {
 
 // roster keeps track of the players.
 type roster struct {
-	me      Presence
-	players map[mesh.ID]*Player
-	version uint64
+	me            Presence
+	players       map[mesh.ID]*Player
+	rosterVersion uint64
 
 	// here has the players that are present and reachable, in order of admission, as of hereVersion.
 	here        []*Player
@@ -52,7 +52,7 @@ func (l *Leases) presenceID() lww.ID {
 }
 
 func (l *Leases) trackPresence(r *lww.Record) {
-	l.roster.version++
+	l.rosterVersion++
 	lease := r.Live()
 	if lease == nil {
 		for id, p := range l.players {
@@ -101,7 +101,7 @@ func (l *Leases) announce(now time.Duration) {
 }
 
 // Version changes whenever the result of [Leases.Players] or [Leases.Charter] may have.
-func (l *Leases) Version() uint64 { return l.roster.version + l.mesh.Version() }
+func (l *Leases) Version() uint64 { return l.rosterVersion + l.mesh.Version() }
 
 // Players returns the members that are present and reachable, in order of
 // admission. Two peers that each find the other here agree on every holder, so

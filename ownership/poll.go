@@ -54,7 +54,7 @@ func (f *fence) blocks(grant lww.Stamp) bool {
 
 func (l *Leases) setFence(f fence) {
 	if f.reported != nil || l.fence.reported != nil {
-		l.roster.version++
+		l.rosterVersion++
 	}
 	l.fence = f
 }

@@ -14,8 +14,11 @@ import (
 // commit hands the frame to the node, as one transaction and some streamed values.
 func (p *Peer) commit(now time.Duration) (err error) {
 	f := &p.frame
-	if p.state == Connecting || p.leaving || p.node.Err() != nil {
+	if p.state == Connecting || p.leaving {
 		return nil
+	}
+	if err := p.node.Err(); err != nil {
+		return fmt.Errorf("commit: %w: %w", ErrClosed, err)
 	}
 	if i := slices.IndexFunc(f.touched, func(e *entity) bool { return p.forfeit(e) && e.needsTransaction() }); i >= 0 {
 		err = fmt.Errorf("commit: entity %v: %w", f.touched[i].id, ErrNotHolder)

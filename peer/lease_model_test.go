@@ -93,7 +93,7 @@ func (g *guestBook) actions() map[string]func(*rapid.T) {
 		"heal": func(*rapid.T) { g.sim.Heal() },
 		// After each action: from less than a trip, to long enough for both sides to adopt the book.
 		"": func(t *rapid.T) {
-			g.sim.Run(rapid.SampledFrom([]time.Duration{20, 40, 80, 150, 400, 1200, 4500}).Draw(t, "ms") * time.Millisecond)
+			g.sim.Run(time.Duration(rapid.SampledFrom([]int{20, 40, 80, 150, 400, 1200, 4500}).Draw(t, "ms")) * time.Millisecond)
 		},
 	}
 }

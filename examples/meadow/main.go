@@ -62,7 +62,7 @@ func (c *command) Run(interrupt context.Context, std cli.Streams) error {
 		err = c.serve(interrupt, std, listener, client)
 	}
 	if interrupt.Err() != nil {
-		return nil //nolint:nilerr // a clean stop
+		return nil // a clean stop
 	}
 	return err
 }

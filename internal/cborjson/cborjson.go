@@ -150,7 +150,7 @@ func entity(tag cbor.Tag) (peer.Entity, bool) {
 	}
 	var own cbor.RawTag
 	raw, err := encoding.Marshal(peer.Entity(id))
-	return peer.Entity(id), err == nil && own.UnmarshalCBOR(raw) == nil && own.Number == tag.Number
+	return peer.Entity(id), err == nil && cbor.Unmarshal(raw, &own) == nil && own.Number == tag.Number
 }
 
 // float keeps a whole float distinct from an integer, for languages that care.

@@ -7,11 +7,12 @@ import (
 
 // reviewRoundTrips plays one review interval for each round trip, at 100 kB/s, and
 // reports whether the last one found congestion.
-func reviewRoundTrips(c *Conn, now *time.Duration, milliseconds ...time.Duration) (congested bool) {
-	for _, rtt := range milliseconds {
+func reviewRoundTrips(c *Conn, now *time.Duration, milliseconds ...int) (congested bool) {
+	for _, ms := range milliseconds {
+		rtt := time.Duration(ms) * time.Millisecond
 		*now += ReviewInterval
 		c.budget.spend(*now, min(c.budget.Rate(), 100_000)/4)
-		c.path.sample(*now, rtt*time.Millisecond, momentOf(rtt*time.Millisecond))
+		c.path.sample(*now, rtt, momentOf(rtt))
 		congested = c.Review(*now)
 		c.Pace(*now, false)
 	}
@@ -21,12 +22,12 @@ func reviewRoundTrips(c *Conn, now *time.Duration, milliseconds ...time.Duration
 func TestLongerPathIsToldFromAQueue(t *testing.T) {
 	for _, c := range []struct {
 		name       string
-		roundTrips []time.Duration
+		roundTrips []int
 		congested  bool
 	}{
-		{"a step that cuts do not move", []time.Duration{150, 300, 310, 295, 305}, false},
-		{"a growing queue", []time.Duration{150, 220, 260, 300, 340}, true},
-		{"a draining queue", []time.Duration{150, 400, 370, 320, 250}, true},
+		{"a step that cuts do not move", []int{150, 300, 310, 295, 305}, false},
+		{"a growing queue", []int{150, 220, 260, 300, 340}, true},
+		{"a draining queue", []int{150, 400, 370, 320, 250}, true},
 	} {
 		var now time.Duration
 		uplink := NewBudget(now, 0, minLinkRate)
@@ -41,10 +42,11 @@ func TestLongerPathIsToldFromAQueue(t *testing.T) {
 func TestAQueueOnTheWayBackCutsNothing(t *testing.T) {
 	uplink := NewBudget(0, 0, minLinkRate)
 	conn := New(0, &uplink)
-	for i := range time.Duration(8) {
+	for i := range 8 {
+		now := time.Duration(i) * ReviewInterval
 		// The far clock is such that its moments wrap.
-		conn.path.sample(i*ReviewInterval, (50+40*i)*time.Millisecond, moment(126+i))
-		if conn.Review(i * ReviewInterval) {
+		conn.path.sample(now, time.Duration(50+40*i)*time.Millisecond, moment(126+i))
+		if conn.Review(now) {
 			t.Fatalf("review %d found congestion", i)
 		}
 	}

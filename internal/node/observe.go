@@ -72,9 +72,10 @@ func (n *Node) logCharter(what string, last **mesh.Charter, c *mesh.Charter) {
 		if s.ID == c.Host {
 			host = s.Domain
 		}
-		if s.Standing == mesh.Present {
+		switch s.Standing {
+		case mesh.Present:
 			present = append(present, s.Domain)
-		} else if s.Standing == mesh.Absent {
+		case mesh.Absent:
 			absent = append(absent, s.Domain)
 		}
 	}

@@ -168,3 +168,19 @@ func TestARunFreesThePeersThatHaveGone(t *testing.T) {
 		t.Errorf("%d of the 2 are still in memory, or none was seen", len(gone))
 	}
 }
+
+// The file has every key, as the first release wrote it.
+func TestAScenarioOfTheFirstReleaseOpensWhole(t *testing.T) {
+	const path = "testdata/version1.yaml"
+	stored, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := netsim.Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(string(stored), string(s.YAML())); diff != "" {
+		t.Errorf("(-stored +read):\n%s", diff)
+	}
+}
