@@ -70,6 +70,8 @@ type Leases struct {
 	next lww.Entity
 	// left is set by Leave. The game's frames go on, but it is playing no longer.
 	left bool
+	// latestTick is the highest that the game has played.
+	latestTick clock.Tick
 	// playedAt is the game's last frame.
 	playedAt                               time.Duration
 	reviewAt, overseeAt, clashAt, forgetAt time.Duration
@@ -101,9 +103,12 @@ func (l *Leases) Holds(r *lww.Record, tick clock.Tick) bool {
 	return lease.Grant.Author == l.self || l.age(lease, tick) > 0 && !l.fence.blocks(lease.Grant)
 }
 
-// age is how many ticks a lease has run. One from a clock far ahead of the room's counts as old.
+// age is how many ticks a lease has run. One from the future is waited for, since its
+// giver has used those ticks. But it counts as old if it is from before this peer
+// took another room's clock, or is further off than two clocks in a room should get.
 func (l *Leases) age(lease *lww.Lease, tick clock.Tick) clock.Tick {
-	if rate := clock.Tick(l.mesh.TickRate()); lease.Since > tick+rate {
+	const maxWaitSeconds = 10
+	if rate := clock.Tick(l.mesh.TickRate()); lease.Since > tick+rate && (lease.Since <= l.latestTick+rate || lease.Since > tick+maxWaitSeconds*rate) {
 		return math.MaxInt64
 	}
 	return tick - lease.Since
@@ -160,6 +165,7 @@ func (l *Leases) Frame(now time.Duration, tick clock.Tick) {
 	if !l.ready || l.left {
 		return
 	}
+	l.latestTick = max(l.latestTick, tick)
 	l.setStalled(now, false)
 	l.pumpCalls(now)
 	if now >= l.reviewAt {
