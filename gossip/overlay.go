@@ -2,6 +2,7 @@ package gossip
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"time"
 
@@ -304,6 +305,7 @@ func (s *Streams) Expire(now time.Duration, all bool) {
 		return
 	}
 	s.expireAt = now + time.Second
+	maps.DeleteFunc(s.seen, func(d lww.Domain, _ *recentMessages) bool { return s.mesh.Charter().Owner(d) == nil })
 	s.changed = slices.DeleteFunc(s.changed, func(f *flow) bool { return f.slots == nil }) // A stalled game takes none.
 	s.hearing = slices.DeleteFunc(s.hearing, func(f *flow) bool {
 		f.hearing = false

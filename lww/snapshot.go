@@ -3,7 +3,6 @@ package lww
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/fxamacker/cbor/v2"
@@ -54,8 +53,10 @@ var snapshotDecoding, _ = cbor.DecOptions{MaxArrayElements: maxCells, IndefLengt
 // Encode returns the store's state: all of it, or only the given entities.
 func (s *Store) Encode(only ...ID) []byte {
 	var minted []Entity
-	for _, d := range slices.Sorted(maps.Keys(s.minted)) {
-		minted = append(minted, MakeEntity(d, s.minted[d]))
+	for d, counter := range s.minted {
+		if counter > 0 {
+			minted = append(minted, MakeEntity(Domain(d), counter))
+		}
 	}
 	b := encode(minted)
 	for _, r := range s.order {

@@ -11,7 +11,7 @@ type Store struct {
 	records map[ID]*Record
 	// order has the records as they were added, so that replays visit them alike.
 	order    []*Record
-	minted   map[Domain]uint32
+	minted   [ReservedDomain + 1]uint32
 	usage    map[Author]Usage
 	size     int
 	lineage  Lineage
@@ -20,7 +20,7 @@ type Store struct {
 
 // NewStore returns an empty store.
 func NewStore() *Store {
-	return &Store{records: map[ID]*Record{}, minted: map[Domain]uint32{}, usage: map[Author]Usage{}}
+	return &Store{records: map[ID]*Record{}, usage: map[Author]Usage{}}
 }
 
 // Watch has f called after each change to a record. It may be called in the
@@ -34,7 +34,7 @@ func (s *Store) Record(id ID) *Record { return s.records[id] }
 func (s *Store) Records() iter.Seq[*Record] { return slices.Values(s.order) }
 
 // Minted returns the highest counter seen in a domain.
-func (s *Store) Minted(d Domain) uint32 { return s.minted[d] }
+func (s *Store) Minted(d Domain) uint32 { return s.minted[min(d, ReservedDomain)] }
 
 // Lineage returns the history on which the store stands.
 func (s *Store) Lineage() Lineage { return s.lineage }
