@@ -84,8 +84,10 @@ func TestLinksLeadSomewhereAndEveryPageIsListed(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([\w./-]+\.\w+|[A-Z]+)(#[^)]*)?\)`)
 	for _, page := range append(pages, root+"/README.md", root+"/CONTRIBUTING.md") {
 		for _, match := range link.FindAllStringSubmatch(read(t, page), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), match[1])); err != nil {
-				t.Errorf("%s links to %s, which is not there", page, match[1])
+			target := filepath.Join(filepath.Dir(page), match[1])
+			heading := regexp.MustCompile(`(?mi)^#+ ` + strings.ReplaceAll(strings.TrimPrefix(match[2], "#"), "-", "[ -]") + `$`)
+			if _, err := os.Stat(target); err != nil || match[2] != "" && !heading.MatchString(read(t, target)) {
+				t.Errorf("%s links to %s%s, which is not there", page, match[1], match[2])
 			}
 		}
 	}
