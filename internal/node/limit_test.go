@@ -148,3 +148,26 @@ func TestAnOversizedPresenceIsIgnored(t *testing.T) {
 		t.Error("the host took it in")
 	}
 }
+
+func TestBroadcastsPastTheirRateAreRelayedLastAndNotResent(t *testing.T) {
+	star := func(c *node.Config) { c.Mesh.Topology = mesh.Star }
+	s := newRoom(t, 1, star)
+	relay := s.members[0]
+	for range 2 {
+		m := s.start(star)
+		s.until("a join", func() bool { return relay.Leases.Here(m.ID()) != nil })
+	}
+	s.run(time.Second)
+	troll, far := s.members[1], s.members[2]
+	for range 40 {
+		w := wire.Start(wire.NoteAll).Byte(mesh.MaxHops).Byte(byte(link.Normal)).Uint64(uint64(troll.ID()))
+		troll.tell(relay, troll.EncodeNote(w, node.Note{Latest: true, Data: make([]byte, node.MaxLooseNote)}))
+	}
+	troll.Flush(s.now)
+	for _, arrive := range s.inFlight {
+		arrive()
+	}
+	if prompt, last := relay.Queued(far.ID(), link.Normal)>>10, relay.Queued(far.ID(), link.Bulk)>>10; prompt != 16 || last != 22 {
+		t.Errorf("it queued %d KiB at once and %d last, want a second's worth and the rest", prompt, last)
+	}
+}

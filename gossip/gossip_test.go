@@ -1,0 +1,55 @@
+package gossip
+
+import (
+	"bytes"
+	"errors"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/dunlin/dunlin/clock"
+	"github.com/dunlin/dunlin/internal/wire"
+	"github.com/dunlin/dunlin/lww"
+)
+
+// The protocols are tested on whole nodes, in internal/node and in netsim.
+
+func TestAShortTickIsRightAcrossItsWrap(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		near := clock.Tick(rapid.Int64Range(0, 1000).Draw(t, "wraps")<<16 + rapid.Int64Range(-200, 200).Draw(t, "offset"))
+		tick := near + clock.Tick(rapid.Int16().Draw(t, "age"))
+		if got := expandTick(near, uint16(tick)); got != tick {
+			t.Fatalf("near %d, tick %d came back as %d", near, tick, got)
+		}
+	})
+}
+
+func TestAnyStepBetweenIdsSurvives(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		if step := rapid.Int32().Draw(t, "step"); unzigzag(zigzag(step)) != step {
+			t.Fatalf("%d came back as %d", step, unzigzag(zigzag(step)))
+		}
+	})
+}
+
+func TestABodyArrivesWholeAndIsChargedAsIfItWereNotDeflated(t *testing.T) {
+	var g Gossip
+	rapid.Check(t, func(t *rapid.T) {
+		note := bytes.Repeat(rapid.SliceOfN(rapid.Byte(), 1, 400).Draw(t, "pattern"), rapid.IntRange(1, 50).Draw(t, "times"))
+		body := (&lww.Tx{Notes: [][]byte{note}}).EncodeBody()
+		packed := packBody(body)
+		e := entry{signed: packed}
+		if err := g.unpackBody(&e, packed); err != nil || !bytes.Equal(e.tx.Notes[0], note) || e.size != len(body) || len(packed) > len(body) {
+			t.Fatalf("%d bytes travelled as %d, were charged as %d, and gave %v", len(body), len(packed), e.size, err)
+		}
+	})
+}
+
+func TestABodyThatInflatesPastTheLimitIsRefusedAndChargedFor(t *testing.T) {
+	var g Gossip
+	bomb := packBody((&lww.Tx{Notes: [][]byte{make([]byte, 4*MaxTransaction)}}).EncodeBody())
+	e := entry{signed: bomb}
+	if err := g.unpackBody(&e, bomb); !errors.Is(err, wire.ErrMalformed) || e.size != MaxTransaction+1 {
+		t.Errorf("%d bytes were charged as %d, and gave %v", len(bomb), e.size, err)
+	}
+}
