@@ -126,6 +126,9 @@ func (g *Gossip) tellPositions(now time.Duration) {
 
 func (g *Gossip) onPositions(now time.Duration, from mesh.ID, r wire.Reader) error {
 	n := g.neighbour(from)
+	if n != nil && !r.More() { // An empty list asks for the whole of this peer's.
+		n.told = 0
+	}
 	for n != nil && r.More() {
 		has, fingerprint := lww.Stamp{Author: mesh.ID(r.Uint64()), Seq: r.Uvarint()}, r.Uint16()
 		switch l := g.logs[has.Author]; {

@@ -48,7 +48,7 @@ func (g *Gossip) resync(now time.Duration) {
 		if received := g.mesh.Receiving(s.source); received != s.received {
 			s.received, s.progressAt = received, now
 		} else if now-s.progressAt > snapshotSilence {
-			g.giveUp(s.source)
+			g.giveUp(now, s.source)
 		}
 	}
 	if s.needed && s.source == 0 {
@@ -58,10 +58,15 @@ func (g *Gossip) resync(now time.Duration) {
 	}
 }
 
-// giveUp drops the claims that a neighbour's snapshot was meant to meet.
-func (g *Gossip) giveUp(source mesh.ID) {
+// giveUp drops the claims that a neighbour's snapshot was meant to meet. If some are
+// unmet, it is asked to repeat them, since it tells of a log only when that moves.
+func (g *Gossip) giveUp(now time.Duration, source mesh.ID) {
 	g.sync.source = 0
-	g.claims = slices.DeleteFunc(g.claims, func(c claim) bool { return c.by == source && c.asks >= maxAsks })
+	spent := func(c claim) bool { return c.by == source && c.asks >= maxAsks }
+	if slices.ContainsFunc(g.claims, func(c claim) bool { return spent(c) && !g.applied(c.has) }) {
+		g.mesh.Send(now, source, wire.Start(wire.Positions), reliably)
+	}
+	g.claims = slices.DeleteFunc(g.claims, spent)
 }
 
 func (g *Gossip) askSnapshot(now time.Duration, n *neighbour) bool {
@@ -163,7 +168,7 @@ func (g *Gossip) onSnapshot(now time.Duration, from mesh.ID, r wire.Reader) erro
 	case charter.Lineage.Stands(term) && (len(news) > 0 || g.sync.needed):
 		g.merge(now, positions, snap)
 	}
-	g.giveUp(from)
+	g.giveUp(now, from)
 	return err
 }
 
