@@ -43,7 +43,7 @@ func topologies(r run) (string, error) {
 		for i, shape := range shapes {
 			s, err := netsim.Parse(fmt.Sprintf("%d, %s", room.peers, shape.name), fmt.Appendf(nil, `
 peers: %d
-duration: 20s
+duration: 15s
 topology: %s
 network: {latency: 10ms..60ms, jitter: 10ms, loss: %v}
 clocks: {offset: 10s, drift: 100ppm}

@@ -158,6 +158,11 @@ func (m *Mesh) feeds(c *conn, origin *member) bool {
 	return int(c.firstHops[origin.index]) == m.self.index
 }
 
+// linkedToAll reports whether a member of a full mesh needs no relays, which spares a look at every link.
+func (m *Mesh) linkedToAll(p *member) bool {
+	return m.cfg.Topology == Full && p.reachable && len(m.routes.graph.from(p.index)) == len(m.routes.reached)-1
+}
+
 // towards returns the link on which a message to p leaves, or nil. With direct,
 // a link to p itself is taken, even if it is a spare that no route knows of.
 func (m *Mesh) towards(p *member, direct bool) *conn {

@@ -109,7 +109,7 @@ func (m *Mesh) deliver(now time.Duration, from, via ID, msg []byte) error {
 // to via. When all do so, it reaches each peer once. The caller checks for duplicates.
 func (m *Mesh) Spread(now time.Duration, origin, via ID, msg []byte, d Delivery) {
 	root := m.members[origin]
-	if root == nil {
+	if root == nil || root != m.self && m.linkedToAll(root) {
 		return
 	}
 	for _, c := range m.links {
