@@ -93,8 +93,10 @@ func (s stack) connect(l *Link, servers []signaling.ICEServer) (*conn, error) {
 		return nil, err
 	}
 	c := &conn{pc: pc}
+	// With no retransmits, pion gives up on each message as it sends it, and follows every
+	// SACK with a FORWARD-TSN. Over a real round trip that doubles a packet's overhead.
 	c.channel, err = pc.CreateDataChannel(channelLabel, &webrtc.DataChannelInit{
-		Negotiated: new(true), ID: new(uint16(0)), Ordered: new(false), MaxRetransmits: new(uint16(0)),
+		Negotiated: new(true), ID: new(uint16(0)), Ordered: new(false), MaxRetransmits: new(uint16(1)),
 	})
 	if err != nil {
 		c.close()

@@ -1,5 +1,5 @@
 // Package rtc makes WebRTC links: one pre-negotiated data channel each,
-// unordered and with no retransmits, set up by trickle ICE. It runs on pion,
+// unordered and unreliable, set up by trickle ICE. It runs on pion,
 // and in a browser on the browser's own WebRTC.
 //
 // A link has no timers. Its owner decides when a handshake has taken too long
