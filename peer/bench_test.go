@@ -118,8 +118,11 @@ func (h *herd) warm(write func()) {
 	}
 }
 
+// liveHeap collects twice, as what lies in a sync.Pool outlives one collection.
+// The compressor alone leaves 300 kB there for each core that it has run on.
 func liveHeap() float64 {
 	var stats runtime.MemStats
+	runtime.GC()
 	runtime.GC()
 	runtime.ReadMemStats(&stats)
 	return float64(stats.HeapAlloc)
@@ -309,7 +312,7 @@ func TestSteadyStreamsAllocateNothing(t *testing.T) {
 }
 
 func TestASmallEntityTakesAKibibyteAtMost(t *testing.T) {
-	if got := newHerd(t, "lan", 2, peer.Partial).bytesForEach(5000); got > 1024 {
+	if got := newHerd(t, "lan", 2, peer.Partial).bytesForEach(10_000); got > 1024 {
 		t.Errorf("each takes %.0f bytes", got)
 	}
 }

@@ -89,10 +89,10 @@ func (e *entity) clean() {
 func (p *Peer) void(e *entity) {
 	event := Event{Kind: Voided, Entity: e.id, Despawn: e.dead}
 	for _, c := range e.cells {
-		if c.written && gameSees(c.name) && c.value != nil {
-			event.Components = append(event.Components, c.name)
-		} else if c.written && gameSees(c.name) {
-			event.Removed = append(event.Removed, c.name)
+		if c.written && gameSees(c.name()) && c.value != nil {
+			event.Components = append(event.Components, c.name())
+		} else if c.written && gameSees(c.name()) {
+			event.Removed = append(event.Removed, c.name())
 		}
 	}
 	f := &p.frame
@@ -176,7 +176,7 @@ func (p *Peer) writes(now time.Duration, e *entity, lease *lww.Lease) (set, remo
 		if !c.written {
 			continue
 		}
-		write := lww.Component{Name: c.name, Value: p.toWire(c.value), Tick: c.tick, Streamed: c.streamed}
+		write := lww.Component{Name: c.name(), Value: p.toWire(c.value), Tick: c.tick, Streamed: c.streamed}
 		if e.policy == lww.Shared {
 			write.Tick = p.outbid(e.record, lease, write)
 		}
@@ -209,7 +209,7 @@ func (p *Peer) outbid(r *lww.Record, lease *lww.Lease, write lww.Component) Tick
 func (p *Peer) stateOf(e *entity) (state []lww.Component) {
 	for _, c := range e.cells {
 		if c.value != nil && !c.local {
-			state = append(state, lww.Component{Name: c.name, Value: bytes.Clone(p.toWire(c.value)), Tick: c.tick, Streamed: c.streamed})
+			state = append(state, lww.Component{Name: c.name(), Value: bytes.Clone(p.toWire(c.value)), Tick: c.tick, Streamed: c.streamed})
 		}
 	}
 	return state

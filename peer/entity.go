@@ -90,7 +90,7 @@ func (p *Peer) Components(id Entity) iter.Seq2[string, Raw] {
 	return func(yield func(string, Raw) bool) {
 		if e := p.world.byID[id]; e != nil {
 			for _, c := range slices.Clone(e.cells) {
-				if c.value != nil && !ownership.Reserved(c.name) && !yield(c.name, slices.Clone(c.value)) {
+				if c.value != nil && !ownership.Reserved(c.name()) && !yield(c.name(), slices.Clone(c.value)) {
 					return
 				}
 			}

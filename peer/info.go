@@ -31,7 +31,7 @@ func (p *Peer) Info(id Entity) (Info, bool) {
 	info.Held, info.Local = e.held, e.local
 	for i := range e.cells {
 		if c := &e.cells[i]; c.value != nil && !c.local {
-			info.note(c.name, c.value, c.tick)
+			info.note(c.name(), c.value, c.tick)
 		}
 	}
 	return info, true

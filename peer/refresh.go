@@ -166,21 +166,21 @@ func (p *Peer) copyCells(e *entity, r *lww.Record) (set, removed []string) {
 	}
 	first, i := len(p.names), 0
 	drop := func(before string) {
-		for i < len(e.cells) && (before == "" || e.cells[i].name < before) {
+		for i < len(e.cells) && (before == "" || e.cells[i].name() < before) {
 			if c := &e.cells[i]; e.keeps(c) {
 				i++
 			} else {
-				if c.value != nil && gameSees(c.name) {
-					removed = append(removed, c.name)
+				if c.value != nil && gameSees(c.name()) {
+					removed = append(removed, c.name())
 				}
 				e.cells = slices.Delete(e.cells, i, i+1)
 			}
 		}
 	}
 	for _, stored := range w.state {
-		if i >= len(e.cells) || e.cells[i].name != stored.Name {
-			if drop(stored.Name); i == len(e.cells) || e.cells[i].name != stored.Name {
-				e.cells = slices.Insert(e.cells, i, cell{name: stored.Name})
+		if i >= len(e.cells) || e.cells[i].name() != stored.Name {
+			if drop(stored.Name); i == len(e.cells) || e.cells[i].name() != stored.Name {
+				e.cells = slices.Insert(e.cells, i, newCell(stored.Name))
 			}
 		}
 		p.copyCell(e, &e.cells[i], &stored)
@@ -200,8 +200,8 @@ func (p *Peer) copyCell(e *entity, c *cell, stored *lww.Component) {
 	}
 	c.tick, c.streamed, c.written, c.atomic = stored.Tick, stored.Streamed, false, false
 	if value := p.fromWire(stored.Value); !bytes.Equal(c.value, value) {
-		if c.value = append(c.value[:0], value...); gameSees(c.name) {
-			p.names = append(p.names, c.name)
+		if c.value = append(c.value[:0], value...); gameSees(c.name()) {
+			p.names = append(p.names, c.name())
 		}
 	}
 }
@@ -211,8 +211,8 @@ func gameSees(name string) bool { return !ownership.Reserved(name) || name == ow
 func (p *Peer) namesOf(e *entity) []string {
 	first := len(p.names)
 	for i := range e.cells {
-		if c := &e.cells[i]; c.value != nil && gameSees(c.name) {
-			p.names = append(p.names, c.name)
+		if c := &e.cells[i]; c.value != nil && gameSees(c.name()) {
+			p.names = append(p.names, c.name())
 		}
 	}
 	return slices.Clip(p.names[first:])
@@ -226,8 +226,8 @@ func (p *Peer) reportVoided() {
 		if e := p.world.byKey(v.ID); e != nil {
 			event.Entity = e.id
 			for _, c := range e.cells {
-				if v.Held && c.streamed && !slices.Contains(event.Components, c.name) {
-					event.Components = append(event.Components, c.name)
+				if v.Held && c.streamed && !slices.Contains(event.Components, c.name()) {
+					event.Components = append(event.Components, c.name())
 				}
 			}
 		}

@@ -68,9 +68,9 @@ func (p *Peer) encodeWorld() ([]byte, error) {
 		saved := savedEntity{ID: uint32(e.id), Policy: Policy(e.policy), Kind: e.kind, DestroyOnLeave: e.destroyOnLeave}
 		for _, c := range e.cells {
 			// These marks are about the holder, and the next one is whoever loads the file.
-			holders := c.name == ownership.Locked || c.name == ownership.Asleep || c.name == ownership.Focus && !e.held
+			holders := c.name() == ownership.Locked || c.name() == ownership.Asleep || c.name() == ownership.Focus && !e.held
 			if c.value != nil && !c.local && !holders {
-				saved.Components = append(saved.Components, savedComponent{c.name, c.value, c.streamed})
+				saved.Components = append(saved.Components, savedComponent{c.name(), c.value, c.streamed})
 			}
 		}
 		if err := encoding.MarshalToBuffer(saved, out); err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unique"
 
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
@@ -67,7 +68,8 @@ func (e *entity) traits() lww.Traits {
 }
 
 type cell struct {
-	name string
+	// interned is half the size of a string, and keeps alive the one copy of the name that the store shares.
+	interned unique.Handle[string]
 	// value is nil for a removal that has not been committed.
 	value []byte
 	tick  Tick
@@ -77,16 +79,20 @@ type cell struct {
 	written, atomic bool
 }
 
+func newCell(name string) cell { return cell{interned: unique.Make(name)} }
+
+func (c *cell) name() string { return c.interned.Value() }
+
 func newWorld() world {
 	return world{byID: map[Entity]*entity{}, aliased: map[lww.ID]*entity{}, withheld: map[lww.ID]struct{}{}}
 }
 
 func (e *entity) find(name string) (int, bool) {
 	if len(e.cells) > 8 {
-		return slices.BinarySearchFunc(e.cells, name, func(c cell, name string) int { return strings.Compare(c.name, name) })
+		return slices.BinarySearchFunc(e.cells, name, func(c cell, name string) int { return strings.Compare(c.name(), name) })
 	}
 	for i := range e.cells {
-		if e.cells[i].name == name {
+		if e.cells[i].name() == name {
 			return i, true
 		}
 	}
@@ -95,7 +101,7 @@ func (e *entity) find(name string) (int, bool) {
 
 func countAfter(cells []cell, name string) (n int) {
 	for i := range cells {
-		if cells[i].name > name {
+		if cells[i].name() > name {
 			n++
 		}
 	}

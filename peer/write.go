@@ -79,10 +79,10 @@ func (p *Peer) write(e *entity, s spec, value []byte) error {
 		p.touch(e)
 	}
 	if !exists {
-		e.cells = slices.Insert(e.cells, i, cell{})
+		e.cells = slices.Insert(e.cells, i, newCell(s.name))
 	}
 	c := &e.cells[i]
-	c.name, c.streamed, c.detailed, c.local = s.name, s.streamed, s.detailed, s.local
+	c.streamed, c.detailed, c.local = s.streamed, s.detailed, s.local
 	c.tick, c.written, c.atomic = p.Tick(), !s.local, c.atomic || atomic
 	if c.value = append(c.value[:0], value...); value == nil {
 		c.value = nil
@@ -102,7 +102,7 @@ func (p *Peer) admit(e *entity, s spec, value []byte, fits bool) error {
 	if !fits {
 		count, size := 1, len(wired)
 		for i := range e.cells {
-			if c := &e.cells[i]; c.name != s.name {
+			if c := &e.cells[i]; c.name() != s.name {
 				count, size = count+1, size+len(c.value)
 			}
 		}
