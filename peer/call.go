@@ -9,17 +9,26 @@ import (
 )
 
 // Call is something that waits on another peer. It ends inside Update.
+// A nil Call, like the zero [Reply], has not been made: it is neither pending nor done.
 type Call struct {
 	done  bool
 	err   error
 	reply []byte
 }
 
+// Pending reports whether the call has been made, and has yet to end.
+func (c *Call) Pending() bool { return c != nil && !c.done }
+
 // Done reports whether the call has ended.
-func (c *Call) Done() bool { return c.done }
+func (c *Call) Done() bool { return c != nil && c.done }
 
 // Err returns why the call failed. It is nil if it succeeded, or has not ended.
-func (c *Call) Err() error { return c.err }
+func (c *Call) Err() error {
+	if c == nil {
+		return nil
+	}
+	return c.err
+}
 
 func ended(err error) *Call { return &Call{done: true, err: err} }
 

@@ -103,7 +103,7 @@ type Config struct {
 	// Approve is asked, inside Update, before a requested lease is granted. Nil grants all.
 	Approve func(e Entity, asker Domain) bool
 
-	// Validate judges every value of a game's component, from any member. A
+	// Validate judges every value of [Position] or a game's component, from any member. A
 	// transaction with a value that it rejects is void on every peer, and its
 	// author is reported. So that all agree, the answer must depend on the two
 	// arguments alone. It may be called on any goroutine, and must not call the peer.

@@ -1,6 +1,9 @@
 package peer
 
-import "strconv"
+import (
+	"fmt"
+	"strconv"
+)
 
 // EventKind says what an [Event] reports, and so which of its fields are set.
 type EventKind uint8
@@ -77,6 +80,43 @@ type Event struct {
 	Components, Removed []string
 	Scope, Reason       string
 	Message             *Message
+}
+
+// String describes the event for a log. Whatever another member chose is quoted.
+func (e Event) String() string {
+	switch e.Kind {
+	case Joined, Left, HostChanged, DomainChanged:
+		return fmt.Sprintf("%v %d", e.Kind, e.Domain)
+	case Spawned, Appeared:
+		return fmt.Sprintf("%v %v with %s", e.Kind, e.Entity, labels(e.Components))
+	case Changed:
+		return fmt.Sprintf("%v %v: set %s, removed %s", e.Kind, e.Entity, labels(e.Components), labels(e.Removed))
+	case Voided:
+		return fmt.Sprintf("%v %v: set %s, removed %s, despawn %t", e.Kind, e.Entity, labels(e.Components), labels(e.Removed), e.Despawn)
+	case Despawned, Vanished:
+		return fmt.Sprintf("%v %v", e.Kind, e.Entity)
+	case Acquired:
+		return fmt.Sprintf("%v %v from %d, as of tick %d", e.Kind, e.Entity, e.Domain, e.Tick)
+	case Lost:
+		return fmt.Sprintf("%v %v to %d", e.Kind, e.Entity, e.Domain)
+	case Rebound:
+		return fmt.Sprintf("%v %v to %v", e.Kind, e.Was, e.Entity)
+	case Received:
+		return fmt.Sprintf("%v on %q from %d", e.Kind, e.Message.Channel, e.Message.From)
+	case Entered, Opened:
+		return fmt.Sprintf("%v %q", e.Kind, e.Scope)
+	case Misbehaved:
+		return fmt.Sprintf("%v %d: %s", e.Kind, e.Domain, e.Reason)
+	default:
+		return e.Kind.String()
+	}
+}
+
+func labels(names []string) (labelled []string) {
+	for _, name := range names {
+		labelled = append(labelled, label(name))
+	}
+	return labelled
 }
 
 func (p *Peer) emit(e Event) { p.events = append(p.events, e) }

@@ -23,7 +23,7 @@ func (c *collector) reachFor(p *peer.Peer, item peer.Entity) {
 }
 
 func (c *collector) frame(p *peer.Peer, _ []peer.Event) {
-	if c.reaching == nil || !c.reaching.Done() {
+	if !c.reaching.Done() {
 		return
 	}
 	err := c.reaching.Err()

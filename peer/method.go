@@ -19,8 +19,10 @@ func NewMethod[T, R any](name string) Method[T, R] { return Method[T, R]{name} }
 type Reply[R any] struct{ *Call }
 
 // Value returns the holder's reply, once the call has succeeded.
-func (r Reply[R]) Value() R {
-	v, _ := decode[R](r.reply, false, nil)
+func (r Reply[R]) Value() (v R) {
+	if r.Done() {
+		v, _ = decode[R](r.reply, false, nil)
+	}
 	return v
 }
 

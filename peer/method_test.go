@@ -2,6 +2,7 @@ package peer_test
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -158,4 +159,17 @@ func TestACallToAGameThatNeverAnswersEndsAtCallTimeout(t *testing.T) {
 	equal(t, "ended early", hit.Done(), false)
 	r.Until(300*time.Millisecond, hit.Done)
 	fails(t, "the call", hit.Err(), peer.ErrUnknownOutcome)
+}
+
+func TestACallIsPendingFromWhenItIsMadeUntilItIsDone(t *testing.T) {
+	r, a, b, _ := trio(t, peer.Config{})
+	npc := r.spawn(a, health.With(10))
+	a.frame = func() { takeDamage(a) }
+	var hit peer.Reply[int]
+	state := func() string { return fmt.Sprint(hit.Pending(), hit.Done(), hit.Err(), hit.Value()) }
+	equal(t, "not made", state(), "false false <nil> 0")
+	hit = damage.Send(b.Peer, npc, 3)
+	equal(t, "on its way", state(), "true false <nil> 0")
+	r.soon(hit.Done)
+	equal(t, "answered", state(), "false true <nil> 7")
 }

@@ -68,7 +68,7 @@ func (p *Player) doChores(ticks int) {
 	if i := slices.IndexFunc(c.items, p.peer.Holds); i >= 0 {
 		p.ok("write an item", score.Set(p.peer, c.items[i], signature))
 		p.ok("release an item", p.peer.Release(c.items[i]))
-	} else if e, ok := p.pick(c.items); ok && (c.request == nil || c.request.Done()) {
+	} else if e, ok := p.pick(c.items); ok && !c.request.Pending() {
 		c.request = p.peer.Request(e)
 	}
 	if p.world.Litter > 0 {
