@@ -33,6 +33,7 @@ type inflater struct {
 // inflate gives up past limit. It returns what it had inflated by then, to be charged for.
 func (f *inflater) inflate(compressed []byte, limit int) ([]byte, error) {
 	f.source.Reset(compressed)
+	defer f.source.Reset(nil) // It may be a whole snapshot.
 	if used, ok := f.reader.(flate.Resetter); !ok || used.Reset(&f.source, nil) != nil {
 		f.reader = flate.NewReader(&f.source)
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/internal/wire"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
@@ -34,7 +33,7 @@ const (
 	suspectFor = 10 * time.Second
 )
 
-var unhurried = mesh.Delivery{Lane: link.Background, Reliable: true, Patience: 250 * time.Millisecond}
+var unhurried = mesh.Delivery{Lane: mesh.Background, Reliable: true, Patience: 250 * time.Millisecond}
 
 type auditing struct {
 	due time.Duration
@@ -169,7 +168,7 @@ func (g *Gossip) onDigest(now time.Duration, from mesh.ID, r wire.Reader) error 
 }
 
 // prompt is for what describes a moment, and so should not wait long.
-var prompt = mesh.Delivery{Lane: link.Background, Reliable: true, Patience: 20 * time.Millisecond}
+var prompt = mesh.Delivery{Lane: mesh.Background, Reliable: true, Patience: 20 * time.Millisecond}
 
 func writeID(w wire.Writer, id lww.ID) wire.Writer {
 	return w.Uint64(uint64(id.Maker)).Uint32(uint32(id.Entity))

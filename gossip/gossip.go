@@ -16,7 +16,7 @@ import (
 
 const upkeepInterval = 50 * time.Millisecond
 
-// Hooks tell the layer above what happened. All are required.
+// Hooks tell the layer above what happened. Any of them may be nil.
 type Hooks struct {
 	// Valid judges a component's value, by nothing but its name and bytes, so that all peers agree.
 	// A transaction with an invalid value is void as a whole.
@@ -27,6 +27,22 @@ type Hooks struct {
 	Advanced func(author mesh.ID, seq uint64)
 	// Misbehaved is called when an author has signed something that no honest peer would.
 	Misbehaved func(now time.Duration, author mesh.ID, how Offence)
+}
+
+func (h Hooks) filled() Hooks {
+	if h.Valid == nil {
+		h.Valid = func(string, []byte) bool { return true }
+	}
+	if h.Applied == nil {
+		h.Applied = func(time.Duration, *lww.Tx) {}
+	}
+	if h.Advanced == nil {
+		h.Advanced = func(mesh.ID, uint64) {}
+	}
+	if h.Misbehaved == nil {
+		h.Misbehaved = func(time.Duration, mesh.ID, Offence) {}
+	}
+	return h
 }
 
 // Offence is a way in which an author provably broke the rules.
@@ -80,10 +96,11 @@ type Gossip struct {
 	stats                          Stats
 }
 
-// New returns a Gossip that waits for a snapshot, unless [Gossip.Trust] is called.
+// New returns a Gossip that waits for a snapshot, unless [Gossip.Trust] is called. It serves
+// others only while the store has the charter's lineage, which package ownership or the caller sets.
 func New(now time.Duration, m *mesh.Mesh, store *lww.Store, hooks Hooks) *Gossip {
 	g := &Gossip{
-		mesh: m, store: store, hooks: hooks, upkeepAt: now, pruneAt: now,
+		mesh: m, store: store, hooks: hooks.filled(), upkeepAt: now, pruneAt: now,
 		logs: map[mesh.ID]*log{}, depended: map[mesh.ID]uint64{}, sync: syncing{needed: true}, strangers: quota{now, now},
 	}
 	identity, _ := m.Identity(m.ID())
@@ -103,6 +120,18 @@ func (g *Gossip) applied(s lww.Stamp) bool { return g.Position(s.Author) >= s.Se
 
 // Stats returns the counters.
 func (g *Gossip) Stats() Stats { return g.stats }
+
+// IsStream reports whether a message is for [Streams.Message].
+func IsStream(msg []byte) bool {
+	t, _ := wire.Open(msg)
+	return t == wire.Stream || t == wire.StreamAll
+}
+
+// IsMail reports whether a letter is for [Gossip.Mail].
+func IsMail(msg []byte) bool {
+	t, _ := wire.Open(msg)
+	return t == wire.RepairAsk || t == wire.Repair
+}
 
 // Message takes one of gossip's messages, other than a stream.
 func (g *Gossip) Message(now time.Duration, from, via mesh.ID, msg []byte) error {

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/internal/wire"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
@@ -50,7 +49,7 @@ func (g *Gossip) askRepair(now time.Duration, id lww.ID, s suspect, other mesh.I
 		g.tellMismatch(now, other, id)
 	case len(a.repairs) < maxRepairs && !slices.ContainsFunc(a.repairs, func(r *repairing) bool { return r.id == id }):
 		a.repairs = append(a.repairs, &repairing{id: id, source: source, other: other, askedAt: now})
-		g.mesh.Post(now, source, writeID(wire.Start(wire.RepairAsk), id), link.Background)
+		g.mesh.Post(now, source, writeID(wire.Start(wire.RepairAsk), id), mesh.Background)
 	}
 }
 
@@ -81,7 +80,7 @@ func (g *Gossip) onRepairAsk(now time.Duration, from mesh.ID, r wire.Reader) err
 	for _, l := range g.order {
 		w = w.Uint64(uint64(l.author)).Uvarint(l.position)
 	}
-	g.mesh.Post(now, from, w.Raw(g.store.Encode(id)), link.Background)
+	g.mesh.Post(now, from, w.Raw(g.store.Encode(id)), mesh.Background)
 	return nil
 }
 

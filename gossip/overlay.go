@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	// maxSlots and MaxStreamed bound what one entity streams. The rest goes by transaction.
-	maxSlots    = 32
+	// MaxStreamed bounds a streamed value, in bytes. A larger one goes by transaction.
 	MaxStreamed = 900
+	// maxSlots likewise bounds the components that one entity streams.
+	maxSlots = 32
 
 	// A value that has not changed for settleAfter goes into a transaction, and so
 	// does one that has been changing for checkpointAfter. Every peer pays for each
@@ -51,7 +52,7 @@ type Streams struct {
 	expireAt time.Duration
 }
 
-// StreamConfig sets up Streams.
+// StreamConfig sets up Streams. Every field is required.
 type StreamConfig struct {
 	// Rate is how many times a second changes are sent to those who want them.
 	Rate int

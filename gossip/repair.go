@@ -26,7 +26,7 @@ const (
 	maxClaims = 2048
 )
 
-var reliably = mesh.Delivery{Lane: link.Normal, Reliable: true}
+var reliably = mesh.Delivery{Lane: mesh.Normal, Reliable: true}
 
 // neighbour is gossip's state for one link.
 type neighbour struct {
@@ -118,7 +118,7 @@ func (g *Gossip) tellPositions(now time.Duration) {
 			}
 		}
 		n.toldAt = now
-		if len(w) == 1 || g.mesh.Send(now, n.id, w, mesh.Delivery{Lane: link.Normal, Reliable: true, Patience: 100 * time.Millisecond}) {
+		if len(w) == 1 || g.mesh.Send(now, n.id, w, mesh.Delivery{Lane: mesh.Normal, Reliable: true, Patience: 100 * time.Millisecond}) {
 			n.told = g.changes
 		}
 	}
@@ -242,7 +242,7 @@ func (g *Gossip) onAsk(now time.Duration, from mesh.ID, r wire.Reader) error {
 		if g.mesh.Linked(from) {
 			g.mesh.Send(now, from, wire.Start(wire.Pruned).Uint64(uint64(l.author)), reliably)
 		}
-	case g.mesh.Queued(from, link.Normal) < 8*link.MTU && g.mesh.Queued(from, link.Bulk) < 64*link.MTU:
+	case g.mesh.Queued(from, mesh.Normal) < 8*link.MTU && g.mesh.Queued(from, mesh.Bulk) < 64*link.MTU:
 		// Else what it wants is likely in one of those queues, and a second copy would lengthen it.
 		g.serve(now, from, l, first, last)
 	}
@@ -254,7 +254,7 @@ func (g *Gossip) serve(now time.Duration, to mesh.ID, l *log, first, last uint64
 	for seq := first; seq <= min(last, first+maxAsked-1) && size < MaxTransaction; seq++ {
 		if e := l.find(seq); e != nil {
 			if size += len(e.signed); size > 8*link.MTU {
-				d.Lane = link.Bulk
+				d.Lane = mesh.Bulk
 			}
 			g.mesh.Send(now, to, e.signed, d)
 		}

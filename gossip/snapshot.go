@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/internal/wire"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
@@ -94,7 +93,7 @@ func (g *Gossip) onSnapshotAsk(now time.Duration, from mesh.ID, r wire.Reader) e
 		return r.Err()
 	}
 	w := wire.Start(wire.Snapshot)
-	if g.sync.needed || term != g.store.Lineage().Head() || now-n.servedAt < snapshotPause || g.mesh.Queued(from, link.Bulk) > MaxTransaction {
+	if g.sync.needed || term != g.store.Lineage().Head() || now-n.servedAt < snapshotPause || g.mesh.Queued(from, mesh.Bulk) > MaxTransaction {
 		g.mesh.Send(now, from, w, reliably) // An empty one means "not now".
 		return nil
 	}
@@ -103,7 +102,7 @@ func (g *Gossip) onSnapshotAsk(now time.Duration, from mesh.ID, r wire.Reader) e
 	for _, l := range g.order {
 		body = body.Raw(l.identity[:]).Uvarint(l.position).Uint64(l.chain).Raw(l.seal[:]).Count(int(min(now-l.activeAt, retireAfter) / time.Second))
 	}
-	g.mesh.Send(now, from, deflate(writeTerm(w, term), body.Raw(g.store.Encode())), mesh.Delivery{Lane: link.Bulk, Reliable: true})
+	g.mesh.Send(now, from, deflate(writeTerm(w, term), body.Raw(g.store.Encode())), mesh.Delivery{Lane: mesh.Bulk, Reliable: true})
 	return nil
 }
 

@@ -25,9 +25,9 @@ const (
 
 // How a stream message leaves its writer, and how it is relayed.
 var (
-	fastSend  = mesh.Delivery{Lane: link.Fresh}
-	fastRelay = mesh.Delivery{Lane: link.Fresh, Patience: 20 * time.Millisecond}
-	slowRelay = mesh.Delivery{Lane: link.Background, Patience: 50 * time.Millisecond}
+	fastSend  = mesh.Delivery{Lane: mesh.Fresh}
+	fastRelay = mesh.Delivery{Lane: mesh.Fresh, Patience: 20 * time.Millisecond}
+	slowRelay = mesh.Delivery{Lane: mesh.Background, Patience: 50 * time.Millisecond}
 )
 
 // sending is the state of this peer's own streams.

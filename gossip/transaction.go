@@ -74,11 +74,11 @@ func delivery(now time.Duration, l *log, e *entry) mesh.Delivery {
 	lease := slices.ContainsFunc(e.tx.Ops, func(op lww.Op) bool { return op.Kind == lww.Grant || op.Kind == lww.Seize })
 	switch {
 	case l.quota.debt(now) > greedySpan || len(e.signed) > 32*link.MTU && !lease:
-		return mesh.Delivery{Lane: link.Bulk, Reliable: true}
+		return mesh.Delivery{Lane: mesh.Bulk, Reliable: true}
 	case lease && len(e.signed) <= 4*link.MTU:
-		return mesh.Delivery{Lane: link.Urgent, Reliable: true}
+		return mesh.Delivery{Lane: mesh.Urgent, Reliable: true}
 	}
-	return mesh.Delivery{Lane: link.Normal, Reliable: true, Patience: txPatience}
+	return mesh.Delivery{Lane: mesh.Normal, Reliable: true, Patience: txPatience}
 }
 
 // txPatience is how long a transaction waits at each hop for a packet to share.

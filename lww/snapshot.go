@@ -79,13 +79,13 @@ func DecodeSnapshot(b []byte) (*Snapshot, error) {
 			break
 		}
 		if invalidLease(item.Lease) {
-			err = errors.New("bad lease")
-		} else if cost += leaseCost + cellCost*len(item.Lease.Cells); cost > maxDecoded || len(s.leases[item.ID]) == maxLeases {
-			err = errors.New("too many leases or components")
-		} else {
-			for i := range item.Lease.Cells {
-				item.Lease.Cells[i].Component.shareName()
-			}
+			return nil, errors.New("snapshot: bad lease")
+		}
+		if cost += leaseCost + cellCost*len(item.Lease.Cells); cost > maxDecoded || len(s.leases[item.ID]) == maxLeases {
+			return nil, errors.New("snapshot: too many leases or components")
+		}
+		for i := range item.Lease.Cells {
+			item.Lease.Cells[i].Component.shareName()
 		}
 		if s.leases[item.ID] == nil {
 			s.order = append(s.order, item.ID)

@@ -232,7 +232,7 @@ func (c *conn) peerID() ID {
 }
 
 func (m *Mesh) queue(now time.Duration, c *conn, msg []byte, d Delivery) bool {
-	ok := c.Queue(now, msg, d)
+	ok := c.Queue(now, msg, link.Delivery(d))
 	m.schedule(c)
 	return ok
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/internal/wire"
 )
 
@@ -51,7 +50,7 @@ func (m *Mesh) LinkSignal(now time.Duration, id LinkID, s Signal) {
 func (m *Mesh) sendStep(now time.Duration, socket string, to *member, s step) {
 	if socket == "" {
 		msg := wire.Start(wire.Signal).Byte(byte(s.Kind)).Flags(s.Spare).Uint64(s.Token).Text(s.Text)
-		m.Post(now, to.id, msg, link.Normal)
+		m.Post(now, to.id, msg, Normal)
 	} else if data, err := json.Marshal(envelope{&s}); err == nil && m.server.id != "" {
 		m.net.Tell(socket, data)
 	}

@@ -18,7 +18,7 @@ const (
 	maxAdvertWait  = 200 * time.Millisecond
 )
 
-var control = Delivery{Lane: link.Normal, Reliable: true}
+var control = Delivery{Lane: Normal, Reliable: true}
 
 func (m *Mesh) onAdvert(now time.Duration, via *conn, msg []byte) error {
 	_, r := wire.Open(Unsigned(msg))
@@ -71,10 +71,10 @@ func (m *Mesh) tellAdverts(now time.Duration, c *conn) {
 	c.pulse.advertsDue = link.Never
 	sent, room := 0, min(m.uplink.Rate()/200, maxAdvertQueue)
 	if now-c.toldAt > maxAdvertWait {
-		room = min(c.Queued(link.Normal)+link.MTU, maxAdvertQueue)
+		room = min(c.Queued(Normal)+link.MTU, maxAdvertQueue)
 	}
-	for ; sent < len(c.untold) && c.Queued(link.Normal) < room; sent++ {
-		c.Queue(now, c.untold[sent].signed, control)
+	for ; sent < len(c.untold) && c.Queued(Normal) < room; sent++ {
+		c.Queue(now, c.untold[sent].signed, link.Delivery(control))
 	}
 	if sent > 0 || len(c.untold) == 0 {
 		c.toldAt = now

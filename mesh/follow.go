@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/clock"
-	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/internal/wire"
 	"github.com/dunlin/dunlin/lww"
 )
@@ -182,14 +181,14 @@ func (m *Mesh) tellCharter(now time.Duration, to *conn, c *Charter, whole bool) 
 		return
 	}
 	news := c.edition().encode(wire.Start(wire.CharterNews).Uint64(uint64(c.Host)))
-	m.queue(now, to, news, Delivery{Lane: link.Background, Reliable: true, Patience: 200 * time.Millisecond})
+	m.queue(now, to, news, Delivery{Lane: Background, Reliable: true, Patience: 200 * time.Millisecond})
 }
 
 func (m *Mesh) onCharterNews(now time.Duration, via *conn, t wire.Type, r wire.Reader) error {
 	host, e := ID(r.Uint64()), readEdition(&r)
 	switch c := m.knownCharter(host); {
 	case r.End() != nil:
-	case t == wire.CharterAsk && c != nil && via.Queued(link.Normal) < len(c.signed):
+	case t == wire.CharterAsk && c != nil && via.Queued(Normal) < len(c.signed):
 		m.tellCharter(now, via, c, true)
 	case t == wire.CharterNews && (c == nil || e.after(c.edition())):
 		m.queue(now, via, e.encode(wire.Start(wire.CharterAsk).Uint64(uint64(host))), control)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/internal/wire"
 )
 
@@ -129,7 +128,7 @@ func (m *Mesh) onMail(now time.Duration, from ID, msg []byte) error {
 		}
 	}
 	ack := wire.Start(wire.MailAck).Uvarint(p.mail.received)
-	m.Send(now, from, ack, Delivery{Lane: link.Normal, Reliable: true, Patience: 20 * time.Millisecond})
+	m.Send(now, from, ack, Delivery{Lane: Normal, Reliable: true, Patience: 20 * time.Millisecond})
 	return err
 }
 

@@ -6,6 +6,7 @@
 // host signs a [Charter], which seats the members.
 //
 // A Mesh does no I/O. Time and inputs come in as arguments, and outputs go to a [Network].
+// Package gossip has an example that runs two of them. A game needs only package peer.
 package mesh
 
 import (
@@ -35,6 +36,9 @@ var (
 const upkeepInterval = 50 * time.Millisecond
 
 // Handler is the layer above the mesh. An error means that the message was malformed.
+//
+// A message's first byte is its type. Dunlin keeps those below 0x80 for itself,
+// so start any of your own with a higher one.
 type Handler interface {
 	// Message delivers what from sent. It came over the link to via, which
 	// alone is proven. The bytes are valid only during the call.

@@ -10,11 +10,25 @@ import (
 	"github.com/dunlin/dunlin/internal/wire"
 )
 
-// Delivery says how to send a message: in which lane, whether reliably, and how soon.
-type Delivery = link.Delivery
+// Delivery says how to send a message.
+type Delivery struct {
+	Lane     Lane
+	Reliable bool
+	// Patience is how long the message may wait for others to share its packet.
+	Patience time.Duration
+}
 
 // Lane is a class of traffic.
 type Lane = link.Lane
+
+// Urgent always goes first. The others share what is left, each with less than the one before, and none starves.
+const (
+	Urgent     Lane = link.Urgent
+	Normal     Lane = link.Normal
+	Fresh      Lane = link.Fresh
+	Background Lane = link.Background
+	Bulk       Lane = link.Bulk
+)
 
 const (
 	// MaxHops ends a message that loops while peers disagree on the routes.
@@ -69,7 +83,7 @@ func (m *Mesh) onRouted(now time.Duration, via *conn, msg []byte) error {
 	_, r := wire.Open(msg)
 	hops, how, from, to := r.Byte(), r.Byte(), ID(r.Uint64()), ID(r.Uint64())
 	d := Delivery{Lane: Lane(how >> 1), Reliable: how&1 != 0}
-	if !r.More() || d.Lane > link.Bulk || hops > MaxHops || from == m.self.id && to == from {
+	if !r.More() || d.Lane > Bulk || hops > MaxHops || from == m.self.id && to == from {
 		return wire.ErrMalformed
 	}
 	if to == m.self.id {
@@ -85,9 +99,9 @@ func (m *Mesh) onRouted(now time.Duration, via *conn, msg []byte) error {
 		m.scratch = append(m.scratch[:0], msg...)
 		msg = m.scratch
 	}
-	if msg[1]--; d.Lane == link.Fresh && c.role.needed {
+	if msg[1]--; d.Lane == Fresh && c.role.needed {
 		d.Patience = streamPatience
-	} else if d.Lane != link.Urgent {
+	} else if d.Lane != Urgent {
 		d.Patience = relayPatience
 	}
 	m.queue(now, c, msg, d)
@@ -122,7 +136,7 @@ func (m *Mesh) Spread(now time.Duration, origin, via ID, msg []byte, d Delivery)
 // arriving reports whether a link is bringing a newcomer the world. Until that is
 // done it has no use for streams, which would only hold it up.
 func (m *Mesh) arriving(c *conn) bool {
-	return c.Queued(link.Bulk) > 0 && m.law.charter != nil && !m.law.charter.Present(c.peer.id)
+	return c.Queued(Bulk) > 0 && m.law.charter != nil && !m.law.charter.Present(c.peer.id)
 }
 
 // Neighbours yields the peers at the ends of this peer's backbone links.

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/clock"
-	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/internal/wire"
 	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/mesh"
 )
 
 // A call addressed to a lease that has not arrived here waits this long for it.
@@ -44,7 +44,7 @@ func (l *Leases) Answer(now time.Duration, c *Call, outcome Outcome, data []byte
 		l.answered(now, l.self, c.number, outcome, data)
 		return
 	}
-	l.mesh.Post(now, c.Peer, wire.Start(wire.CallReply).Uvarint(c.number).Byte(byte(outcome)).Raw(data), link.Normal)
+	l.mesh.Post(now, c.Peer, wire.Start(wire.CallReply).Uvarint(c.number).Byte(byte(outcome)).Raw(data), mesh.Normal)
 }
 
 // TakeCalls returns the requests for leases, or else the messages, that this

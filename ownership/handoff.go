@@ -147,7 +147,7 @@ func (l *Leases) nearest(at space.Vec, scope string, tick clock.Tick, holder *Pl
 	} else {
 		for i := range places.Points() {
 			p := &places.Points()[i]
-			visit(p, l.cfg.Distance(at, p.At))
+			visit(p, l.cfg.Distance(Vec(at), Vec(p.At)))
 		}
 	}
 	return best, theirs, mine

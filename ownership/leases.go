@@ -14,7 +14,6 @@ import (
 
 	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/gossip"
-	"github.com/dunlin/dunlin/internal/space"
 	"github.com/dunlin/dunlin/internal/wire"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
@@ -30,11 +29,14 @@ const (
 	Sleep
 )
 
+// Vec is a position.
+type Vec struct{ X, Y, Z float64 }
+
 // Config sets up Leases. The zero value works, and peer.Config explains the fields.
 type Config struct {
 	Range    float64
 	Fallback Fallback
-	Distance func(entity, player space.Vec) float64
+	Distance func(entity, player Vec) float64
 
 	MinHold, StallTimeout, DropAfter, CallTimeout time.Duration
 }

@@ -70,9 +70,6 @@ func (l *Leases) trackPresence(r *lww.Record) {
 	}
 }
 
-// Me returns what this peer has told the room.
-func (l *Leases) Me() Presence { return l.me }
-
 // SetScopes changes where this peer is and what it watches.
 func (l *Leases) SetScopes(now time.Duration, scope string, subscribed []string) {
 	l.me.Scope, l.me.Subscribed, l.reviewAt = scope, slices.Clone(subscribed), now

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/internal/wire"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
@@ -63,7 +62,7 @@ func (l *Leases) setFence(f fence) {
 func (l *Leases) abandonPoll(now time.Duration) {
 	if l.poll != nil && len(l.poll.lost) > 0 {
 		for _, id := range slices.Sorted(maps.Keys(l.poll.answered)) {
-			l.mesh.Post(now, id, wire.Start(wire.Poll).Uvarint(0).Uint32(0), link.Urgent)
+			l.mesh.Post(now, id, wire.Start(wire.Poll).Uvarint(0).Uint32(0), mesh.Urgent)
 		}
 	}
 	l.poll = nil
@@ -86,7 +85,7 @@ func (l *Leases) ask(now time.Duration, lost []mesh.ID) {
 	for id := range l.mesh.Reached() {
 		if _, asked := l.poll.answered[id]; !asked {
 			l.poll.answered[id] = false
-			l.mesh.Post(now, id, w, link.Urgent)
+			l.mesh.Post(now, id, w, mesh.Urgent)
 		}
 	}
 }
@@ -117,7 +116,7 @@ func (l *Leases) onPoll(now time.Duration, from mesh.ID, r wire.Reader) error {
 		}
 		l.setFence(fence{by: from, reported: reported, term: term, until: now + fenceLife})
 	}
-	l.mesh.Post(now, from, wire.Start(wire.PollReply).Uvarint(number).Flags(disputed).Raw(positions), link.Urgent)
+	l.mesh.Post(now, from, wire.Start(wire.PollReply).Uvarint(number).Flags(disputed).Raw(positions), mesh.Urgent)
 	return nil
 }
 

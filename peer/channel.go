@@ -5,7 +5,6 @@ import (
 	"iter"
 
 	"github.com/dunlin/dunlin/clock"
-	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/internal/node"
 	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/ownership"
@@ -65,11 +64,11 @@ func (c Channel[T]) At(tick Tick) Channel[T] {
 func (c channel) lane() mesh.Lane {
 	switch {
 	case c.priority < 0:
-		return link.Background
+		return mesh.Background
 	case c.priority == 0 && c.loose:
-		return link.Fresh
+		return mesh.Fresh
 	}
-	return link.Normal
+	return mesh.Normal
 }
 
 func (c Channel[T]) note(p *Peer, v T) (node.Note, error) {

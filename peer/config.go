@@ -13,7 +13,6 @@ import (
 	"github.com/dunlin/dunlin/internal/driver"
 	"github.com/dunlin/dunlin/internal/node"
 	"github.com/dunlin/dunlin/internal/rtc"
-	"github.com/dunlin/dunlin/internal/space"
 	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/ownership"
 	"github.com/dunlin/dunlin/signaling"
@@ -217,7 +216,7 @@ func (c Config) node() node.Config {
 		Logger:       c.Logger,
 	}
 	if c.Distance != nil {
-		n.Ownership.Distance = func(entity, player space.Vec) float64 { return c.Distance(Vec(entity), Vec(player)) }
+		n.Ownership.Distance = func(entity, player ownership.Vec) float64 { return c.Distance(Vec(entity), Vec(player)) }
 	}
 	if c.Validate != nil {
 		n.Validate = func(name string, value []byte) error { return c.Validate(name, unnamed(value)) }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/ownership"
 )
@@ -19,7 +18,7 @@ func (p *Peer) Request(id Entity) *Call {
 	case Policy(e.policy) != ByRequest:
 		return ended(fmt.Errorf("request %v: %w: its policy is %v", id, ErrDenied, Policy(e.policy)))
 	}
-	return p.call(&ownership.Call{Kind: ownership.ForLease, Entity: e.key, Lane: link.Urgent})
+	return p.call(&ownership.Call{Kind: ownership.ForLease, Entity: e.key, Lane: mesh.Urgent})
 }
 
 // addressed returns an entity whose holder can be called.

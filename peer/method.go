@@ -3,7 +3,7 @@ package peer
 import (
 	"fmt"
 
-	"github.com/dunlin/dunlin/internal/link"
+	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/ownership"
 )
 
@@ -36,7 +36,7 @@ func (m Method[T, R]) Send(p *Peer, id Entity, v T) Reply[R] {
 	if err != nil {
 		return Reply[R]{ended(err)}
 	}
-	return Reply[R]{p.call(&ownership.Call{Kind: ownership.ToHolder, Entity: e.key, Name: m.name, Data: data, Lane: link.Normal})}
+	return Reply[R]{p.call(&ownership.Call{Kind: ownership.ToHolder, Entity: e.key, Name: m.name, Data: data, Lane: mesh.Normal})}
 }
 
 // Handle runs f on each of these messages that the last Update brought. The sender

@@ -52,7 +52,7 @@ func (s stage) say(to *member, draft []byte) {
 		head := min(len(draft), 1+termSize)
 		s.troll.tell(to, deflate(draft[:head], draft[head:]))
 	case wire.Signal, wire.RepairAsk, wire.Repair, wire.Poll, wire.PollReply, wire.Call, wire.CallReply:
-		s.troll.Post(s.now, to.ID(), draft, link.Urgent)
+		s.troll.Post(s.now, to.ID(), draft, mesh.Urgent)
 	default:
 		if len(draft) > 0 {
 			s.troll.tell(to, draft)
@@ -130,7 +130,7 @@ func (s stage) drafts() (drafts [][]byte) {
 	moved := at(2)
 	moved.Tick = tick + 1
 	troll.Streams.Write(s.now, troll.Store.Record(s.puppet), moved, false)
-	troll.SendNote(s.now, 0, node.Note{Channel: "aim", Latest: true, Data: []byte{1}}, link.Fresh)
+	troll.SendNote(s.now, 0, node.Note{Channel: "aim", Latest: true, Data: []byte{1}}, mesh.Fresh)
 	troll.Leases.Call(s.now, &ownership.Call{Kind: ownership.ForLease, Entity: s.wolf})
 	troll.OpenTerm(s.now, troll.Position)
 	s.run(300 * time.Millisecond)

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/internal/node"
 	"github.com/dunlin/dunlin/internal/wire"
 	"github.com/dunlin/dunlin/lww"
@@ -29,7 +28,7 @@ func TestMessagesThatWaitForAStalledGameAreBoundedForEachSender(t *testing.T) {
 		for i := range c.sent {
 			_ = s.push(1, lww.Tx{Notes: [][]byte{s.troll.EncodeNote(nil, c.note(i))}})
 		}
-		s.members[1].SendNote(s.now, s.host.ID(), node.Note{}, link.Urgent)
+		s.members[1].SendNote(s.now, s.host.ID(), node.Note{}, mesh.Urgent)
 		s.run(2 * step)
 		kept := map[mesh.ID]int{}
 		s.host.TakeNotes(s.now, 0, func(n *node.Note) bool { kept[n.From]++; return true })
@@ -41,7 +40,7 @@ func TestMessagesThatWaitForAStalledGameAreBoundedForEachSender(t *testing.T) {
 
 func TestATimedMessageWaitsAMinuteAtMost(t *testing.T) {
 	s := newStage(t, 2)
-	s.troll.SendNote(s.now, s.host.ID(), node.Note{Timed: true, Tick: lww.MaxTick}, link.Urgent)
+	s.troll.SendNote(s.now, s.host.ID(), node.Note{Timed: true, Tick: lww.MaxTick}, mesh.Urgent)
 	s.run(2 * step)
 	s.host.TakeNotes(s.now+time.Minute+2*time.Second, 0, nil)
 	s.host.TakeNotes(s.now, lww.MaxTick, func(*node.Note) bool { t.Error("it was still there"); return true })
@@ -66,7 +65,7 @@ func TestCallsThatWaitForAStalledGameAreBoundedAndLeaveRoomForOthers(t *testing.
 func TestMailToOnePeerIsBounded(t *testing.T) {
 	for _, c := range []struct{ size, queued int }{{1, 4096}, {mesh.MaxMail, 17}, {mesh.MaxMail + 1, 0}} {
 		s, queued := newStage(t, 2), 0
-		for queued <= c.queued && s.host.Post(s.now, s.troll.ID(), make([]byte, c.size), link.Bulk) {
+		for queued <= c.queued && s.host.Post(s.now, s.troll.ID(), make([]byte, c.size), mesh.Bulk) {
 			queued++
 		}
 		if queued != c.queued {
@@ -160,14 +159,14 @@ func TestBroadcastsPastTheirRateAreRelayedLastAndNotResent(t *testing.T) {
 	s.run(time.Second)
 	troll, far := s.members[1], s.members[2]
 	for range 40 {
-		w := wire.Start(wire.NoteAll).Byte(mesh.MaxHops).Byte(byte(link.Normal)).Uint64(uint64(troll.ID()))
+		w := wire.Start(wire.NoteAll).Byte(mesh.MaxHops).Byte(byte(mesh.Normal)).Uint64(uint64(troll.ID()))
 		troll.tell(relay, troll.EncodeNote(w, node.Note{Latest: true, Data: make([]byte, node.MaxLooseNote)}))
 	}
 	troll.Flush(s.now)
 	for _, arrive := range s.inFlight {
 		arrive()
 	}
-	if prompt, last := relay.Queued(far.ID(), link.Normal)>>10, relay.Queued(far.ID(), link.Bulk)>>10; prompt != 16 || last != 22 {
+	if prompt, last := relay.Queued(far.ID(), mesh.Normal)>>10, relay.Queued(far.ID(), mesh.Bulk)>>10; prompt != 16 || last != 22 {
 		t.Errorf("it queued %d KiB at once and %d last, want a second's worth and the rest", prompt, last)
 	}
 }

@@ -201,12 +201,12 @@ func (n *Node) Err() error { return n.stopped }
 type handler struct{ n *Node }
 
 func (h handler) Message(now time.Duration, from, via mesh.ID, msg []byte) error {
-	switch t, r := wire.Open(msg); t {
-	case wire.Stream, wire.StreamAll:
+	switch t, r := wire.Open(msg); {
+	case gossip.IsStream(msg):
 		return h.n.Streams.Message(now, from, via, msg)
-	case wire.Note:
+	case t == wire.Note:
 		return h.n.hear(now, from, &r)
-	case wire.NoteAll:
+	case t == wire.NoteAll:
 		return h.n.onNoteAll(now, via, msg)
 	default:
 		return h.n.Gossip.Message(now, from, via, msg)
@@ -214,7 +214,7 @@ func (h handler) Message(now time.Duration, from, via mesh.ID, msg []byte) error
 }
 
 func (h handler) Mail(now time.Duration, from mesh.ID, msg []byte) error {
-	if t, _ := wire.Open(msg); t == wire.RepairAsk || t == wire.Repair {
+	if gossip.IsMail(msg) {
 		return h.n.Gossip.Mail(now, from, msg)
 	}
 	return h.n.Leases.Mail(now, from, msg)

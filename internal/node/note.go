@@ -102,11 +102,11 @@ func (n *Node) sender(id mesh.ID) *sender {
 
 func (n *Node) onNoteAll(now time.Duration, via mesh.ID, msg []byte) error {
 	_, r := wire.Open(msg)
-	hops, lane, from := r.Byte(), mesh.Lane(r.Count(int(link.Bulk))), mesh.ID(r.Uint64())
+	hops, lane, from := r.Byte(), mesh.Lane(r.Count(int(mesh.Bulk))), mesh.ID(r.Uint64())
 	var timed, latest bool
 	peek := r
 	serial := peek.Uvarint()
-	if peek.Flags(&timed, &latest); peek.Err() != nil || hops > mesh.MaxHops || lane == link.Urgent || len(msg) > link.MaxUnreliable {
+	if peek.Flags(&timed, &latest); peek.Err() != nil || hops > mesh.MaxHops || lane == mesh.Urgent || len(msg) > link.MaxUnreliable {
 		return wire.ErrMalformed
 	}
 	s := n.sender(from)
@@ -118,7 +118,7 @@ func (n *Node) onNoteAll(now time.Duration, via mesh.ID, msg []byte) error {
 		relay[1]--
 		d := mesh.Delivery{Lane: lane, Reliable: latest, Patience: 4 * time.Millisecond}
 		if s.drainedAt > now+time.Second {
-			d.Lane, d.Reliable = link.Bulk, false
+			d.Lane, d.Reliable = mesh.Bulk, false
 		} else {
 			s.drainedAt = max(s.drainedAt, now) + time.Duration(len(msg))*time.Second/noteRate
 		}

@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/internal/node"
 	"github.com/dunlin/dunlin/internal/wire"
 	"github.com/dunlin/dunlin/lww"
@@ -199,7 +198,7 @@ func (n network) Send(id mesh.LinkID, packet []byte) bool {
 
 // tell sends any message to a neighbour.
 func (m *member) tell(to *member, msg []byte) {
-	m.Send(m.room.now, to.ID(), msg, mesh.Delivery{Lane: link.Urgent, Reliable: true})
+	m.Send(m.room.now, to.ID(), msg, mesh.Delivery{Lane: mesh.Urgent, Reliable: true})
 }
 
 func (m *member) identity() mesh.Identity {

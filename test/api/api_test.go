@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -143,5 +144,18 @@ func TestTheAPIKeepsEveryPromiseInTheBaseline(t *testing.T) {
 	}
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+// A user cannot write the name of an internal type, so one may show only under an exported alias.
+func TestTheAPINamesNoInternalType(t *testing.T) {
+	internal := regexp.MustCompile(`[ (*\]](driver|link|node|space|wire|engine|observe|report|scenario|cluster|roster)\.[A-Z]`)
+	for _, p := range load(t) {
+		for _, line := range features(p) {
+			// Config.Driver is sealed on purpose: only netsim supplies one.
+			if internal.MatchString(line) && !strings.HasPrefix(line, "peer.Config.Driver ") {
+				t.Error(line)
+			}
+		}
 	}
 }

@@ -1,7 +1,11 @@
 package netsim_test
 
 import (
+	"context"
+	"fmt"
+	"log"
 	"testing"
+	"time"
 
 	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/test/netsim"
@@ -35,4 +39,29 @@ events: [{at: 5s, partition: [0-1, rest]}, {at: 12s, heal: true}]`,
 			t.Errorf("domain %d counts %d coins, want 200", p.Domain(), total)
 		}
 	}
+}
+
+func ExampleSim() {
+	sim := netsim.New(nil, "network: {latency: 75ms, loss: 5%}") // In a test, pass its t.
+	host, guest := sim.Join(peer.Config{}, nil), sim.Join(peer.Config{}, nil)
+	ball, _ := host.Peer().Spawn(peer.ByRequest)
+	sim.Settle()
+
+	host.Crash()
+	sim.Until(10*time.Second, func() bool { return guest.Peer().Holds(ball) })
+	fmt.Println("the guest hosts:", sim.Host() == guest)
+	// Output: the guest hosts: true
+}
+
+func ExampleScenario_Run() {
+	scenario, err := netsim.Parse("crash.yaml", []byte("{peers: 5, duration: 10s, events: [{at: 5s, crash: [0]}]}"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	report, err := scenario.Run(context.Background(), netsim.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(report.Passed(), report.Failures())
+	// Output: true []
 }

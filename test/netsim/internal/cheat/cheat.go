@@ -150,7 +150,7 @@ func eachMessage(p []byte, f func(msg []byte)) {
 // tell sends a message to every neighbour.
 func (c *Cheater) tell(now time.Duration, msg []byte) {
 	for _, id := range slices.Collect(c.node.Neighbours()) {
-		c.count(c.node.Send(now, id, msg, mesh.Delivery{Lane: link.Normal, Reliable: true}))
+		c.count(c.node.Send(now, id, msg, mesh.Delivery{Lane: mesh.Normal, Reliable: true}))
 	}
 }
 

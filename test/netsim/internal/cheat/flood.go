@@ -3,9 +3,9 @@ package cheat
 import (
 	"time"
 
-	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/internal/node"
 	"github.com/dunlin/dunlin/internal/wire"
+	"github.com/dunlin/dunlin/mesh"
 )
 
 // What a flood sends in each Interval. The transactions are eight times a member's quota.
@@ -22,7 +22,7 @@ func flood(c *Cheater) trick {
 			c.commit(now)
 		}
 		for range floodNotes {
-			n.SendNote(now, 0, node.Note{Channel: "flood", Latest: true, Data: make([]byte, node.MaxLooseNote)}, link.Normal)
+			n.SendNote(now, 0, node.Note{Channel: "flood", Latest: true, Data: make([]byte, node.MaxLooseNote)}, mesh.Normal)
 			c.attempts++
 		}
 		term := n.Charter().Term()

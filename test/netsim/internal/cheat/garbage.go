@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/link"
 	"github.com/dunlin/dunlin/internal/wire"
 	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/mesh"
 )
 
 const (
@@ -34,7 +34,7 @@ func garbage(c *Cheater) trick {
 			c.tell(now, c.noise(wire.Type(c.random.IntN(int(wire.NoteAll)+1))))
 			to, _ := pick(c.random, slices.Collect(c.node.Reached()))
 			kind, _ := pick(c.random, letters)
-			c.count(c.node.Post(now, to, c.noise(kind), link.Normal))
+			c.count(c.node.Post(now, to, c.noise(kind), mesh.Normal))
 		}
 	}}
 }
