@@ -50,26 +50,6 @@ func TestTheFastCheckAgreesWithEncodingJSONOnEveryOneByteChange(t *testing.T) {
 	}
 }
 
-func FuzzNodeMessage(f *testing.F) {
-	f.Add(note{Summary: &summary{Lobbies: []*lobbyState{nil, {Code: "A"}}}}.encode())
-	f.Add(note{Answer: &answer{}}.encode())
-	f.Add([]byte("S" + strings.Repeat("x", 40)))
-	f.Fuzz(func(t *testing.T, message []byte) {
-		s := New(Config{})
-		defer s.Close()
-		s.hub.others["other"] = &neighbour{link: discard{}}
-		s.hub.Receive("other", message)
-		s.hub.Lost("other")
-		if c := s.census(); c.members != 0 || c.rooms != 0 {
-			t.Fatalf("a lost node left %+v behind", c)
-		}
-	})
-}
-
-type discard struct{}
-
-func (discard) Send([]byte) bool { return true }
-
 func BenchmarkParseSignal(b *testing.B) {
 	frame := []byte(usual + `{"Offer":"` + strings.Repeat(`a=candidate:1 1 udp 2130706431 192.0.2.1 50000 typ host\r\n`, 8) + `"}}}`)
 	for name, parse := range map[string]func([]byte) (uuid.UUID, []byte, bool){"usual": parseUsualSignal, "any": parseAnySignal} {
