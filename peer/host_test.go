@@ -90,3 +90,15 @@ func TestAnAuthorityJoinsARoomThatAcceptsOne(t *testing.T) {
 	r.soon(func() bool { return b.Host() == peer.AuthorityDomain })
 	equal(t, "its world", slices.Collect(server.Entities()), []peer.Entity{avatar})
 }
+
+func TestTheOldestBanLapsesAfter256(t *testing.T) {
+	r := newRoom(t, "network: lan")
+	host := r.join(peer.Config{})
+	for n := range uint64(257) {
+		troll := r.join(peer.Config{Key: key(n)})
+		must(t, host.Kick(troll.machine.Peer().Domain(), true))
+		r.soon(func() bool { return troll.machine.Err() != nil })
+	}
+	fails(t, "the second", r.refusal(peer.Config{Key: key(1)}), peer.ErrKicked)
+	must(t, r.refusal(peer.Config{Key: key(0)}))
+}

@@ -203,3 +203,13 @@ func TestAPeerThatIsNotInARoomRefusesEverythingAndNeverPanics(t *testing.T) {
 		must(t, p.Close())
 	}
 }
+
+func TestARoomHolds32ByDefault(t *testing.T) {
+	r := newRoom(t, "network: lan")
+	host := r.join(peer.Config{})
+	for range 31 {
+		r.Start(peer.Config{}, nil)
+	}
+	r.soon(func() bool { return len(host.machine.Peer().Members()) == 32 })
+	fails(t, "one more", r.refusal(peer.Config{}), peer.ErrRoomFull)
+}

@@ -170,3 +170,61 @@ func TestBroadcastsPastTheirRateAreRelayedLastAndNotResent(t *testing.T) {
 		t.Errorf("it queued %d KiB at once and %d last, want a second's worth and the rest", prompt, last)
 	}
 }
+
+func TestCallersThatComeLateShareASecondQueueful(t *testing.T) {
+	s := newStage(t, 2)
+	call := wire.Start(wire.Call).Count(1).Byte(byte(ownership.ToPeer)).Flags().Count(0).Text("")
+	for caller := range mesh.ID(6) {
+		for range 4096 {
+			_ = s.host.Leases.Mail(s.now, 1+caller, call)
+		}
+	}
+	kept := make([]int, 6)
+	for _, c := range s.host.Leases.TakeCalls(s.now+2*time.Second, 0, false) {
+		kept[c.Peer-1]++
+	}
+	if want := []int{4096, 1024, 1024, 1024, 1024, 0}; !slices.Equal(kept, want) {
+		t.Errorf("kept %v of each caller's, want %v", kept, want)
+	}
+}
+
+func TestUnansweredCallsAreBoundedInBytes(t *testing.T) {
+	s, data, made := newStage(t, 2), make([]byte, 256<<10), 0
+	for ; made < 200 && len(s.host.Leases.TakeResults(0)) == 0; made++ {
+		s.host.Leases.Call(s.now, &ownership.Call{Kind: ownership.ToPeer, Peer: s.troll.ID(), Data: data})
+	}
+	if made != 130 {
+		t.Errorf("call %d was the first to fail, want the one that finds over 32 MiB waiting", made)
+	}
+}
+
+func TestOnlySoMuchOfAnEntityIsStreamed(t *testing.T) {
+	s := newStage(t, 2)
+	var state []lww.Component
+	for i := range 33 {
+		state = append(state, lww.Component{Name: fmt.Sprintf("%02d", i), Value: []byte{0}, Streamed: true})
+	}
+	r := s.host.Store.Record(s.host.spawn(lww.Pinned, state...))
+	streams := func(name string, size int) bool {
+		return s.host.Streams.Write(s.now, r, lww.Component{Name: name, Value: make([]byte, size), Tick: s.host.Tick(s.now), Streamed: true}, false)
+	}
+	if got := []bool{streams("00", 900), streams("00", 901), streams("31", 1), streams("32", 1)}; !slices.Equal(got, []bool{true, false, true, false}) {
+		t.Errorf("900 bytes, 901, the 32nd component and the 33rd are streamed: %v", got)
+	}
+}
+
+func TestARoomOpensOnlySoManyScopes(t *testing.T) {
+	s := newRoom(t, 1)
+	host := s.members[0]
+	var ops []lww.Op
+	for i := range 16383 {
+		ops = append(ops, host.spawning(lww.Request, component(ownership.InScope, fmt.Sprintf("\x65%05d", i)), component(ownership.IsScope, "\xf5")))
+	}
+	host.commit(ops...)
+	for _, path := range []string{"last", "one too many"} {
+		host.Leases.SetScopes(s.now, path, nil)
+		if s.run(10 * step); host.Leases.Scope(path) != nil != (path == "last") {
+			t.Errorf("scope %q is %v", path, host.Leases.Scope(path))
+		}
+	}
+}

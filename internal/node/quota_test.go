@@ -122,6 +122,43 @@ func TestTransactionsThatWaitForAGapAreBounded(t *testing.T) {
 	}
 }
 
+func TestAllAuthorsTogetherHaveOnlySoMuchWaitingForAGap(t *testing.T) {
+	s, large := newStage(t, 6, gullible), padded(4<<20)
+	for _, s.troll = range s.members[1:] {
+		for i := range uint64(8) {
+			_ = s.push(2+i, large)
+		}
+	}
+	before := s.host.Position(s.troll.ID())
+	if _ = s.push(1, lww.Tx{}); s.host.Position(s.troll.ID()) != before+1 {
+		t.Errorf("%d of the fifth author's were kept, past the 128 MiB of the others", s.host.Position(s.troll.ID())-before-1)
+	}
+}
+
+func TestATransactionIsKeptToFillGapsOnlySoLongAndWithinSoManyBytes(t *testing.T) {
+	for _, c := range []struct {
+		wait      time.Duration
+		mebibytes int
+		kept      bool
+	}{{18 * time.Second, 0, true}, {22 * time.Second, 0, false}, {time.Second, 60, true}, {time.Second, 68, false}} {
+		s, pruned := newStage(t, 3, gullible), false
+		s.host.tap = func(_ *member, packet []byte) bool {
+			link.Dissect(packet, func(msg []byte, first bool) { pruned = pruned || first && wire.Type(msg[0]) == wire.Pruned })
+			return true
+		}
+		asker := s.troll
+		for i := range c.mebibytes / 4 {
+			s.troll = s.members[1+i%2]
+			_ = s.push(1, padded(4<<20))
+		}
+		s.run(c.wait)
+		asker.tell(s.host, wire.Start(wire.Ask).Uint64(uint64(s.host.ID())).Uvarint(1).Uvarint(1))
+		if s.run(5 * step); pruned == c.kept {
+			t.Errorf("after %v and %d MiB, the host says that its first is pruned: %t", c.wait, c.mebibytes, pruned)
+		}
+	}
+}
+
 func TestATransactionWaitsForAGapOnlySoLong(t *testing.T) {
 	s := newStage(t, 2, gullible)
 	before := s.host.Position(s.troll.ID())
