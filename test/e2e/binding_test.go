@@ -55,8 +55,9 @@ func (w webPlayer) state() line     { return eval[line](w.tab, `peer.status()`) 
 
 func TestBrowserAndNativePeersShareOneWorld(t *testing.T) {
 	site, room, browser := serveBinding(t), newRoom(t), chromium(t)
-	natives := []*player{join(t, room), join(t, room), join(t, room), join(t, room)}
-	home := natives[0]
+	// At home, a member that merely vanishes keeps its avatar for longer than the test lasts.
+	home := join(t, room, "--hide-after", "1h", "--drop-after", "2h")
+	natives := []*player{home, join(t, room), join(t, room), join(t, room)}
 	avatar := home.do(`{"op":"spawn","position":[0,0],"focus":true,"components":{"id":9007199254740993}}`).Entity
 	wolf := home.do(`{"op":"spawn","policy":"proximity","position":[100,0],"components":{"hp":9}}`).Entity
 	gem := home.do(`{"op":"spawn","policy":"request"}`).Entity
@@ -94,13 +95,8 @@ func TestBrowserAndNativePeersShareOneWorld(t *testing.T) {
 	eval[any](a.tab, `peer.request(%d).then(() => peer.set(%d, {position: [101, 0]}))`, gem, visitor)
 	heldBy(t, home, wolf, a.domain)
 	eval[any](a.tab, `peer.set(%d, {components: {last: "word"}})`, gem)
-	closed := time.Now()
 	a.close()
 	home.hears("despawned", visitor)
-	// The avatar of a peer that merely vanished would stay for five seconds.
-	if took := time.Since(closed); took > 4*time.Second {
-		t.Errorf("the avatar stayed for %v, so there was no goodbye", took)
-	}
 	agree(t, 3, slices.Delete(everyone, 4, 5)...)
 	if got := string(home.do(`{"op":"info","entity":%d}`, gem).Info.Components["last"]); got != `"word"` {
 		t.Errorf("the tab's last write became %s", got)

@@ -124,6 +124,17 @@ func (b tab) until(format string, args ...any) {
 	})
 }
 
+// click aims at where an element is, as a user does: a live page may replace the element meanwhile.
+func (b tab) click(selector string) {
+	b.t.Helper()
+	at := eval[[2]float64](b, `((e) => {
+		e.scrollIntoView({block: "nearest"});
+		const {x, y, width, height} = e.getBoundingClientRect();
+		return [x + width / 2, y + height / 2];
+	})(document.querySelector(%q))`, selector)
+	b.do(chromedp.MouseClickXY(at[0], at[1]))
+}
+
 // showsAsText waits for markup to appear in an element, and checks that it did nothing.
 func (b tab) showsAsText(selector string) {
 	b.t.Helper()

@@ -23,7 +23,7 @@ func TestBrowserInspectsALiveRoom(t *testing.T) {
 	b := open(t, chromium(t), bots.says(t, `inspector: (\S+)`))
 	b.desktop()
 	b.until(`document.querySelectorAll("#members tr").length === 12 && document.querySelector("#handoffs tr") && document.querySelector("#cargo tr")`)
-	b.do(chromedp.Click(chromedp.CSS("#handoffs tr")))
+	b.click("#handoffs tr")
 	b.until(`document.querySelector("#detail").textContent.includes("proximity")`)
 	if *screenshots != "" {
 		time.Sleep(30 * time.Second) // to fill the charts
@@ -31,14 +31,14 @@ func TestBrowserInspectsALiveRoom(t *testing.T) {
 	b.screenshot("inspector")
 
 	t.Log("picking a tick pauses on it")
-	b.do(chromedp.Click(chromedp.CSS("#ticks")))
+	b.click("#ticks")
 	b.until(`/^Tick \d+$/.test(document.querySelector("#span").textContent)`)
 	const summary = `document.querySelector("#summary").textContent`
 	paused := eval[string](b, summary)
 	if later := eval[string](b, `new Promise((later) => setTimeout(() => later(%s), 1000))`, summary); later != paused {
 		t.Errorf("while paused, %q became %q", paused, later)
 	}
-	b.do(chromedp.Click(chromedp.CSS("#pause")))
+	b.click("#pause")
 	b.until(`%s !== %q`, summary, paused)
 	b.phone()
 	b.screenshot("inspector-phone")

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -63,7 +64,8 @@ var install = sync.OnceValue(func() error {
 	return nil
 })
 
-// command prepares an installed command. It is killed, at the latest, when the test ends.
+// command prepares an installed command. It is killed, at the latest, when the test ends:
+// after whatever was started later, so that a page never outlives its server.
 func command(t *testing.T, name string, args ...string) *exec.Cmd {
 	t.Helper()
 	if testing.Short() {
@@ -72,7 +74,9 @@ func command(t *testing.T, name string, args ...string) *exec.Cmd {
 	if err := install(); err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.CommandContext(t.Context(), filepath.Join(scratch, name), args...)
+	ctx, kill := context.WithCancel(context.Background())
+	t.Cleanup(kill)
+	cmd := exec.CommandContext(ctx, filepath.Join(scratch, name), args...)
 	cmd.Dir = scratch
 	return cmd
 }
