@@ -146,6 +146,9 @@ func (c *conn) close() {
 	c.pc.Call("close")
 }
 
+// abandon has nothing to free, as the browser's close does not wait.
+func (c *conn) abandon() {}
+
 // await waits for a promise, or for the link to end.
 func (c *conn) await(promise js.Value) error {
 	settled := make(chan js.Value, 1)

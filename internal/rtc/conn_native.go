@@ -78,6 +78,7 @@ func newStack(config Config) stack {
 // conn is a pion peer connection and its channel.
 type conn struct {
 	pc      *webrtc.PeerConnection
+	ice     *webrtc.ICETransport
 	channel *webrtc.DataChannel
 	stream  io.ReadWriter // set by attach
 }
@@ -92,7 +93,7 @@ func (s stack) connect(l *Link, servers []signaling.ICEServer) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{pc: pc}
+	c := &conn{pc: pc, ice: pc.SCTP().Transport().ICETransport()}
 	// With no retransmits, pion gives up on each message as it sends it, and follows every
 	// SACK with a FORWARD-TSN. Over a real round trip that doubles a packet's overhead.
 	c.channel, err = pc.CreateDataChannel(channelLabel, &webrtc.DataChannelInit{
@@ -171,3 +172,9 @@ func (c *conn) buffered() int { return int(min(c.channel.BufferedAmount(), maxBu
 
 // close unblocks read, and waits for pion's goroutines.
 func (c *conn) close() { _ = c.pc.GracefulClose() }
+
+// abandon frees the sockets of a connection that cannot close. When a repeated
+// COOKIE-ECHO is read just after a write has failed, pion/sctp (v1.12.3) takes it
+// for a new handshake, and waits for ever to report it with the association locked.
+// Nothing outside pion can undo that, so the goroutines at the lock are lost.
+func (c *conn) abandon() { _ = c.ice.Stop() }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/dunlin/dunlin/mesh"
@@ -23,6 +22,8 @@ const (
 	// linger is how long a closing link lets its last datagrams drain.
 	linger     = 100 * time.Millisecond
 	lingerPoll = 5 * time.Millisecond
+	// closeTimeout is how long a connection may take to close before it is abandoned.
+	closeTimeout = 5 * time.Second
 )
 
 var (
@@ -40,10 +41,10 @@ type Link struct {
 	life context.Context
 	end  context.CancelCauseFunc // the first cause stands
 
-	remote chan mesh.Signal     // from the other end
-	local  chan string          // candidates that this end has gathered
-	opened chan struct{}        // holds a token once the channel is open
-	sender atomic.Pointer[conn] // set from just before Opened
+	remote chan mesh.Signal // from the other end
+	local  chan string      // candidates that this end has gathered
+	opened chan struct{}    // holds a token once the channel is open
+	outbox outbox           // open from just before Opened
 }
 
 func newLink(config Config, offering bool, h Handler) *Link {
@@ -54,6 +55,7 @@ func newLink(config Config, offering bool, h Handler) *Link {
 		remote:   make(chan mesh.Signal, maxCandidates+1),
 		local:    make(chan string, maxCandidates),
 		opened:   make(chan struct{}, 1),
+		outbox:   outbox{ready: make(chan struct{}, 1)},
 	}
 	l.life, l.end = context.WithCancelCause(context.Background())
 	return l
@@ -70,36 +72,50 @@ func (l *Link) Apply(signal mesh.Signal) {
 // Send sends a datagram, and does not keep it. It reports false if the link is
 // not open, or so backed up that the datagram would arrive stale.
 func (l *Link) Send(packet []byte) bool {
-	c := l.sender.Load()
-	return c != nil && l.life.Err() == nil && c.buffered()+len(packet) <= maxBuffered && c.write(packet) == nil
+	return l.life.Err() == nil && l.outbox.put(packet)
 }
 
 // Close ends the link, in any state.
 func (l *Link) Close() { l.end(errClosedHere) }
 
-// run owns the connection from start to finish, so closing never races with set-up.
+// run returns when the link has ended, and its connection is closed or abandoned.
 func (l *Link) run(s stack, servers []signaling.ICEServer) {
-	c, err := s.connect(l, servers)
-	if err != nil {
+	if c, err := s.connect(l, servers); err != nil {
 		l.end(fmt.Errorf("create a connection: %w", err))
 	} else {
-		var reading sync.WaitGroup
-		l.end(l.serve(c, &reading))
-		if l.closedHere() {
-			drain(c)
+		closed := make(chan struct{})
+		go func() {
+			defer close(closed)
+			l.own(c)
+		}()
+		<-l.life.Done()
+		select {
+		case <-closed:
+		case <-time.After(closeTimeout):
+			l.config.Logger.Debug("abandoned a connection that did not close")
+			go c.abandon()
 		}
-		c.close()
-		reading.Wait()
 	}
 	if !l.closedHere() {
 		l.handler.Closed(context.Cause(l.life))
 	}
 }
 
+// own drives the connection from start to finish, so closing never races with set-up.
+func (l *Link) own(c *conn) {
+	var reading sync.WaitGroup
+	l.end(l.serve(c, &reading))
+	if l.closedHere() {
+		l.drain(c)
+	}
+	c.close()
+	reading.Wait()
+}
+
 func (l *Link) closedHere() bool { return errors.Is(context.Cause(l.life), errClosedHere) }
 
-// serve runs the handshake. Local candidates pass through the goroutine that
-// makes the description, which is why they cannot overtake it.
+// serve runs the handshake, and then writes. Local candidates pass through the goroutine
+// that makes the description, which is why they cannot overtake it.
 func (l *Link) serve(c *conn, reading *sync.WaitGroup) error {
 	h := handshake{config: l.config, conn: c, offering: l.offering, emit: l.handler.Signal}
 	err := h.start()
@@ -113,9 +129,11 @@ func (l *Link) serve(c *conn, reading *sync.WaitGroup) error {
 			if l.config.allows(candidate) {
 				l.handler.Signal(mesh.Signal{Kind: mesh.Candidate, Text: candidate})
 			}
+		case <-l.outbox.ready:
+			l.outbox.flush(c)
 		case <-l.opened:
 			if err = c.attach(); err == nil {
-				l.sender.Store(c)
+				l.outbox.start()
 				l.handler.Opened(h.binding())
 				// Until now the first datagrams have waited in the connection.
 				reading.Go(func() { l.end(l.read(c)) })
@@ -139,7 +157,8 @@ func (l *Link) read(c *conn) error {
 }
 
 // drain gives a goodbye time to leave, since closing discards what is queued.
-func drain(c *conn) {
+func (l *Link) drain(c *conn) {
+	l.outbox.flush(c)
 	for start := time.Now(); c.buffered() > 0 && time.Since(start) < linger; {
 		time.Sleep(lingerPoll)
 	}

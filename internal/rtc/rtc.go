@@ -2,7 +2,7 @@
 // unordered and unreliable, set up by trickle ICE. It runs on pion,
 // and in a browser on the browser's own WebRTC.
 //
-// A link has no timers. Its owner decides when a handshake has taken too long
+// A link never times out. Its owner decides when a handshake has taken too long
 // or a link has gone quiet, and closes it.
 package rtc
 
@@ -68,7 +68,8 @@ func (e *Endpoint) Answer(servers []signaling.ICEServer, h Handler) *Link {
 	return e.start(false, servers, h)
 }
 
-// Wait returns once every link has ended and freed its sockets and goroutines.
+// Wait returns once every link has ended and freed its sockets and goroutines,
+// or has had five seconds to do so.
 func (e *Endpoint) Wait() { e.running.Wait() }
 
 func (e *Endpoint) start(offering bool, servers []signaling.ICEServer, h Handler) *Link {

@@ -27,6 +27,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 // end is one end of a link, with what it has reported.
 type end struct {
 	*Link
+	endpoint *Endpoint
 	signals  chan mesh.Signal
 	bindings chan []byte
 	packets  chan []byte
@@ -49,9 +50,9 @@ func newEnd(t *testing.T, config Config, offering bool, servers ...signaling.ICE
 		signals: make(chan mesh.Signal, 100), bindings: make(chan []byte, 1),
 		packets: make(chan []byte, 1000), causes: make(chan error, 1),
 	}
-	endpoint := New(config)
-	e.Link = endpoint.start(offering, servers, e)
-	t.Cleanup(func() { e.Close(); endpoint.Wait() })
+	e.endpoint = New(config)
+	e.Link = e.endpoint.start(offering, servers, e)
+	t.Cleanup(func() { e.Close(); e.endpoint.Wait() })
 	return e
 }
 
