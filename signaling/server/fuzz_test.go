@@ -62,7 +62,7 @@ func FuzzRequest(f *testing.F) {
 		switch upgrade := isHandshake(r); { // A recorder cannot be upgraded.
 		case w.Code >= 500 && !upgrade:
 			t.Errorf("it failed with %d: %s", w.Code, answer)
-		case w.Code >= 400 && !upgrade && !json.Valid(w.Body.Bytes()):
+		case w.Code >= 300 && !upgrade && !json.Valid(w.Body.Bytes()):
 			t.Errorf("refusal %d is not JSON: %q", w.Code, answer)
 		case strings.Contains(answer, "/"+made.Room.Code+"/socket?ticket=") && !strings.Contains(body, "TOKEN") && !strings.Contains(body, "OWNER"):
 			t.Errorf("it gave a ticket with no password: %s", answer)

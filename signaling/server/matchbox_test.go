@@ -120,7 +120,9 @@ func TestWhatNamesTheSameRoom(t *testing.T) {
 		first := s.dial(paths[0])
 		first.expect(newPeer(s.dial(paths[1])))
 	}
-	s.refuses(404, "no_route", "/two/segments")
+	for _, path := range []string{"/two/segments", "//v1/ice", "/v1/rooms/../ice"} {
+		s.refuses(404, "no_route", path)
+	}
 	s.refuses(400, "bad_request", "/"+strings.Repeat("x", 257))
 	s.refuses(400, "bad_request", "/%ff")
 }

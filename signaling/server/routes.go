@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/netip"
+	"path"
 	"time"
 
 	"github.com/dunlin/dunlin/signaling/lobby"
@@ -56,7 +57,7 @@ func (s *Server) routes() *http.ServeMux {
 		"PATCH /v1/rooms/{code}":      s.updateLobby,
 		"POST /v1/rooms/{code}/join":  s.joinLobby,
 		"GET /v1/rooms/{code}/socket": s.enterLobby,
-		"/":                           func(http.ResponseWriter, request) error { return errNoRoute },
+		"/":                           noRoute,
 	} {
 		mux.Handle(pattern, s.guarded(handle))
 	}
@@ -67,6 +68,18 @@ func (s *Server) routes() *http.ServeMux {
 	})
 	return mux
 }
+
+// serveAPI refuses a path such as //v1/rooms. The router would redirect it, in
+// HTML and out of the prefix that the server is mounted under.
+func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
+	if asked := r.URL.EscapedPath(); asked != path.Clean("/"+asked) {
+		s.guarded(noRoute)(w, r)
+		return
+	}
+	s.api.ServeHTTP(w, r)
+}
+
+func noRoute(http.ResponseWriter, request) error { return errNoRoute }
 
 // guarded puts the checks that every client faces before handle.
 func (s *Server) guarded(handle handler) http.HandlerFunc {

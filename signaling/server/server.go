@@ -75,7 +75,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusNoContent)
 	case path == "health":
 	case strings.Contains(path, "/"):
-		s.api.ServeHTTP(w, r)
+		s.serveAPI(w, r)
 	default:
 		s.guarded(s.enterRoom)(w, r)
 	}
