@@ -78,7 +78,7 @@ func newStack(config Config) stack {
 // conn is a pion peer connection and its channel.
 type conn struct {
 	pc      *webrtc.PeerConnection
-	ice     *webrtc.ICETransport
+	ice     *webrtc.ICETransport // kept for abandon: a stuck close holds a lock on the way to it from pc
 	channel *webrtc.DataChannel
 	stream  io.ReadWriter // set by attach
 }
