@@ -33,25 +33,25 @@ linters:
       rules:
         # Imports point down the layers. Each rule lists all that a layer may use of this module.
         clock:
-          files: ["**/clock/*.go", "**/internal/wire/*.go", "**/internal/space/*.go", "!$test"]
+          files: ["**/clock/*.go", "**/internal/core/wire/*.go", "**/internal/core/space/*.go", "!$test"]
           deny: &ours
             - pkg: github.com/dunlin/dunlin
               desc: imports must point down the layers in docs/architecture.md
         lww:
-          files: ["**/lww/*.go", "**/internal/link/*.go", "!$test"]
+          files: ["**/lww/*.go", "**/internal/core/link/*.go", "!$test"]
           list-mode: lax
           deny: *ours
           allow:
             - github.com/dunlin/dunlin/clock
-            - github.com/dunlin/dunlin/internal/wire
+            - github.com/dunlin/dunlin/internal/core/wire
         mesh:
           files: ["**/mesh/*.go", "!$test"]
           list-mode: lax
           deny: *ours
           allow:
             - github.com/dunlin/dunlin/clock
-            - github.com/dunlin/dunlin/internal/link
-            - github.com/dunlin/dunlin/internal/wire
+            - github.com/dunlin/dunlin/internal/core/link
+            - github.com/dunlin/dunlin/internal/core/wire
             - github.com/dunlin/dunlin/lww
         gossip:
           files: ["**/gossip/*.go", "!$test"]
@@ -59,25 +59,25 @@ linters:
           deny: *ours
           allow:
             - github.com/dunlin/dunlin/clock
-            - github.com/dunlin/dunlin/internal/link
-            - github.com/dunlin/dunlin/internal/wire
+            - github.com/dunlin/dunlin/internal/core/link
+            - github.com/dunlin/dunlin/internal/core/wire
             - github.com/dunlin/dunlin/lww
             - github.com/dunlin/dunlin/mesh
         ownership:
-          files: ["**/ownership/*.go", "**/internal/node/*.go", "!$test"]
+          files: ["**/ownership/*.go", "**/internal/core/node/*.go", "!$test"]
           list-mode: lax
           deny: *ours
           allow:
             - github.com/dunlin/dunlin/clock
             - github.com/dunlin/dunlin/gossip
-            - github.com/dunlin/dunlin/internal/link
-            - github.com/dunlin/dunlin/internal/space
-            - github.com/dunlin/dunlin/internal/wire
+            - github.com/dunlin/dunlin/internal/core/link
+            - github.com/dunlin/dunlin/internal/core/space
+            - github.com/dunlin/dunlin/internal/core/wire
             - github.com/dunlin/dunlin/lww
             - github.com/dunlin/dunlin/mesh
             - github.com/dunlin/dunlin/ownership
         transport:
-          files: ["**/signaling/**/*.go", "**/signaling/*.go", "**/internal/rtc/*.go", "**/internal/live/*.go", "**/internal/driver/*.go", "**/internal/cluster/*.go", "!$test"]
+          files: ["**/signaling/**/*.go", "**/signaling/*.go", "**/internal/platform/rtc/*.go", "**/internal/platform/live/*.go", "**/internal/platform/driver/*.go", "**/internal/platform/cluster/*.go", "!$test"]
           deny:
             - { pkg: github.com/dunlin/dunlin/peer, desc: peer is above the drivers }
             - { pkg: github.com/dunlin/dunlin/predict, desc: predict is above the drivers }
@@ -87,10 +87,10 @@ linters:
           deny:
             - { pkg: github.com/dunlin/dunlin/test, desc: a game must not link in the simulator }
             - { pkg: github.com/dunlin/dunlin/signaling/server, desc: a game must not link in the server }
-            - { pkg: github.com/dunlin/dunlin/internal/cluster, desc: memberlist doubles a wasm build }
+            - { pkg: github.com/dunlin/dunlin/internal/platform/cluster, desc: memberlist doubles a wasm build }
             - { pkg: github.com/dunlin/dunlin/lan, desc: a game opts into LAN play }
         no-io:
-          files: ["**/clock/*.go", "**/lww/*.go", "**/internal/link/*.go", "**/mesh/*.go", "**/gossip/*.go", "**/ownership/*.go", "**/internal/node/*.go", "!$test"]
+          files: ["**/clock/*.go", "**/lww/*.go", "**/internal/core/link/*.go", "**/mesh/*.go", "**/gossip/*.go", "**/ownership/*.go", "**/internal/core/node/*.go", "!$test"]
           deny:
             - { pkg: net, desc: the core does no I/O }
             - { pkg: os, desc: the core does no I/O }

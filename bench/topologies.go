@@ -7,7 +7,7 @@ import (
 
 	"github.com/dunlin/dunlin/bench/internal/page"
 	"github.com/dunlin/dunlin/bench/internal/plot"
-	"github.com/dunlin/dunlin/internal/link"
+	"github.com/dunlin/dunlin/internal/core/link"
 	"github.com/dunlin/dunlin/test/netsim"
 )
 

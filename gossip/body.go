@@ -6,7 +6,7 @@ import (
 
 	"github.com/klauspost/compress/flate"
 
-	"github.com/dunlin/dunlin/internal/wire"
+	"github.com/dunlin/dunlin/internal/core/wire"
 )
 
 // Every peer receives every transaction, and a large one is mostly the same

@@ -9,7 +9,7 @@ package gossip
 import (
 	"time"
 
-	"github.com/dunlin/dunlin/internal/wire"
+	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 )

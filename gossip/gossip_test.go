@@ -8,11 +8,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/dunlin/dunlin/clock"
-	"github.com/dunlin/dunlin/internal/wire"
+	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/lww"
 )
 
-// The protocols are tested on whole nodes, in internal/node and in netsim.
+// The protocols are tested on whole nodes, in internal/core/node and in netsim.
 
 func TestAShortTickIsRightAcrossItsWrap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
-	"github.com/dunlin/dunlin/internal/cborjson"
+	"github.com/dunlin/dunlin/internal/front/cborjson"
 	"github.com/dunlin/dunlin/peer"
 )
 

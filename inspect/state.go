@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dunlin/dunlin/internal/cborjson"
+	"github.com/dunlin/dunlin/internal/front/cborjson"
 	"github.com/dunlin/dunlin/peer"
 )
 

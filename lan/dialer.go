@@ -27,7 +27,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/dunlin/dunlin/internal/cluster"
+	"github.com/dunlin/dunlin/internal/platform/cluster"
 	"github.com/dunlin/dunlin/signaling"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/dunlin/dunlin/internal/cluster"
+	"github.com/dunlin/dunlin/internal/platform/cluster"
 	"github.com/dunlin/dunlin/signaling"
 )
 

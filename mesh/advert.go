@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/link"
-	"github.com/dunlin/dunlin/internal/wire"
+	"github.com/dunlin/dunlin/internal/core/link"
+	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/lww"
 )
 

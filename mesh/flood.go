@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/link"
-	"github.com/dunlin/dunlin/internal/wire"
+	"github.com/dunlin/dunlin/internal/core/link"
+	"github.com/dunlin/dunlin/internal/core/wire"
 )
 
 // Adverts are flooded, not sent down trees, because they matter most when the trees are broken.

@@ -7,10 +7,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/dunlin/dunlin/internal/link"
+	"github.com/dunlin/dunlin/internal/core/link"
 )
 
-// The protocols are tested on whole nodes, in internal/node and in netsim.
+// The protocols are tested on whole nodes, in internal/core/node and in netsim.
 
 // drawRoom returns each member's own mesh in a connected room, in which all have every advert.
 func drawRoom(t *rapid.T) []*Mesh {

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/clock"
-	"github.com/dunlin/dunlin/internal/link"
+	"github.com/dunlin/dunlin/internal/core/link"
 	"github.com/dunlin/dunlin/lww"
 )
 

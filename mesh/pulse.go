@@ -3,7 +3,7 @@ package mesh
 import (
 	"time"
 
-	"github.com/dunlin/dunlin/internal/wire"
+	"github.com/dunlin/dunlin/internal/core/wire"
 )
 
 const (

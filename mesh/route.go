@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/link"
+	"github.com/dunlin/dunlin/internal/core/link"
 )
 
 // What a route pays beyond its links' latency.

@@ -6,8 +6,8 @@ import (
 	"iter"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/link"
-	"github.com/dunlin/dunlin/internal/wire"
+	"github.com/dunlin/dunlin/internal/core/link"
+	"github.com/dunlin/dunlin/internal/core/wire"
 )
 
 // Delivery says how to send a message.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/gossip"
-	"github.com/dunlin/dunlin/internal/space"
+	"github.com/dunlin/dunlin/internal/core/space"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 )

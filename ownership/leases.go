@@ -14,7 +14,7 @@ import (
 
 	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/gossip"
-	"github.com/dunlin/dunlin/internal/wire"
+	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/dunlin/dunlin/clock"
-	"github.com/dunlin/dunlin/internal/space"
+	"github.com/dunlin/dunlin/internal/core/space"
 	"github.com/dunlin/dunlin/mesh"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-// The protocols are tested on whole nodes: in internal/node, in peer and in netsim.
+// The protocols are tested on whole nodes: in internal/core/node, in peer and in netsim.
 
 func TestHowMuchOfAScopeAMemberSees(t *testing.T) {
 	member := Presence{Scope: "world/cave", Subscribed: []string{"lobby/shop"}}

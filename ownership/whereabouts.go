@@ -2,7 +2,7 @@ package ownership
 
 import (
 	"github.com/dunlin/dunlin/clock"
-	"github.com/dunlin/dunlin/internal/space"
+	"github.com/dunlin/dunlin/internal/core/space"
 	"github.com/dunlin/dunlin/lww"
 )
 

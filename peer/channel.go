@@ -5,7 +5,7 @@ import (
 	"iter"
 
 	"github.com/dunlin/dunlin/clock"
-	"github.com/dunlin/dunlin/internal/node"
+	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/ownership"
 )

@@ -10,9 +10,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/dunlin/dunlin/internal/driver"
-	"github.com/dunlin/dunlin/internal/node"
-	"github.com/dunlin/dunlin/internal/rtc"
+	"github.com/dunlin/dunlin/internal/core/node"
+	"github.com/dunlin/dunlin/internal/platform/driver"
+	"github.com/dunlin/dunlin/internal/platform/rtc"
 	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/ownership"
 	"github.com/dunlin/dunlin/signaling"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/space"
+	"github.com/dunlin/dunlin/internal/core/space"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/ownership"

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/driver"
-	"github.com/dunlin/dunlin/internal/live"
-	"github.com/dunlin/dunlin/internal/wire"
+	"github.com/dunlin/dunlin/internal/core/wire"
+	"github.com/dunlin/dunlin/internal/platform/driver"
+	"github.com/dunlin/dunlin/internal/platform/live"
 	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/signaling"

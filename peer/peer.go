@@ -16,9 +16,9 @@ import (
 	"sync/atomic"
 
 	"github.com/dunlin/dunlin/clock"
-	"github.com/dunlin/dunlin/internal/driver"
-	"github.com/dunlin/dunlin/internal/live"
-	"github.com/dunlin/dunlin/internal/node"
+	"github.com/dunlin/dunlin/internal/core/node"
+	"github.com/dunlin/dunlin/internal/platform/driver"
+	"github.com/dunlin/dunlin/internal/platform/live"
 	"github.com/dunlin/dunlin/mesh"
 )
 

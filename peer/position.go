@@ -1,7 +1,7 @@
 package peer
 
 import (
-	"github.com/dunlin/dunlin/internal/space"
+	"github.com/dunlin/dunlin/internal/core/space"
 	"github.com/dunlin/dunlin/ownership"
 )
 

@@ -1,31 +1,16 @@
 package peer
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
+
+	"github.com/dunlin/dunlin/internal/platform/atomicfile"
 )
 
 // SaveFile is [Peer.Save] to a file, which is replaced whole or not at all. Only its owner may read it.
 func (p *Peer) SaveFile(path string) error {
-	if err := replaceFile(path, p.Save); err != nil {
+	if err := atomicfile.Replace(path, p.Save); err != nil {
 		return fmt.Errorf("save %s: %w", path, err)
-	}
-	return nil
-}
-
-func replaceFile(path string, write func(io.Writer) error) error {
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	if err = errors.Join(write(file), file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
 	}
 	return nil
 }

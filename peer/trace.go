@@ -1,7 +1,7 @@
 package peer
 
 import (
-	"github.com/dunlin/dunlin/internal/node"
+	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/mesh"
 )
 

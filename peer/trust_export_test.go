@@ -3,7 +3,7 @@ package peer
 import (
 	"time"
 
-	"github.com/dunlin/dunlin/internal/node"
+	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/lww"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/gossip"
-	"github.com/dunlin/dunlin/internal/node"
+	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/peer"
 )

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/dunlin/dunlin/internal/wasm"
+	"github.com/dunlin/dunlin/internal/front/wasm"
 )
 
 //go:embed dunlin.js dunlin.d.ts

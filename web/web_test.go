@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dunlin/dunlin/internal/wasm"
+	"github.com/dunlin/dunlin/internal/front/wasm"
 )
 
 const engine = "github.com/dunlin/dunlin/web/engine"

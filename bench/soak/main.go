@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/bench/internal/page"
-	"github.com/dunlin/dunlin/internal/cli"
+	"github.com/dunlin/dunlin/internal/front/cli"
 )
 
 type flags struct {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/dunlin/dunlin/internal/cli"
+	"github.com/dunlin/dunlin/internal/front/cli"
 	"github.com/dunlin/dunlin/test/netsim"
 )
 

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"text/tabwriter"
 
-	"github.com/dunlin/dunlin/internal/cli"
+	"github.com/dunlin/dunlin/internal/front/cli"
 	"github.com/dunlin/dunlin/test/netsim"
 )
 

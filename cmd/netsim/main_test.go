@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dunlin/dunlin/internal/cli"
+	"github.com/dunlin/dunlin/internal/front/cli"
 )
 
 const small = "peers: 3\nduration: 8s\nworld: {size: 100, npcs: 4}\n"

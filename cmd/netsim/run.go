@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/cli"
+	"github.com/dunlin/dunlin/internal/front/cli"
 	"github.com/dunlin/dunlin/test/netsim"
 )
 

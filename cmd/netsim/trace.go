@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/cli"
+	"github.com/dunlin/dunlin/internal/front/cli"
 	"github.com/dunlin/dunlin/test/netsim"
 )
 

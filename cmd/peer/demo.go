@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/dunlin/dunlin/internal/cli"
+	"github.com/dunlin/dunlin/internal/front/cli"
 	"github.com/dunlin/dunlin/test/netsim"
 )
 

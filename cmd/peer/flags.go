@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/cli"
-	"github.com/dunlin/dunlin/internal/rtc"
+	"github.com/dunlin/dunlin/internal/front/cli"
+	"github.com/dunlin/dunlin/internal/platform/rtc"
 	"github.com/dunlin/dunlin/lan"
 	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/signaling"

@@ -5,7 +5,7 @@ import (
 	"net"
 
 	"github.com/dunlin/dunlin/inspect"
-	"github.com/dunlin/dunlin/internal/cli"
+	"github.com/dunlin/dunlin/internal/front/cli"
 	"github.com/dunlin/dunlin/peer"
 )
 

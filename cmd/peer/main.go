@@ -5,7 +5,7 @@ package main
 import (
 	"github.com/alecthomas/kong"
 
-	"github.com/dunlin/dunlin/internal/cli"
+	"github.com/dunlin/dunlin/internal/front/cli"
 )
 
 const examples = `

@@ -9,9 +9,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/cli"
-	"github.com/dunlin/dunlin/internal/keyfile"
-	"github.com/dunlin/dunlin/internal/stdio"
+	"github.com/dunlin/dunlin/internal/front/cli"
+	"github.com/dunlin/dunlin/internal/front/stdio"
+	"github.com/dunlin/dunlin/internal/platform/keyfile"
 	"github.com/dunlin/dunlin/peer"
 )
 

@@ -16,7 +16,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/dunlin/dunlin/internal/iceurl"
+	"github.com/dunlin/dunlin/internal/platform/iceurl"
 	"github.com/dunlin/dunlin/signaling/server"
 )
 

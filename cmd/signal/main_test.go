@@ -23,7 +23,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/cli"
+	"github.com/dunlin/dunlin/internal/front/cli"
 	"github.com/dunlin/dunlin/signaling"
 )
 

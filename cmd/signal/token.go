@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/cli"
+	"github.com/dunlin/dunlin/internal/front/cli"
 	"github.com/dunlin/dunlin/signaling/server"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/cli"
+	"github.com/dunlin/dunlin/internal/front/cli"
 	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/test/netsim"
 )

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/dunlin/dunlin/internal/cli"
+	"github.com/dunlin/dunlin/internal/front/cli"
 	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/signaling/server"
 )

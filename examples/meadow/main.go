@@ -19,8 +19,8 @@ import (
 
 	"github.com/dunlin/dunlin/examples/meadow/game"
 	"github.com/dunlin/dunlin/inspect"
-	"github.com/dunlin/dunlin/internal/cli"
-	"github.com/dunlin/dunlin/internal/wasm"
+	"github.com/dunlin/dunlin/internal/front/cli"
+	"github.com/dunlin/dunlin/internal/front/wasm"
 	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/signaling/server"
 )

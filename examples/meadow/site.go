@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dunlin/dunlin/internal/wasm"
+	"github.com/dunlin/dunlin/internal/front/wasm"
 )
 
 // room is the path of the one room, under which the signal server is mounted.

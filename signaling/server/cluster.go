@@ -11,7 +11,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 	"github.com/google/uuid"
 
-	"github.com/dunlin/dunlin/internal/cluster"
+	"github.com/dunlin/dunlin/internal/platform/cluster"
 	"github.com/dunlin/dunlin/signaling/internal/roster"
 )
 

@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,6 +17,8 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 	"golang.org/x/crypto/chacha20poly1305"
+
+	"github.com/dunlin/dunlin/internal/platform/atomicfile"
 )
 
 // sealer lets clients hold the server's state for it: what it seals, only a
@@ -102,20 +105,12 @@ func keepSecret(path string) (string, error) {
 	return secret, err
 }
 
-// createSecret links a finished file into place, so that neither a crash nor
-// a second server can leave half of one.
 func createSecret(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".secret")
-	if err != nil {
+	return atomicfile.Create(path, func(w io.Writer) error {
+		_, err := fmt.Fprintln(w, rand.Text())
 		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.WriteString(rand.Text() + "\n")
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Link(draft.Name(), path)
+	})
 }

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"syscall/js"
 
-	"github.com/dunlin/dunlin/internal/stdio"
+	"github.com/dunlin/dunlin/internal/front/stdio"
 	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/signaling"
 )

@@ -12,7 +12,7 @@ import (
 	"github.com/pion/transport/v5"
 	"github.com/pion/transport/v5/stdnet"
 
-	"github.com/dunlin/dunlin/internal/live"
+	"github.com/dunlin/dunlin/internal/platform/live"
 	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/signaling/server"
 )

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/driver"
-	"github.com/dunlin/dunlin/internal/link"
-	"github.com/dunlin/dunlin/internal/node"
+	"github.com/dunlin/dunlin/internal/core/link"
+	"github.com/dunlin/dunlin/internal/core/node"
+	"github.com/dunlin/dunlin/internal/platform/driver"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 )

@@ -2,7 +2,7 @@ package cheat
 
 import (
 	"github.com/dunlin/dunlin/gossip"
-	"github.com/dunlin/dunlin/internal/wire"
+	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 )

@@ -3,8 +3,8 @@ package cheat
 import (
 	"time"
 
-	"github.com/dunlin/dunlin/internal/node"
-	"github.com/dunlin/dunlin/internal/wire"
+	"github.com/dunlin/dunlin/internal/core/node"
+	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/mesh"
 )
 

@@ -4,8 +4,8 @@ import (
 	"crypto/sha256"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/node"
-	"github.com/dunlin/dunlin/internal/wire"
+	"github.com/dunlin/dunlin/internal/core/node"
+	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 )

@@ -1,6 +1,6 @@
 package observe
 
-import "github.com/dunlin/dunlin/internal/node"
+import "github.com/dunlin/dunlin/internal/core/node"
 
 // Node returns the state machine that the subject's driver runs.
 func (s *Subject) Node() *node.Node { return s.node }

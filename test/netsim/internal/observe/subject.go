@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/driver"
-	"github.com/dunlin/dunlin/internal/node"
+	"github.com/dunlin/dunlin/internal/core/node"
+	"github.com/dunlin/dunlin/internal/platform/driver"
 	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/peer"
 )

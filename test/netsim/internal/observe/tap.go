@@ -3,8 +3,8 @@ package observe
 import (
 	"time"
 
-	"github.com/dunlin/dunlin/internal/driver"
-	"github.com/dunlin/dunlin/internal/node"
+	"github.com/dunlin/dunlin/internal/core/node"
+	"github.com/dunlin/dunlin/internal/platform/driver"
 	"github.com/dunlin/dunlin/mesh"
 )
 

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/node"
+	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/test/netsim/internal/report"
 )

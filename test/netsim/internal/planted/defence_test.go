@@ -29,7 +29,7 @@ var defences = []struct {
 	{Bug{"a write need not wait for its tick", "gossip", "Gossip.excused", `return true`}, "steal", "cheats.succeeded"},
 	{Bug{"there are no quotas", "gossip", "quota.spend", `return`}, "flood", "transactions.latency_ms.p99"},
 	{Bug{"routes keep a neighbour that does not relay", "mesh", "Mesh.Shun", `return`}, "drop", "streams.near_age_ms.p99"},
-	{Bug{"lengths are believed", "internal/wire", "Reader.Take", `_ = r.rest[:n]`}, "garbage", "panic"},
+	{Bug{"lengths are believed", "internal/core/wire", "Reader.Take", `_ = r.rest[:n]`}, "garbage", "panic"},
 }
 
 const cheating = `

@@ -19,7 +19,7 @@ import (
 	"github.com/pion/transport/v5"
 	"github.com/pion/transport/v5/stdnet"
 
-	"github.com/dunlin/dunlin/internal/live"
+	"github.com/dunlin/dunlin/internal/platform/live"
 	"github.com/dunlin/dunlin/test/netsim/internal/engine"
 	"github.com/dunlin/dunlin/test/netsim/internal/loop"
 	"github.com/dunlin/dunlin/test/netsim/internal/netmodel"

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/driver"
+	"github.com/dunlin/dunlin/internal/platform/driver"
 	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/test/netsim/internal/netmodel"
 )

@@ -1,0 +1,225 @@
+// Package node joins the mesh, gossip and ownership into one state machine. The
+// WebRTC driver and the simulator run this same type, through driver.Machine.
+package node
+
+import (
+	"cmp"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/dunlin/dunlin/clock"
+	"github.com/dunlin/dunlin/gossip"
+	"github.com/dunlin/dunlin/internal/core/wire"
+	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/mesh"
+	"github.com/dunlin/dunlin/ownership"
+)
+
+const (
+	spareInterval = 200 * time.Millisecond
+	// A polite leave waits this long for its goodbye to be taken.
+	goodbyeTimeout = 500 * time.Millisecond
+	// A peer that is the only path between two others gives them this long to link up.
+	pivotTimeout = 3 * time.Second
+)
+
+// ErrLeft is why a node has stopped after a polite leave.
+var ErrLeft = errors.New("peer has left the room")
+
+// Config sets up a Node.
+type Config struct {
+	Mesh       mesh.Config
+	Ownership  ownership.Config
+	Presence   ownership.Presence
+	StreamRate int
+	// LeaveTimeout is how long a polite leave waits for its last transactions to be taken. Zero means 10 s.
+	LeaveTimeout time.Duration
+	// Logger, if set, is told of each charter that the node follows.
+	Logger *slog.Logger
+	// Validate, if set, judges the values of the game's components. See gossip.Hooks.
+	Validate func(name string, value []byte) error
+}
+
+// Node is one peer's state machine. The embedded mesh takes the driver's inputs.
+type Node struct {
+	*mesh.Mesh
+	Store   *lww.Store
+	Gossip  *gossip.Gossip
+	Streams *gossip.Streams
+	Leases  *ownership.Leases
+
+	cfg      Config
+	interest *ownership.Interest
+	changes  changes
+	notes    notes
+	offences offences
+	watch    func(author mesh.ID, seq uint64)
+	// followed and settled are the last charters logged.
+	followed, settled *mesh.Charter
+
+	// now is the time of the last input.
+	now, sparesAt time.Duration
+	leave         departure
+	stopped       error
+}
+
+// departure is the progress of a polite leave.
+type departure struct {
+	begun, saidGoodbye bool
+	by                 time.Duration
+}
+
+// New returns a node that is in no room.
+func New(now time.Duration, cfg Config, net mesh.Network) *Node {
+	cfg.LeaveTimeout = cmp.Or(cfg.LeaveTimeout, 10*time.Second)
+	n := &Node{cfg: cfg, Store: lww.NewStore(), now: now, sparesAt: now}
+	n.Mesh = mesh.New(now, cfg.Mesh, net, handler{n})
+	n.Streams = gossip.NewStreams(n.Mesh, n.Store, gossip.StreamConfig{
+		Rate: cfg.StreamRate, Valid: n.valid,
+		Changed:  func(r *lww.Record) { n.Leases.Moved(r) },
+		Audience: func(r *lww.Record, wide bool) gossip.Audience { return n.interest.Audience(r, n.Tick(n.now), wide) },
+	})
+	n.Gossip = gossip.New(now, n.Mesh, n.Store, gossip.Hooks{
+		Valid: n.valid, Applied: n.applied, Misbehaved: n.misbehaved,
+		Advanced: func(author mesh.ID, seq uint64) {
+			if n.watch != nil {
+				n.watch(author, seq)
+			}
+		},
+	})
+	n.Leases = ownership.New(now, cfg.Ownership, cfg.Presence, n.Mesh, n.Store, n.Gossip, n.Streams)
+	n.interest = ownership.NewInterest(n.Leases)
+	n.Store.Watch(n.Touch)
+	return n
+}
+
+func (n *Node) valid(name string, value []byte) bool {
+	return n.cfg.Validate == nil || ownership.Reserved(name) && name != ownership.Position || n.cfg.Validate(name, value) == nil
+}
+
+func (n *Node) applied(now time.Duration, tx *lww.Tx) {
+	if tx.Stamp.Author == n.ID() {
+		n.Leases.Committed(tx)
+		return
+	}
+	for _, body := range tx.Notes {
+		r := wire.NewReader(body)
+		_ = n.hear(now, tx.Stamp.Author, &r) // A bad note harms only its own author's message.
+	}
+}
+
+// Packet takes in a datagram.
+func (n *Node) Packet(now time.Duration, link mesh.LinkID, packet []byte) {
+	if n.stopped == nil {
+		n.now = now
+		n.Mesh.Packet(now, link, packet)
+		n.Leases.Follow(now)
+	}
+}
+
+// Deadline returns when Advance must next be called.
+func (n *Node) Deadline() time.Duration {
+	if n.stopped != nil {
+		return n.now + time.Hour
+	}
+	return min(n.Mesh.Deadline(), n.Gossip.Deadline())
+}
+
+// Advance does what is due.
+func (n *Node) Advance(now time.Duration) {
+	if n.now = now; n.stopped != nil {
+		return
+	}
+	n.Mesh.Advance(now)
+	if now >= n.Gossip.Deadline() {
+		n.Gossip.Advance(now)
+		n.Leases.Advance(now)
+		n.Streams.Advance(now)
+		n.punish(now)
+		n.tendLeave(now)
+		if now >= n.sparesAt && n.Leases.Ready() {
+			n.sparesAt = now + spareInterval
+			n.WantSpares(n.interest.Spares(n.Tick(now)))
+		}
+	}
+	if err := n.Mesh.Err(); err != nil {
+		n.stop(now, err)
+	}
+	n.Flush(now)
+	n.logCharters()
+}
+
+// Frame is called at the end of each of the game's frames, once its writes are committed.
+func (n *Node) Frame(now time.Duration, tick clock.Tick) {
+	n.now = now
+	n.Streams.Flush(now, tick)
+}
+
+// Leave starts a polite leave. [Node.Err] says when it has ended.
+func (n *Node) Leave(now time.Duration) {
+	if !n.leave.begun && n.stopped == nil {
+		n.leave = departure{begun: true, by: now + n.cfg.LeaveTimeout}
+		n.tendLeave(now)
+	}
+}
+
+// Quit is Leave for a process that will not run again, such as a closing tab.
+// It sends the handover and the goodbye at once, and waits for nothing.
+func (n *Node) Quit(now time.Duration) {
+	if n.stopped == nil {
+		n.Leases.Leave(now)
+		n.Goodbye(now)
+		n.Hurry(now)
+		n.stopped = ErrLeft
+	}
+}
+
+func (n *Node) tendLeave(now time.Duration) {
+	d := &n.leave
+	needed := func() bool { return n.Pivotal() && now < d.by-n.cfg.LeaveTimeout+pivotTimeout }
+	if d.begun && !d.saidGoodbye && (n.Leases.Leave(now) && n.Gossip.Delivered() && n.Settled() && !needed() || now >= d.by) {
+		d.saidGoodbye, d.by = true, now+goodbyeTimeout
+		n.Goodbye(now)
+	}
+	if d.saidGoodbye && (n.Settled() || now >= d.by) {
+		n.stop(now, ErrLeft)
+	}
+}
+
+func (n *Node) stop(now time.Duration, why error) {
+	if n.stopped == nil {
+		n.stopped = why
+		n.Close(now)
+	}
+}
+
+// Err returns why the node has stopped, or nil.
+func (n *Node) Err() error { return n.stopped }
+
+// handler routes what the mesh delivers.
+type handler struct{ n *Node }
+
+func (h handler) Message(now time.Duration, from, via mesh.ID, msg []byte) error {
+	switch t, r := wire.Open(msg); {
+	case gossip.IsStream(msg):
+		return h.n.Streams.Message(now, from, via, msg)
+	case t == wire.Note:
+		return h.n.hear(now, from, &r)
+	case t == wire.NoteAll:
+		return h.n.onNoteAll(now, via, msg)
+	default:
+		return h.n.Gossip.Message(now, from, via, msg)
+	}
+}
+
+func (h handler) Mail(now time.Duration, from mesh.ID, msg []byte) error {
+	if gossip.IsMail(msg) {
+		return h.n.Gossip.Mail(now, from, msg)
+	}
+	return h.n.Leases.Mail(now, from, msg)
+}
+
+func (h handler) Linked(now time.Duration, peer mesh.ID, up bool) { h.n.Gossip.Linked(now, peer, up) }
+func (h handler) Minted(d lww.Domain) uint32                      { return h.n.Store.Minted(d) }
+func (h handler) Occupied(d lww.Domain, p lww.Player) bool        { return h.n.Leases.Occupied(d, p) }

@@ -1,0 +1,211 @@
+package stdio
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/dunlin/dunlin/internal/front/cborjson"
+	"github.com/dunlin/dunlin/peer"
+)
+
+var policies = map[string]peer.Policy{
+	"": peer.Pinned, "pinned": peer.Pinned, "proximity": peer.ByProximity, "request": peer.ByRequest, "shared": peer.Shared,
+}
+
+func isWrite(op string) bool {
+	return op == "spawn" || op == "set" || op == "remove" || op == "despawn" || op == "batch"
+}
+
+// transact applies a write, or a batch of them, whole or not at all.
+func transact(p *peer.Peer, r request) (result fields, err error) {
+	if r.Op == "set" && (isAbsent(r.Components) || string(r.Components) == "{}") {
+		return fields{}, stream(p, r)
+	}
+	err = p.Atomically(func() (err error) {
+		if r.Op == "batch" {
+			result, err = batch(p, r)
+		} else {
+			result, err = write(p, r)
+		}
+		return err
+	})
+	return result, err
+}
+
+var errRehearsed = errors.New("rehearsed")
+
+// stream applies a set that has only streamed values. Atomically would send them
+// as a transaction, so it serves only to rehearse a write that could fail halfway.
+func stream(p *peer.Peer, r request) error {
+	apply := func() error {
+		_, err := write(p, r)
+		return err
+	}
+	if !isAbsent(r.Streamed) || !isAbsent(r.Physics) {
+		err := p.Atomically(func() error { return cmp.Or(apply(), errRehearsed) })
+		if !errors.Is(err, errRehearsed) && !errors.Is(err, peer.ErrBusy) {
+			return err
+		}
+	}
+	return apply()
+}
+
+func batch(p *peer.Peer, r request) (fields, error) {
+	if r.Ops == nil {
+		return fields{}, r.missing("ops")
+	}
+	results := make([]reply, len(r.Ops))
+	for i, op := range r.Ops {
+		result, err := write(p, op)
+		if err != nil {
+			return fields{}, fmt.Errorf("ops[%d]: %w", i, err)
+		}
+		results[i] = reply{Req: op.Req, OK: true, fields: result}
+	}
+	return fields{Results: results}, nil
+}
+
+func write(p *peer.Peer, r request) (fields, error) {
+	var change func(*peer.Peer, peer.Entity, request) error
+	switch r.Op {
+	case "spawn":
+		e, err := spawn(p, r)
+		return fields{Entity: e}, err
+	case "set":
+		change = set
+	case "remove":
+		change = remove
+	case "despawn":
+		change = func(p *peer.Peer, e peer.Entity, _ request) error { return p.Despawn(e) }
+	default:
+		return fields{}, fmt.Errorf("a batch takes spawn, set, remove and despawn, not %.40q", r.Op)
+	}
+	e, err := target(p, r)
+	if err != nil {
+		return fields{}, err
+	}
+	return fields{}, change(p, e, r)
+}
+
+// target returns the entity that r would change, if this peer may change it.
+func target(p *peer.Peer, r request) (peer.Entity, error) {
+	if r.Entity == nil {
+		return 0, r.missing("entity")
+	}
+	e := *r.Entity
+	info, ok := p.Info(e)
+	switch {
+	case !ok:
+		return 0, fmt.Errorf("entity %d: %w", e, peer.ErrNoEntity)
+	case !info.Held && info.Policy != peer.Shared:
+		return 0, fmt.Errorf("entity %d is with domain %d: %w", e, info.Holder, peer.ErrNotHolder)
+	case r.Epoch != nil && *r.Epoch != info.Epoch:
+		return 0, fmt.Errorf("entity %d is at epoch %d, not %d: %w", e, info.Epoch, *r.Epoch, peer.ErrNotHolder)
+	}
+	return e, nil
+}
+
+func spawn(p *peer.Peer, r request) (peer.Entity, error) {
+	policy, ok := policies[r.Policy]
+	if !ok {
+		return 0, fmt.Errorf("unknown policy %.40q; want pinned, proximity, request or shared", r.Policy)
+	}
+	values, position, err := r.values()
+	if err != nil {
+		return 0, err
+	}
+	options := []peer.SpawnOption{policy}
+	for _, v := range values {
+		options = append(options, v.component.With(v.raw))
+	}
+	if position != nil {
+		options = append(options, peer.Coordinates.With(position))
+	}
+	if r.Focus {
+		options = append(options, peer.Focus)
+	}
+	if r.DestroyOnLeave != nil {
+		options = append(options, peer.DestroyOnLeave(*r.DestroyOnLeave))
+	}
+	if r.Kind != "" {
+		options = append(options, peer.Kind(r.Kind))
+	}
+	if r.Scope != nil {
+		options = append(options, peer.In(*r.Scope))
+	}
+	return p.Spawn(options...)
+}
+
+func set(p *peer.Peer, e peer.Entity, r request) error {
+	values, position, err := r.values()
+	if err != nil {
+		return err
+	}
+	for _, v := range values {
+		if err := v.component.Set(p, e, v.raw); err != nil {
+			return err
+		}
+	}
+	if position == nil {
+		return nil
+	}
+	return peer.Coordinates.Set(p, e, position)
+}
+
+func remove(p *peer.Peer, e peer.Entity, r request) error {
+	var names []string
+	if json.Unmarshal(r.Components, &names) != nil || names == nil {
+		return errors.New(`remove needs "components", a list of names`)
+	}
+	for _, name := range names {
+		if err := peer.NewComponent[peer.Raw](name).Remove(p, e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// value is one component of a request.
+type value struct {
+	component peer.Component[peer.Raw]
+	raw       peer.Raw
+}
+
+// values returns all that a spawn or a set would write.
+func (r *request) values() (values []value, position []float64, err error) {
+	if r.Position != nil && (len(r.Position) < 2 || len(r.Position) > 3 || slices.Contains(r.Position, nil)) {
+		return nil, nil, errors.New(`"position" must be 2 or 3 numbers`)
+	}
+	for _, coordinate := range r.Position {
+		position = append(position, *coordinate)
+	}
+	reliable, errReliable := encode("components", r.Components)
+	streamed, errStreamed := encode("streamed", r.Streamed, peer.Streamed)
+	physics, errPhysics := encode("physics", r.Physics, peer.Physics)
+	return slices.Concat(reliable, streamed, physics), position, cmp.Or(errReliable, errStreamed, errPhysics)
+}
+
+func encode(field string, object json.RawMessage, options ...peer.ComponentOption) ([]value, error) {
+	if isAbsent(object) {
+		return nil, nil
+	}
+	var byName map[string]json.RawMessage
+	if json.Unmarshal(object, &byName) != nil {
+		return nil, fmt.Errorf("%q must be an object of names and values", field)
+	}
+	var values []value
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		raw, err := cborjson.FromJSON(byName[name])
+		if err != nil {
+			return nil, fmt.Errorf("component %.64q: %w", name, err)
+		}
+		values = append(values, value{peer.NewComponent[peer.Raw](name, options...), raw})
+	}
+	return values, nil
+}
+
+func isAbsent(field json.RawMessage) bool { return field == nil || string(field) == "null" }
