@@ -17,8 +17,11 @@ import (
 
 const module = "github.com/dunlin/dunlin/"
 
-var public = strings.Fields(`clock gossip inspect lan lww mesh ownership peer predict
+var public = strings.Fields(`clock inspect lan peer predict
 	signaling signaling/lobby signaling/relay signaling/server test/netsim web`)
+
+// unpromised matches what a public package exports only for the core's own use.
+var unpromised = regexp.MustCompile(`^clock\.(Sync|NewSync|Source|ErrProbe)\b`)
 
 var record = flag.Bool("record", false, "add today's API to the baseline")
 
@@ -126,6 +129,7 @@ func TestTheAPIKeepsEveryPromiseInTheBaseline(t *testing.T) {
 	for _, p := range load(t) {
 		today = append(today, features(p)...)
 	}
+	today = slices.DeleteFunc(today, unpromised.MatchString)
 	file, err := os.ReadFile("baseline.txt")
 	if err != nil {
 		t.Fatal(err)
