@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/clock"
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
@@ -52,7 +53,7 @@ func expandTick(near clock.Tick, low uint16) clock.Tick {
 	return near + clock.Tick(int16(low-uint16(near)))
 }
 
-func (s *Streams) read(now time.Duration, writer *mesh.Seat, lowTick uint16, r *wire.Reader) error {
+func (s *Streams) read(now time.Duration, writer *charter.Seat, lowTick uint16, r *wire.Reader) error {
 	present := s.mesh.Tick(now)
 	tick, horizon := expandTick(present, lowTick), present+clock.Tick(s.mesh.TickRate())
 	if writer == nil || tick > horizon || !s.mesh.Clock().Ready() {

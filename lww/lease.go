@@ -50,6 +50,12 @@ func (l *Lease) Keeper() Author {
 	return cmp.Or(l.Holder, l.Origin.Author)
 }
 
+// Transferable reports whether the lease can be granted to another. A pinned entity's can
+// once a host has seized it, to hold in trust until its player is back.
+func (l *Lease) Transferable() bool {
+	return l.Traits.Policy.Movable() || l.Traits.Policy == Pinned && l.Epoch.Term != Term{}
+}
+
 // Cell returns the named component, or nil if it is absent or removed.
 func (l *Lease) Cell(name string) *Cell {
 	if i, ok := l.find(name); ok && l.Cells[i].Component.Value != nil {

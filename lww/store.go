@@ -82,7 +82,7 @@ func (s *Store) apply(tx *Tx, op *Op) {
 	case Despawn:
 		l.kill()
 	case Grant:
-		if !l.Traits.Policy.Movable() || op.To == 0 || op.Size() > maxState+opSize {
+		if !l.Transferable() || op.To == 0 || op.Size() > maxState+opSize {
 			return
 		}
 		l.Epoch.Counter++
@@ -106,7 +106,7 @@ func (s *Store) begin(tx *Tx, op *Op) {
 	holder, policy := tx.Stamp.Author, op.Traits.Policy
 	switch {
 	case op.Kind == Seize:
-		if op.Epoch.Term.Host != holder || op.Epoch.Counter != 0 || op.To == 0 || !policy.Movable() || s.lineage.ancient(op.Epoch.Term) {
+		if op.Epoch.Term.Host != holder || op.Epoch.Counter != 0 || (op.To == 0) != (policy == Shared) || s.lineage.ancient(op.Epoch.Term) {
 			return
 		}
 		holder = op.To

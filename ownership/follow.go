@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/gossip"
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/lww"
-	"github.com/dunlin/dunlin/mesh"
 )
 
 const (
@@ -26,7 +26,7 @@ var ErrNoIDs = errors.New("out of entity ids until the host grants another domai
 // following is how far this peer has caught up with the mesh's charter.
 type following struct {
 	// latest is the last charter seen, and charter the last with which the store has caught up.
-	latest, charter *mesh.Charter
+	latest, charter *charter.Charter
 	// ready is set once this peer has had a seat, the room's time and the world.
 	ready bool
 	// givenUp means that the room has dropped what this peer had pinned.
@@ -35,7 +35,7 @@ type following struct {
 
 // Charter returns the charter on which the store stands, or nil. It trails the
 // mesh's until all of a new term's seizures are here, so that they take effect together.
-func (l *Leases) Charter() *mesh.Charter { return l.charter }
+func (l *Leases) Charter() *charter.Charter { return l.charter }
 
 // Ready reports whether this peer has a domain, the room's time and the world.
 func (l *Leases) Ready() bool { return l.ready }
@@ -61,7 +61,7 @@ func (l *Leases) Follow(now time.Duration) {
 	}
 }
 
-func (l *Leases) notice(c *mesh.Charter) {
+func (l *Leases) notice(c *charter.Charter) {
 	seat := c.Seat(l.self)
 	lost := l.latest != nil && !c.Lineage.Stands(l.latest.Term())
 	dropped := l.ready && !l.givenUp && (seat == nil || seat.Standing.Gone())
@@ -75,14 +75,14 @@ func (l *Leases) notice(c *mesh.Charter) {
 	}
 }
 
-func (l *Leases) settle(now time.Duration, c *mesh.Charter) {
+func (l *Leases) settle(now time.Duration, c *charter.Charter) {
 	old, seat := l.charter, c.Seat(l.self)
 	l.charter = c
 	l.rosterVersion++
 	if old == nil || old.Term() != c.Term() {
 		if l.journal.cut = noCut; seat == nil {
 			l.journal.cut = 0
-		} else if seat.Standing != mesh.Present {
+		} else if seat.Standing != charter.Present {
 			l.journal.cut = seat.Cut
 		}
 		l.store.SetLineage(c.Lineage)
@@ -114,7 +114,7 @@ func (l *Leases) restate(now time.Duration) {
 	}
 	for _, r := range l.heirlooms.list {
 		// Routes take a moment to drop a run that this one has replaced.
-		if seat := l.charter.Seat(r.Live().Holder); seat != nil && seat.Standing == mesh.Replaced || !l.mesh.Reachable(r.Live().Holder) {
+		if seat := l.charter.Seat(r.Live().Holder); seat != nil && seat.Standing == charter.Replaced || !l.mesh.Reachable(r.Live().Holder) {
 			again(r)
 		}
 	}
@@ -153,7 +153,7 @@ func (l *Leases) skip(id lww.ID) {
 func (l *Leases) forget(now time.Duration) {
 	dormantLife := tombstoneLife
 	for _, s := range l.charter.Seats {
-		if s.Standing == mesh.Absent || s.Standing == mesh.Present && !l.mesh.Reachable(s.ID) {
+		if s.Standing == charter.Absent || s.Standing == charter.Present && !l.mesh.Reachable(s.ID) {
 			dormantLife += l.cfg.DropAfter
 			break
 		}
@@ -171,7 +171,7 @@ func (l *Leases) forget(now time.Duration) {
 		}
 		return -1
 	})
-	l.journal.prune(l.store, slices.ContainsFunc(l.charter.Seats, func(s mesh.Seat) bool {
-		return s.Standing == mesh.Absent || s.Standing == mesh.Expired
+	l.journal.prune(l.store, slices.ContainsFunc(l.charter.Seats, func(s charter.Seat) bool {
+		return s.Standing == charter.Absent || s.Standing == charter.Expired
 	}))
 }

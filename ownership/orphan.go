@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/clock"
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 )
@@ -40,7 +41,7 @@ func (l *Leases) oversee(now time.Duration) {
 // lost returns the unreachable members that have a seat in the present, or an orphan.
 func (l *Leases) lost() (lost []mesh.ID) {
 	for _, s := range l.mesh.Charter().Seats {
-		if s.Standing == mesh.Present && !l.mesh.Reachable(s.ID) && !l.mesh.Departed(s.ID) {
+		if s.Standing == charter.Present && !l.mesh.Reachable(s.ID) && !l.mesh.Departed(s.ID) {
 			lost = append(lost, s.ID)
 		}
 	}
@@ -69,7 +70,7 @@ func (l *Leases) orphaned(r *lww.Record) bool {
 // restarted returns the player that has taken a member's place with the same key, or nil.
 func (l *Leases) restarted(id mesh.ID) *Player {
 	c := l.mesh.Charter()
-	if old := c.Seat(id); old != nil && old.Standing == mesh.Replaced {
+	if old := c.Seat(id); old != nil && old.Standing == charter.Replaced {
 		if s := c.Owner(c.Shown(old.Player, old.Domain)); s != nil && s.Player == old.Player {
 			return l.Here(s.ID)
 		}

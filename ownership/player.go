@@ -6,6 +6,7 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 )
@@ -109,7 +110,7 @@ func (l *Leases) Players() []*Player {
 	}
 	l.here, l.hereVersion = nil, l.Version()
 	for _, s := range l.charter.Seats {
-		if p := l.Here(s.ID); p != nil && s.Standing == mesh.Present {
+		if p := l.Here(s.ID); p != nil && s.Standing == charter.Present {
 			l.here = append(l.here, p)
 		}
 	}

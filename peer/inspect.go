@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/space"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
@@ -64,7 +65,7 @@ func (p *Peer) Inspect() Inspection {
 	return in
 }
 
-func (p *Peer) inspect(c *mesh.Charter, r *lww.Record) EntityState {
+func (p *Peer) inspect(c *charter.Charter, r *lww.Record) EntityState {
 	name := func(key lww.ID) Entity {
 		shown, _ := c.Name(key)
 		return Entity(shown)

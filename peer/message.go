@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/ownership"
@@ -89,7 +90,7 @@ func (p *Peer) speaker(id mesh.ID) (Domain, bool) {
 		return d, true
 	}
 	seat := p.room.charter.Seat(id)
-	gone := seat != nil && seat.Standing != mesh.Kicked && (p.node.Departed(id) || !p.node.Reachable(id))
+	gone := seat != nil && seat.Standing != charter.Kicked && (p.node.Departed(id) || !p.node.Reachable(id))
 	return p.domainOf(id, Nobody), gone
 }
 

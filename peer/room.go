@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 )
@@ -23,7 +24,7 @@ type Member struct {
 
 // room is the game's picture of who is here, as of the last Update.
 type room struct {
-	charter *mesh.Charter
+	charter *charter.Charter
 	version uint64
 	// recheckAt is when the next unreachable member is due to be reported as Left.
 	recheckAt time.Duration
@@ -146,7 +147,7 @@ func (p *Peer) reportMembers(now time.Duration, here map[mesh.ID]Domain) {
 		}
 		_, moved := here[id]
 		seat, due := r.charter.Seat(id), r.missedAt[id]+p.cfg.HideAfter
-		gone := p.node.Departed(id) || seat != nil && (seat.Standing == mesh.Left || seat.Standing == mesh.Kicked)
+		gone := p.node.Departed(id) || seat != nil && (seat.Standing == charter.Left || seat.Standing == charter.Kicked)
 		if !moved && !gone && now < due {
 			r.recheckAt = min(r.recheckAt, due)
 			continue
@@ -177,7 +178,7 @@ func (p *Peer) domainOf(id mesh.ID, otherwise Domain) Domain {
 	return shownDomain(p.room.charter, id, otherwise)
 }
 
-func shownDomain(c *mesh.Charter, id lww.Author, otherwise Domain) Domain {
+func shownDomain(c *charter.Charter, id lww.Author, otherwise Domain) Domain {
 	if c != nil && c.Seat(id) != nil {
 		return c.Shown(c.Seat(id).Player, c.Seat(id).Domain)
 	}

@@ -3,7 +3,7 @@ package peer
 import (
 	"slices"
 
-	"github.com/dunlin/dunlin/mesh"
+	"github.com/dunlin/dunlin/internal/core/charter"
 )
 
 // State is how a peer stands with its room.
@@ -40,8 +40,8 @@ func (p *Peer) setState(s State) {
 
 func (p *Peer) standing() State {
 	r := &p.room
-	expected := slices.ContainsFunc(r.charter.Seats, func(s mesh.Seat) bool {
-		return s.ID != p.self && !s.Standing.Gone() && !p.node.Departed(s.ID) && (s.Standing != mesh.Present || !p.node.Reachable(s.ID))
+	expected := slices.ContainsFunc(r.charter.Seats, func(s charter.Seat) bool {
+		return s.ID != p.self && !s.Standing.Gone() && !p.node.Departed(s.ID) && (s.Standing != charter.Present || !p.node.Reachable(s.ID))
 	})
 	switch {
 	case p.url == "":

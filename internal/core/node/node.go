@@ -10,6 +10,7 @@ import (
 
 	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/gossip"
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
@@ -56,7 +57,7 @@ type Node struct {
 	offences offences
 	watch    func(author mesh.ID, seq uint64)
 	// followed and settled are the last charters logged.
-	followed, settled *mesh.Charter
+	followed, settled *charter.Charter
 
 	// now is the time of the last input.
 	now, sparesAt time.Duration

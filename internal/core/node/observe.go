@@ -3,6 +3,7 @@ package node
 import (
 	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/gossip"
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/link"
 	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/lww"
@@ -61,7 +62,7 @@ func (n *Node) logCharters() {
 	}
 }
 
-func (n *Node) logCharter(what string, last **mesh.Charter, c *mesh.Charter) {
+func (n *Node) logCharter(what string, last **charter.Charter, c *charter.Charter) {
 	if *last == c {
 		return
 	}
@@ -73,9 +74,9 @@ func (n *Node) logCharter(what string, last **mesh.Charter, c *mesh.Charter) {
 			host = s.Domain
 		}
 		switch s.Standing {
-		case mesh.Present:
+		case charter.Present:
 			present = append(present, s.Domain)
-		case mesh.Absent:
+		case charter.Absent:
 			absent = append(absent, s.Domain)
 		}
 	}

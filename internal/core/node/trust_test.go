@@ -135,36 +135,6 @@ func TestAWriteFromTheFutureWaitsForItsTick(t *testing.T) {
 	}
 }
 
-func TestAPretenderCannotShrinkTheRoomToItself(t *testing.T) {
-	for name, keep := range map[string]func(s stage) []mesh.ID{
-		"alone":             func(s stage) []mesh.ID { return []mesh.ID{s.troll.ID()} },
-		"ahead of the host": func(s stage) []mesh.ID { return []mesh.ID{s.troll.ID(), s.host.ID()} },
-	} {
-		for _, rank := range []int{1, 3} {
-			t.Run(fmt.Sprint(name, ", admitted as number ", rank), func(t *testing.T) {
-				s := newStage(t, 4)
-				s.troll = s.members[rank]
-				charter := s.troll.Charter()
-				charter.Seats = nil
-				for _, id := range keep(s) {
-					seat := *charter.Seat(id)
-					if id != s.troll.ID() {
-						seat.Standing = mesh.Absent
-					}
-					charter.Seats = append(charter.Seats, seat)
-				}
-				s.troll.commit(lww.Op{Kind: lww.Seize, ID: s.wolf, Epoch: lww.Epoch{Term: s.troll.NextTerm()}, To: s.troll.ID(), Traits: &lww.Traits{Policy: lww.Request}})
-				s.troll.OpenTerm(s.now, s.troll.Position)
-				for range 80 {
-					if s.run(100 * time.Millisecond); s.host.Charter().Host != s.host.ID() || s.host.lease(s.wolf).Holder != s.host.ID() {
-						t.Fatal("the host has given way")
-					}
-				}
-			})
-		}
-	}
-}
-
 func TestValidationGivesOneWorldWhateverTheOrderOfArrival(t *testing.T) {
 	noGold := func(c *node.Config) {
 		c.Validate = func(_ string, value []byte) error {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/lww"
-	"github.com/dunlin/dunlin/mesh"
 )
 
 const (
@@ -42,10 +42,10 @@ func steal(c *Cheater) trick {
 	}}
 }
 
-// usurp seizes as a host would, and signs the charter to match. If alone, that charter seats nobody else.
+// usurp seizes as a host would, and signs the current to match. If alone, that current seats nobody else.
 func (c *Cheater) usurp(now time.Duration, r *lww.Record, alone bool) {
-	if charter := c.node.Charter(); alone {
-		charter.Seats = slices.DeleteFunc(slices.Clone(charter.Seats), func(s mesh.Seat) bool { return s.ID != c.node.ID() })
+	if current := c.node.Charter(); alone {
+		current.Seats = slices.DeleteFunc(slices.Clone(current.Seats), func(s charter.Seat) bool { return s.ID != c.node.ID() })
 	}
 	c.commit(now, c.seizure(now, r, c.node.NextTerm()))
 	c.node.OpenTerm(now, c.node.Position)

@@ -7,30 +7,12 @@ import (
 )
 
 // Each defence comes with a cheat that it stops, and the check that fails without it.
-var defences = []struct {
+type defence struct {
 	off        Bug
 	how, check string
-}{
-	{Bug{"clocks are averaged with no vote", "clock", "Sync.average", `
-		votes, _ := s.gather()
-		sum := s.goal
-		for _, v := range votes { sum += v }
-		s.aim(sum / time.Duration(len(votes)+1))
-		return`}, "clock", "clock.spread_ms.p99"},
-	{Bug{"signatures are not checked", "mesh", "Mesh.Verify", `return true`}, "forge", "cheats.succeeded"},
-	{Bug{"a write needs no lease", "lww", "Store.apply", `
-		if r := s.records[op.ID]; op.Kind == Set && r != nil && r.Live() != nil {
-			for _, c := range op.Components { r.Live().write(Cell{Component: c, By: tx.Stamp}) }
-			s.changed(r)
-			return
-		}`}, "steal", "cheats.succeeded"},
-	{Bug{"any later term is obeyed", "mesh", "Mesh.obeys", `
-		if m.law.charter != nil && c.Term().Number > m.law.charter.Term().Number { return true }`}, "steal", "cheats.succeeded"},
-	{Bug{"a write need not wait for its tick", "gossip", "Gossip.excused", `return true`}, "steal", "cheats.succeeded"},
-	{Bug{"there are no quotas", "gossip", "quota.spend", `return`}, "flood", "transactions.latency_ms.p99"},
-	{Bug{"routes keep a neighbour that does not relay", "mesh", "Mesh.Shun", `return`}, "drop", "streams.near_age_ms.p99"},
-	{Bug{"lengths are believed", "internal/core/wire", "Reader.Take", `_ = r.rest[:n]`}, "garbage", "panic"},
 }
+
+var defences = slices.Concat(meshDefences, gossipDefences, charterDefences)
 
 const cheating = `
 peers: 12

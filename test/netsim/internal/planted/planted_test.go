@@ -10,35 +10,12 @@ import (
 var swarm = flag.Bool("swarm", false, "also count the seeds that the swarm takes to catch each bug")
 
 // Each bug comes with the invariant that must catch it, and a scenario that needs what it breaks.
-var cases = []struct {
+type plantedCase struct {
 	Bug
 	invariant, scenario string
-}{
-	{
-		Bug{"a grant carries the stored state, not the streamed one", "ownership", "Leases.grant", `
-			op := lww.Op{Kind: lww.Grant, ID: r.ID, Epoch: r.Live().Epoch, To: to}
-			for _, cell := range r.Live().Cells { op.Components = append(op.Components, cell.Component) }
-			return op`},
-		"ownership.lost_steps", "{peers: 3, duration: 10s, world: {size: 100, npcs: 5}}",
-	},
-	{
-		Bug{"the last write to arrive wins", "lww", "Lease.compareVersions", `return 1`},
-		"converged", "{peers: 5, duration: 5s, network: {latency: 100ms}, world: {npcs: 0, shared: 20, transactions: 60}}",
-	},
-	{
-		Bug{"a newcomer starts on its own clock", "clock", "Sync.enter", `correction = 0`},
-		"clock.backward_ticks", "{peers: 5, duration: 6s, clocks: {offset: 10s}, world: {npcs: 0}}",
-	},
-	{
-		Bug{"gaps in logs are not repaired", "gossip", "Gossip.repair", `return`},
-		"transactions.lost", "{peers: 3, duration: 10s, world: {npcs: 0, transactions: 10}, events: [{at: 4s, cut: [1], to: [2]}]}",
-	},
-	{
-		Bug{"the smaller side wins", "mesh", "Mesh.outweighs", `
-			if x, y := len(m.followers(a)), len(m.followers(b)); x != y { return x < y }`},
-		"ownership.majority_overwritten", "{peers: 4, duration: 22s, world: {npcs: 5}, events: [{at: 6s, partition: [3, rest]}, {at: 12s, heal: true}]}",
-	},
 }
+
+var cases = slices.Concat(meshCases, gossipCases, charterCases)
 
 func TestNetsimCatchesPlantedBugs(t *testing.T) {
 	// Digests would mend what the broken merge does, so it comes without them.

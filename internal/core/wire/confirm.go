@@ -1,0 +1,4 @@
+package wire
+
+// The messages of confirmed state start at 0x60.
+var confirmNames = map[Type]string{}

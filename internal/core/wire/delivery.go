@@ -1,0 +1,16 @@
+package wire
+
+// The messages that games send each other.
+const (
+	Call Type = 0x50 + iota
+	CallReply
+	Note
+	NoteAll
+)
+
+var deliveryNames = map[Type]string{
+	Call:      "call",
+	CallReply: "call-reply",
+	Note:      "note",
+	NoteAll:   "note-all",
+}

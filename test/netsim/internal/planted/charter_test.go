@@ -1,0 +1,21 @@
+package planted
+
+var charterCases = []plantedCase{
+	{
+		Bug{"a grant carries the stored state, not the streamed one", "ownership", "Leases.grant", `
+			op := lww.Op{Kind: lww.Grant, ID: r.ID, Epoch: r.Live().Epoch, To: to}
+			for _, cell := range r.Live().Cells { op.Components = append(op.Components, cell.Component) }
+			return op`},
+		"ownership.lost_steps", "{peers: 3, duration: 10s, world: {size: 100, npcs: 5}}",
+	},
+	{
+		Bug{"the smaller side wins", "mesh", "Mesh.outweighs", `
+			if x, y := len(m.followers(a)), len(m.followers(b)); x != y { return x < y }`},
+		"ownership.majority_overwritten", "{peers: 4, duration: 22s, world: {npcs: 5}, events: [{at: 6s, partition: [3, rest]}, {at: 12s, heal: true}]}",
+	},
+}
+
+var charterDefences = []defence{
+	{Bug{"any later term is obeyed", "mesh", "Mesh.obeys", `
+		if m.law.charter != nil && c.Term().Number > m.law.charter.Term().Number { return true }`}, "steal", "cheats.succeeded"},
+}

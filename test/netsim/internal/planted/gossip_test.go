@@ -1,0 +1,23 @@
+package planted
+
+var gossipCases = []plantedCase{
+	{
+		Bug{"the last write to arrive wins", "lww", "Lease.compareVersions", `return 1`},
+		"converged", "{peers: 5, duration: 5s, network: {latency: 100ms}, world: {npcs: 0, shared: 20, transactions: 60}}",
+	},
+	{
+		Bug{"gaps in logs are not repaired", "gossip", "Gossip.repair", `return`},
+		"transactions.lost", "{peers: 3, duration: 10s, world: {npcs: 0, transactions: 10}, events: [{at: 4s, cut: [1], to: [2]}]}",
+	},
+}
+
+var gossipDefences = []defence{
+	{Bug{"a write needs no lease", "lww", "Store.apply", `
+		if r := s.records[op.ID]; op.Kind == Set && r != nil && r.Live() != nil {
+			for _, c := range op.Components { r.Live().write(Cell{Component: c, By: tx.Stamp}) }
+			s.changed(r)
+			return
+		}`}, "steal", "cheats.succeeded"},
+	{Bug{"a write need not wait for its tick", "gossip", "Gossip.excused", `return true`}, "steal", "cheats.succeeded"},
+	{Bug{"there are no quotas", "gossip", "quota.spend", `return`}, "flood", "transactions.latency_ms.p99"},
+}
