@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// DefaultQueue is how much traffic an uplink holds before it drops packets.
+// DefaultQueue is how much traffic an uplink or a downlink holds before it drops packets.
 const DefaultQueue = 250 * time.Millisecond
 
 // Conditions describe the whole network.
@@ -26,28 +26,32 @@ type Conditions struct {
 	Loss, Duplicate, Blocked float64
 	// Burst is the mean length of a run of losses. Up to 1, they are independent.
 	Burst float64
-	// Uplink is each site's bytes a second. Zero is unlimited.
-	Uplink int
-	// Queue bounds the wait for the uplink. Zero means [DefaultQueue].
+	// Uplink and Downlink are each site's bytes a second. Zero is unlimited.
+	Uplink, Downlink int
+	// Queue bounds the wait for either. Zero means [DefaultQueue].
 	Queue time.Duration
 }
 
 // Access is one site's own connection. Its delay and loss come on top of the
-// network's, in both directions, and its uplink replaces the network's.
+// network's, in both directions, and its rates replace the network's.
 type Access struct {
-	Latency, Jitter time.Duration
-	Loss            float64
-	Uplink          int
+	Latency, Jitter  time.Duration
+	Loss             float64
+	Uplink, Downlink int
+	// MTU, unless zero, is the largest IP packet that gets through. Larger ones vanish.
+	MTU int
+	// Browser makes the site's links use the data channel.
+	Browser bool
 	// StrictNAT keeps the site from linking with another that has it too.
 	StrictNAT bool
 }
 
 type site struct {
 	Access
-	x, y   float64
-	side   int
-	busy   time.Duration // when the uplink will have sent all that it holds
-	losing []bool        // by destination: a run of losses is under way
+	x, y     float64
+	side     int
+	up, down bottleneck
+	losing   []bool // by destination: a run of losses is under way
 }
 
 // Model is a network. It is not safe for concurrent use.

@@ -15,15 +15,42 @@ type Fate struct {
 	At [2]time.Duration
 }
 
-// Send decides the fate of a packet of size bytes, headers included.
+// bottleneck is a line of limited rate behind a queue that drops at its tail.
+type bottleneck struct {
+	idleAt time.Duration // when it will have sent all that it holds
+}
+
+// pass returns when a packet is through, or false if the queue is full.
+func (b *bottleneck) pass(now time.Duration, size, rate int, queue time.Duration) (time.Duration, bool) {
+	if rate == 0 {
+		return now, true
+	}
+	if b.idleAt-now > cmp.Or(queue, DefaultQueue) {
+		return 0, false
+	}
+	b.idleAt = max(b.idleAt, now) + time.Duration(size)*time.Second/time.Duration(rate)
+	return b.idleAt, true
+}
+
+// Receive takes a packet that has crossed the network through its site's downlink.
+// It returns when the site has it, or false if the queue was full. Call it at
+// the time of arrival, since packets queue in the order in which they arrive.
+func (m *Model) Receive(now time.Duration, to, size int) (time.Duration, bool) {
+	s, c := m.site(to), &m.conditions
+	return s.down.pass(now, size, cmp.Or(s.Downlink, c.Downlink), c.Queue)
+}
+
+// Fits reports whether an IP packet of this size can pass between two sites.
+func (m *Model) Fits(a, b, size int) bool {
+	return size <= cmp.Or(m.site(a).MTU, size) && size <= cmp.Or(m.site(b).MTU, size)
+}
+
+// Send decides the fate of a packet of size bytes, headers included, as far as the receiver's downlink.
 func (m *Model) Send(now time.Duration, from, to, size int) Fate {
 	a, b, c := m.site(from), m.site(to), &m.conditions
-	if rate := cmp.Or(a.Uplink, c.Uplink); rate > 0 {
-		if a.busy-now > cmp.Or(c.Queue, DefaultQueue) {
-			return Fate{}
-		}
-		a.busy = max(a.busy, now) + time.Duration(size)*time.Second/time.Duration(rate)
-		now = a.busy
+	now, queued := a.up.pass(now, size, cmp.Or(a.Uplink, c.Uplink), c.Queue)
+	if !queued {
+		return Fate{}
 	}
 	fate := Fate{Sent: true}
 	if !m.Carries(from, to) || m.lose(a, to, c.Loss+a.Loss+b.Loss-overlap(c.Loss, a.Loss, b.Loss)) {

@@ -44,7 +44,7 @@ func (h *Host) Answer(link mesh.LinkID) { h.newEnd(link) }
 
 func (h *Host) newEnd(link mesh.LinkID) *end {
 	h.net.session++
-	e := &end{host: h, link: link, session: h.net.session}
+	e := &end{host: h, link: link, session: h.net.session, address: h.address}
 	h.ends[link], h.net.ends[e.session] = e, e
 	h.net.loop.After(iceTimeout, func() {
 		if !e.open {
@@ -105,6 +105,8 @@ func (e *end) connect() {
 		return
 	}
 	e.connecting, other.connecting = true, true
+	e.carrier = e.host.net.carrier(e.host, other.host)
+	other.carrier = e.carrier
 	e.fly(flights)
 }
 

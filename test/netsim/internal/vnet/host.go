@@ -33,6 +33,7 @@ type Host struct {
 	socket  *socket
 	ends    map[mesh.LinkID]*end
 	sent    uint64
+	address int // counts its changes of address
 
 	alarm time.Duration // the true time of the earliest wake-up in the loop
 	dead  bool
@@ -99,6 +100,15 @@ func (h *Host) Kill() {
 	h.hangUp()
 	for _, e := range h.ends {
 		e.forget()
+	}
+}
+
+// Roam gives the host a new address, as a phone gets on leaving Wi-Fi. Nothing
+// tells it so: its links go silent for good, and its socket until a keep-alive fails.
+func (h *Host) Roam() {
+	h.address++
+	if h.socket != nil {
+		h.socket.strand()
 	}
 }
 

@@ -13,6 +13,9 @@ type end struct {
 	link    mesh.LinkID
 	session uint64
 	other   *end
+	carrier carrier
+	// address is the host's when the connection began. ICE never learns of another.
+	address int
 
 	offers, described, hasCandidate bool
 	connecting, open, closed        bool
@@ -46,6 +49,9 @@ func (e *end) transmit(size int) netmodel.Fate {
 	if fate.Sent {
 		h.sent += uint64(size)
 	}
+	if e.address != h.address || e.other.address != e.other.host.address {
+		fate.Copies = 0
+	}
 	return fate
 }
 
@@ -60,7 +66,7 @@ func (h *Host) Close(link mesh.LinkID) {
 	if !e.open {
 		return
 	}
-	if fate := e.transmit(PacketOverhead); fate.Copies > 0 {
+	if fate := e.transmit(e.carrier.overhead); fate.Copies > 0 {
 		n, other := h.net, e.other
 		n.loop.After(fate.At[0]+n.model.Jitter(h.site, other.host.site)-n.loop.Now(), func() {
 			if !other.host.frozen {
@@ -78,10 +84,13 @@ func (h *Host) Send(link mesh.LinkID, packet []byte) bool {
 		return false
 	}
 	n.record(h.site, e.other.host.site, packet)
-	fate := e.transmit(len(packet) + PacketOverhead)
+	fate := e.transmit(len(packet) + e.carrier.overhead)
+	if !n.model.Fits(h.site, e.other.host.site, len(packet)+e.carrier.headers) {
+		return true
+	}
 	for _, at := range fate.At[:fate.Copies] {
 		d := n.datagram()
-		d.to, d.data = e.other, append(d.data[:0], packet...)
+		d.to, d.data, d.queued = e.other, append(d.data[:0], packet...), false
 		n.loop.At(at, d)
 	}
 	return true
@@ -91,6 +100,8 @@ func (h *Host) Send(link mesh.LinkID, packet []byte) bool {
 type datagram struct {
 	to   *end
 	data []byte
+	// queued is set once it has joined the queue for the receiver's downlink.
+	queued bool
 }
 
 func (n *Network) datagram() *datagram {
@@ -105,6 +116,19 @@ func (n *Network) datagram() *datagram {
 
 func (d *datagram) Fire() {
 	e, h := d.to, d.to.host
+	if !d.queued {
+		d.queued = true
+		now := h.net.loop.Now()
+		at, ok := h.net.model.Receive(now, h.site, len(d.data)+e.carrier.overhead)
+		if !ok {
+			h.net.recycle(d)
+			return
+		}
+		if at > now {
+			h.net.loop.At(at, d)
+			return
+		}
+	}
 	if h.suspended && !h.frozen && !e.closed && h.buffered < receiveBuffer {
 		h.buffered++
 		h.backlog = append(h.backlog, d.Fire)
@@ -117,7 +141,11 @@ func (d *datagram) Fire() {
 			h.arm()
 		}
 	}
+	h.net.recycle(d)
+}
+
+func (n *Network) recycle(d *datagram) {
 	clear(d.data) // a machine that kept the slice must not get away with it
 	d.to = nil
-	h.net.spare = append(h.net.spare, d)
+	n.spare = append(n.spare, d)
 }

@@ -15,10 +15,6 @@ import (
 	"github.com/dunlin/dunlin/test/netsim/internal/netmodel"
 )
 
-// PacketOverhead is what a datagram costs beyond its payload: IP, UDP, DTLS and
-// SCTP headers, and SCTP's acknowledgements.
-const PacketOverhead = 145
-
 // rememberedSignatures bounds each of the two generations of checked signatures.
 const rememberedSignatures = 1 << 15
 

@@ -15,12 +15,15 @@ const (
 	// tcpRetransmit is what a lost segment costs, and maxRetransmits how often it can in a row.
 	tcpRetransmit  = 200 * time.Millisecond
 	maxRetransmits = 5
+	// keepAliveTimeout is how long either end takes to notice that a socket has gone silent.
+	keepAliveTimeout = 3 * time.Second
 	// serverSite stands for the server in the trace hash.
 	serverSite = -1
 )
 
 var (
 	errRefused = errors.New("connection refused")
+	errSilent  = errors.New("the signal server stopped answering")
 	errReset   = errors.New("connection reset by the signal server")
 )
 
@@ -36,6 +39,7 @@ type socket struct {
 	host     *Host
 	id, room string
 	up, down time.Duration // when the last frame each way arrives
+	stranded bool          // its host has changed address
 }
 
 // SetSignal starts or stops the signal server. Stopping it ends every socket.
@@ -76,7 +80,7 @@ func (h *Host) Dial() {
 // Tell implements [mesh.Network].
 func (h *Host) Tell(to string, data []byte) {
 	s, n := h.socket, h.net
-	if s == nil {
+	if s == nil || s.stranded {
 		return
 	}
 	data = bytes.Clone(data)
@@ -107,6 +111,20 @@ func (h *Host) hangUp() {
 	})
 }
 
+// strand silences a socket both ways, until each end gives up on it.
+func (s *socket) strand() {
+	h := s.host
+	s.stranded = true
+	h.net.loop.After(keepAliveTimeout, func() {
+		h.input(func(now time.Duration) {
+			if h.socket == s {
+				h.hangUp()
+				h.machine.SocketClosed(now, errSilent, false)
+			}
+		})
+	})
+}
+
 func (s *socket) fail(err error) {
 	s.toClient(func(now time.Duration) {
 		s.host.socket = nil
@@ -125,7 +143,7 @@ func (s *socket) toClient(call func(now time.Duration)) {
 	s.down = max(s.down, l.Now()+s.delay())
 	l.After(s.down-l.Now(), func() {
 		s.host.input(func(now time.Duration) {
-			if s.host.socket == s {
+			if s.host.socket == s && !s.stranded {
 				call(now)
 			}
 		})

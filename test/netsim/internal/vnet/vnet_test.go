@@ -96,7 +96,7 @@ func TestALinkTakesSignalingAndFourRoundTrips(t *testing.T) {
 	a.Send(1, make([]byte, 100))
 	a.Close(1)
 	run(n, time.Second)
-	if got := a.BytesSent() - before; b.packets != 1 || got != 100+2*PacketOverhead {
+	if got := a.BytesSent() - before; b.packets != 1 || got != uint64(100+2*native.overhead) {
 		t.Errorf("%d packets arrived for %d bytes", b.packets, got)
 	}
 	wantLog(t, a, "opened", "linked")
@@ -217,5 +217,61 @@ func TestAPacketAllocatesNothing(t *testing.T) {
 	packet := make([]byte, 200)
 	if allocs := testing.AllocsPerRun(100, func() { a.Send(1, packet); run(n, 60*ms) }); allocs != 0 {
 		t.Errorf("%v allocations for each packet", allocs)
+	}
+}
+
+func TestALinkWithABrowserCostsADataChannel(t *testing.T) {
+	n, a, _ := pair(1, steady)
+	n.model.SetAccess(1, netmodel.Access{Browser: true})
+	run(n, time.Second)
+	before := a.BytesSent()
+	a.Send(1, make([]byte, 100))
+	if got := a.BytesSent() - before; got != 245 {
+		t.Errorf("100 bytes cost %d, want 245", got)
+	}
+}
+
+func TestADownlinkPacesWhatArrivesAndDropsTheRest(t *testing.T) {
+	n, a, b := pair(1, steady)
+	run(n, time.Second)
+	n.model.SetAccess(1, netmodel.Access{Downlink: 100_000})
+	for range 100 {
+		a.Send(1, make([]byte, 1000-native.overhead))
+	}
+	run(n, 150*ms)
+	if b.packets != 10 {
+		t.Errorf("%d packets came through in 100 ms, want 10", b.packets)
+	}
+	run(n, time.Second)
+	if b.packets != 26 {
+		t.Errorf("%d packets came through in all, want one and a queue of 25", b.packets)
+	}
+}
+
+func TestANarrowPathDropsOnlyLargePackets(t *testing.T) {
+	n, a, b := pair(1, steady)
+	n.model.SetAccess(1, netmodel.Access{MTU: 1000})
+	run(n, time.Second)
+	a.Send(1, make([]byte, 1000-native.headers))
+	a.Send(1, make([]byte, 1001-native.headers))
+	run(n, time.Second)
+	if b.packets != 1 {
+		t.Errorf("%d packets arrived, want 1", b.packets)
+	}
+}
+
+func TestANewAddressSilencesLinksAndThenEndsTheSocket(t *testing.T) {
+	n, a, b := pair(1, steady)
+	run(n, time.Second)
+	a.Roam()
+	a.Send(1, []byte{1})
+	b.Send(1, []byte{1})
+	run(n, time.Second)
+	wantLog(t, a, "opened", "linked")
+	run(n, keepAliveTimeout)
+	wantLog(t, a, "opened", "linked", "closed")
+	wantLog(t, b, "opened", "linked", "left")
+	if a.packets+b.packets != 0 {
+		t.Errorf("%d packets crossed a link to an old address", a.packets+b.packets)
 	}
 }
