@@ -137,6 +137,7 @@ func (r *Room) resolve(e *scenario.Event, who roles) *scenario.Event {
 func (r *Room) strike(event *scenario.Event, who roles) {
 	e := r.resolve(event, who)
 	r.Observer.Mark(e.String())
+	r.touch(e)
 	each := func(s scenario.Selection, f func(*Player)) {
 		for _, number := range s.Numbers(0) {
 			f(r.Players[number])
@@ -171,6 +172,16 @@ func (r *Room) strike(event *scenario.Event, who roles) {
 		each(e.Access.Peers, func(p *Player) {
 			r.stage.Change(func() { r.model.SetAccess(p.Number, e.Access.Over(r.model.Access(p.Number))) })
 		})
+	}
+}
+
+// touch tells the observer whom an event affects. A partition and a change of the whole network affect everyone.
+func (r *Room) touch(e *scenario.Event) {
+	for _, p := range r.Players {
+		named := slices.ContainsFunc(e.Selections(), func(s *scenario.Selection) bool { return slices.Contains(s.Numbers(0), p.Number) })
+		if named || e.Partition != nil || e.Network != nil {
+			r.Observer.Touch(p.Number)
+		}
 	}
 }
 

@@ -55,6 +55,7 @@ func Run(ctx context.Context, s *scenario.Scenario, options Options) (*report.Re
 		room.Observer.Mark("the workload stops")
 		room.Calm()
 		dispute := room.Agree(ctx, game.Dispute)
+		game.Conclude()
 		room.Observer.Conclude(dispute, room.Now()-s.Duration)
 	})
 	if err := ctx.Err(); err != nil {

@@ -74,12 +74,15 @@ type Observer struct {
 	leases  leases
 	history *history
 	joins   report.Histogram
+	touched map[int]bool // the peers that an event has named, by number
+	// reporters add the figures of a workload's own books.
+	reporters []func(*report.Report)
 }
 
 // New returns an observer of an empty room.
 func New(config Config) *Observer {
 	s := config.Scenario
-	o := &Observer{Config: config, authors: map[mesh.ID]*Subject{}, readyAt: map[int]time.Duration{}}
+	o := &Observer{Config: config, authors: map[mesh.ID]*Subject{}, readyAt: map[int]time.Duration{}, touched: map[int]bool{}}
 	o.links.halfOpen = map[string]*linkEnd{}
 	o.upload.payload = map[string]*uint64{}
 	o.report = report.Report{
@@ -142,6 +145,9 @@ func (o *Observer) Report() *report.Report {
 	o.reportClocks()
 	o.reportUpload()
 	o.reportLeases()
+	for _, add := range o.reporters {
+		add(r)
+	}
 	if o.history != nil {
 		r.History = &o.history.History
 	}

@@ -80,17 +80,24 @@ func (s *Subject) Retried(err error) {
 func (s *Subject) Updated(events []peer.Event) {
 	s.framedAt = s.o.Now()
 	s.checkTick(events)
+	s.checkSeizures(events)
 }
 
 // Late reports whether a tick has passed since the subject's last Update.
 func (s *Subject) Late() bool { return s.o.Now()-s.framedAt > s.o.tickLength() }
 
 // Stall notes that the game loop has stopped, or goes on.
-func (s *Subject) Stall(stalled bool) { s.stalled = stalled }
+func (s *Subject) Stall(stalled bool) {
+	if stalled {
+		s.o.Touch(s.number)
+	}
+	s.stalled = stalled
+}
 
 // Suspend notes that the process has stopped, or goes on.
 func (s *Subject) Suspend(suspended bool) {
 	if suspended {
+		s.o.Touch(s.number)
 		s.o.Splitting()
 	} else if s.o.Network.Whole() {
 		s.o.openContests()

@@ -78,7 +78,23 @@ type Report struct {
 		FlapShare           Measure      `json:"flap_share"`
 		MajorityOverwritten int          `json:"majority_overwritten"`
 		AvatarsReplaced     int          `json:"avatars_replaced"`
+		NeedlessSeizures    int          `json:"needless_seizures"`
 	} `json:"ownership"`
+
+	Economy struct {
+		Confirmed  int          `json:"confirmed"`
+		Refused    int          `json:"refused"`
+		LatencyMS  Distribution `json:"latency_ms"`
+		Duplicated int          `json:"duplicated"`
+		Lost       int          `json:"lost"`
+		Undecided  int          `json:"undecided"`
+	} `json:"economy"`
+
+	Messages struct {
+		Sent       int `json:"sent"`
+		Lost       int `json:"lost"`
+		OutOfOrder int `json:"out_of_order"`
+	} `json:"messages"`
 
 	// History is kept only for a page.
 	History *History `json:"-"`

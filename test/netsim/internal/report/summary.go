@@ -31,6 +31,7 @@ func (r *Report) timings() []timing {
 		{"transaction latency", r.Transactions.LatencyMS},
 		{"stream age, near", r.Streams.NearAgeMS},
 		{"stream age, far", r.Streams.FarAgeMS},
+		{"confirmation", r.Economy.LatencyMS},
 		{"clock spread", r.Clock.SpreadMS},
 		{"handoff gap", r.Ownership.GapMS},
 		{"orphan adopted", r.Ownership.OrphanMS},
@@ -52,7 +53,7 @@ func (r *Report) facts() [][2]string {
 		world = fmt.Sprintf("agreed %.0f ms after the workload stopped", r.ConvergeMS.Value)
 	}
 	own := &r.Ownership
-	return [][2]string{
+	facts := [][2]string{
 		{"world", world},
 		{"mesh", fmt.Sprintf("%d links, degree up to %d, routes up to %d hops", r.Mesh.Links, r.Mesh.MaxDegree, r.Mesh.MaxHops)},
 		{"upload", fmt.Sprintf("%s kB/s mean, %s kB/s max, %s packets/s",
@@ -61,8 +62,17 @@ func (r *Report) facts() [][2]string {
 			r.Transactions.Sent, r.Transactions.Lost, r.Transactions.Redundancy.format("%.3f", 1))},
 		{"clock", fmt.Sprintf("rate error %s ppm, %d backward ticks", r.Clock.RateErrorPPM.format("%.0f", 1), r.Clock.BackwardTicks)},
 		{"handoffs", fmt.Sprintf("%d, of which %d flapped; nearest player held %s", own.Handoffs, own.Flaps, own.NearestShare.format("%.1f%%", 100))},
-		{"ownership", fmt.Sprintf("%d double writes, %d lost steps, %d overwritten by a minority", own.DoubleWrites, own.LostSteps, own.MajorityOverwritten)},
+		{"ownership", fmt.Sprintf("%d double writes, %d lost steps, %d overwritten by a minority, %d needless seizures",
+			own.DoubleWrites, own.LostSteps, own.MajorityOverwritten, own.NeedlessSeizures)},
 	}
+	if m := &r.Messages; m.Sent > 0 {
+		facts = append(facts, [2]string{"messages", fmt.Sprintf("%d sent, %d lost, %d out of order", m.Sent, m.Lost, m.OutOfOrder)})
+	}
+	if e := &r.Economy; e.Confirmed+e.Refused+e.Undecided > 0 {
+		facts = append(facts, [2]string{"economy", fmt.Sprintf("%d confirmed, %d refused, %d undecided; %d duplicated, %d lost",
+			e.Confirmed, e.Refused, e.Undecided, e.Duplicated, e.Lost)})
+	}
+	return facts
 }
 
 func (m Measure) format(verb string, scale float64) string {

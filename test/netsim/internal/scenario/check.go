@@ -45,7 +45,7 @@ func (s *Scenario) Check() error {
 
 func (s *Scenario) checkSizes() error {
 	w := &s.World
-	entities := w.NPCs + w.Shared + w.Items + s.Peers*(1+w.Litter)
+	entities := w.NPCs + w.Shared + w.Items + w.Economy + s.Peers*(1+w.Litter)
 	switch {
 	case s.Warmup > s.Duration:
 		return s.Errorf(&s.Origin, "warmup", "%v is longer than the duration, %v", s.Warmup, s.Duration)
@@ -120,6 +120,8 @@ func (e *Event) checkPeers(peers int) error {
 		return errors.New("needs \"peers\"")
 	case e.Access != nil && e.Access.NAT != "":
 		return errors.New("a NAT cannot change in mid-run; set it under the scenario's own \"access\"")
+	case e.Access != nil && e.Access.Browser != nil:
+		return errors.New("a peer cannot become a browser in mid-run; set it under the scenario's own \"access\"")
 	}
 	placed := map[int]bool{}
 	for _, side := range e.Partition {

@@ -52,7 +52,7 @@ func (Signal) choices() []string { return []string{string(Up), string(Down)} }
 type Cheat string
 
 func (Cheat) choices() []string {
-	return []string{"clock", "forge", "steal", "flood", "drop", "garbage"}
+	return []string{"clock", "forge", "steal", "flood", "drop", "garbage", "snapshot", "repair", "sybil", "impersonate"}
 }
 
 // Action is the key of what the event does, such as "crash".

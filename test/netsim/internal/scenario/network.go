@@ -40,7 +40,8 @@ type Network struct {
 	Burst        *float64       `key:"burst" range:"0..10000" doc:"The mean length of a run of lost packets."`
 	Duplicate    *Share         `key:"duplicate" doc:"The share of packets that arrive twice."`
 	Uplink       *Rate          `key:"uplink" doc:"For each peer. 0 is unlimited."`
-	Queue        *time.Duration `key:"queue" range:"1ms..1m" doc:"The longest wait for an uplink, past which it drops packets. The default is 250ms."`
+	Downlink     *Rate          `key:"downlink" doc:"For each peer. 0 is unlimited."`
+	Queue        *time.Duration `key:"queue" range:"1ms..1m" doc:"The longest wait for an uplink or a downlink, past which it drops packets. The default is 250ms."`
 	BlockedPairs *Share         `key:"blocked_pairs" doc:"The share of pairs that can never link, as behind strict NATs."`
 }
 
@@ -65,12 +66,14 @@ func (n *Network) Over(c netmodel.Conditions) netmodel.Conditions {
 
 // Access changes some peers' own connections. What it leaves nil stays as it was.
 type Access struct {
-	Peers   Selection      `key:"peers" doc:"Whose connection this is."`
-	Latency *time.Duration `key:"latency" range:"0s..1m" doc:"Added to every path to and from the peer."`
-	Jitter  *time.Duration `key:"jitter" range:"0s..1m" doc:"Added to the network's jitter."`
-	Loss    *Share         `key:"loss" doc:"Lost on top of the network's loss, both ways."`
-	Uplink  *Rate          `key:"uplink" doc:"Replaces the network's uplink. 0 goes back to it."`
-	NAT     NAT            `key:"nat" doc:"Two peers behind strict NATs cannot link with each other."`
+	Peers    Selection      `key:"peers" doc:"Whose connection this is."`
+	Latency  *time.Duration `key:"latency" range:"0s..1m" doc:"Added to every path to and from the peer."`
+	Jitter   *time.Duration `key:"jitter" range:"0s..1m" doc:"Added to the network's jitter."`
+	Loss     *Share         `key:"loss" doc:"Lost on top of the network's loss, both ways."`
+	Uplink   *Rate          `key:"uplink" doc:"Replaces the network's uplink. 0 goes back to it."`
+	Downlink *Rate          `key:"downlink" doc:"Replaces the network's downlink. 0 goes back to it."`
+	Browser  *bool          `key:"browser" doc:"The peer's links use the data channel, and cost 145 bytes a packet."`
+	NAT      NAT            `key:"nat" doc:"Two peers behind strict NATs cannot link with each other."`
 	Origin
 }
 

@@ -29,6 +29,7 @@ type Player struct {
 	writes []write
 	tick   peer.Tick // of the writes
 	chores chores
+	turns  []turn // one for each activity
 }
 
 // write is a body's change in the frame that is being made.
@@ -59,6 +60,9 @@ func (g *Game) Player(number int, subject *observe.Subject) *Player {
 			other.peer, other.known = nil, nil // or a long run would keep every world that it ever had
 		}
 	}
+	for _, a := range g.activities {
+		p.turns = append(p.turns, a.join(p))
+	}
 	return p
 }
 
@@ -68,7 +72,7 @@ func (p *Player) Frame(on *peer.Peer, events []peer.Event) {
 	p.testify(events)
 	p.look(events)
 	p.embody()
-	ticks := on.Steps()
+	ticks, done := on.Steps(), p.chores.done
 	switch {
 	case p.stopped:
 		p.survey()
@@ -78,7 +82,11 @@ func (p *Player) Frame(on *peer.Peer, events []peer.Event) {
 		p.moveNPCs(ticks)
 		p.doChores(ticks)
 	}
-	if p.tick = on.Tick(); !p.ok("commit", on.Commit()) {
+	for _, take := range p.turns {
+		take(frame{events: events, ticks: ticks, transacts: p.chores.done > done})
+	}
+	p.tick = on.Tick()
+	if !p.ok("commit", on.Commit()) {
 		p.writes = p.writes[:0]
 	}
 	// A frame that stalled may have lost leases, which only the next Update tells.

@@ -30,6 +30,8 @@ type Game struct {
 	players   []*Player
 	furnished int // how many of the founder's entities it has spawned
 	stopped   bool
+	// activities are those that the scenario turns on.
+	activities []activity
 }
 
 // New returns the game of a scenario.
@@ -39,6 +41,7 @@ func New(s *scenario.Scenario, o *observe.Observer) *Game {
 	for range s.World.NPCs {
 		g.courses = append(g.courses, newCourse(random, g.world))
 	}
+	g.activities = activitiesOf(g)
 	return g
 }
 
@@ -97,5 +100,17 @@ func (g *Game) Dispute() *observe.Dispute {
 			g.observer.Ended(tag, observe.State{X: at.X, Y: at.Y, Steps: count})
 		}
 	}
+	for _, a := range g.activities {
+		if dispute := a.dispute(); dispute != nil {
+			return dispute
+		}
+	}
 	return nil
+}
+
+// Conclude has each activity make its last checks, once the peers have agreed or run out of time.
+func (g *Game) Conclude() {
+	for _, a := range g.activities {
+		a.conclude()
+	}
 }

@@ -1,0 +1,38 @@
+package observe
+
+import (
+	"time"
+
+	"github.com/dunlin/dunlin/peer"
+)
+
+const (
+	// grantsInATerm is how many epochs share a term. A seizure takes the first of a new term's.
+	grantsInATerm = 1 << 26
+	// seizureLag is how long after two peers were apart one may still learn of a seizure from that time.
+	seizureLag = 10 * time.Second
+)
+
+// Touch notes that an event of the scenario has affected a peer, which excuses every later seizure from it.
+func (o *Observer) Touch(number int) { o.touched[number] = true }
+
+// checkSeizures counts the leases that s was given though their holder was
+// playing, untouched, and not cut off from s by a fault of a third peer.
+func (s *Subject) checkSeizures(events []peer.Event) {
+	o := s.o
+	for i := range events {
+		e := &events[i]
+		if e.Kind != peer.Acquired || e.Epoch%grantsInATerm != 0 || !s.ready {
+			continue
+		}
+		for _, holder := range o.members {
+			if holder == s || holder.peer.Domain() != e.Domain || o.touched[holder.number] || !holder.playing() {
+				continue
+			}
+			if s.connected(holder, max(o.Now()-seizureLag, s.readyAt, holder.readyAt)) {
+				o.report.Ownership.NeedlessSeizures++
+				o.Trace.Printf(o.Now(), s.number, Always, "was given entity %v, seized from peer %d, which was playing", e.Entity, holder.number)
+			}
+		}
+	}
+}
