@@ -6,7 +6,6 @@ package signaling
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 )
 
 // PeerID names one socket. A peer that redials gets a new one.
@@ -31,6 +30,10 @@ type Event struct {
 	Peer PeerID
 	// Data is a signal's payload: any JSON value.
 	Data json.RawMessage
+	// Subject is the server's word for who sent a signal: the subject of its
+	// token, or the player that its lobby ticket names. The sender cannot choose
+	// it. It is empty if the sender has neither, or if the server is a stock one.
+	Subject string
 }
 
 // ICEServer is a STUN or TURN server, in the shape that browsers take.
@@ -60,20 +63,4 @@ type Conn interface {
 // Dialer opens sockets. The context bounds the dial, not the socket's life.
 type Dialer interface {
 	Dial(ctx context.Context, url string) (Conn, error)
-}
-
-// RefusedError is a server's answer that dialling again will not change, such
-// as a full room or a bad token.
-type RefusedError struct {
-	// Status is the HTTP status of the refusal, or zero if it came from no server.
-	Status int
-	// Reason is the server's own explanation.
-	Reason string
-}
-
-func (e *RefusedError) Error() string {
-	if e.Status == 0 {
-		return "refused: " + e.Reason
-	}
-	return fmt.Sprintf("refused by the signal server: %s (HTTP %d)", e.Reason, e.Status)
 }

@@ -32,7 +32,7 @@ func FuzzServerFrames(f *testing.F) {
 {"IceServers":[]}
 {"PeerLeft":"b"}`))
 	f.Fuzz(func(t *testing.T, lines []byte) {
-		s, err := greet(t.Context(), &script{bytes.Split(lines, []byte("\n"))}, time.Hour)
+		s, err := greet(t.Context(), &script{bytes.Split(lines, []byte("\n"))}, time.Hour, NewSession(nil))
 		if err != nil {
 			return
 		}

@@ -42,17 +42,19 @@ type transport interface {
 	abort()
 }
 
-// serverFrame is every frame that a server sends. ICEServers is an extension,
-// which comes in the greeting and again whenever the credentials are renewed.
+// serverFrame is every frame that a server sends. ICEServers and Session are
+// extensions, which come in the greeting and again whenever they change.
 type serverFrame struct {
 	IDAssigned PeerID `json:"IdAssigned"`
 	NewPeer    PeerID
 	PeerLeft   PeerID
 	Signal     *struct {
-		Sender PeerID          `json:"sender"`
-		Data   json.RawMessage `json:"data"`
+		Sender  PeerID          `json:"sender"`
+		Subject string          `json:"subject"`
+		Data    json.RawMessage `json:"data"`
 	}
 	ICEServers []ICEServer `json:"IceServers"`
+	Session    *sessionFrame
 }
 
 type signalRequest struct {
@@ -66,6 +68,7 @@ type signalRequest struct {
 type socket struct {
 	id        PeerID
 	transport transport
+	session   *Session // nil if it was dialled without one
 	queue     chan []byte
 	ending    chan struct{} // closed once err is set
 	ended     chan struct{} // closed when the writer has gone
@@ -76,7 +79,7 @@ type socket struct {
 }
 
 // greet waits for the server to assign an id, and starts the socket.
-func greet(ctx context.Context, t transport, keepAlive time.Duration) (*socket, error) {
+func greet(ctx context.Context, t transport, keepAlive time.Duration, session *Session) (*socket, error) {
 	stop := context.AfterFunc(ctx, t.abort)
 	raw, err := t.read()
 	if !stop() {
@@ -94,9 +97,13 @@ func greet(ctx context.Context, t transport, keepAlive time.Duration) (*socket, 
 		id:        greeting.IDAssigned,
 		ice:       greeting.ICEServers,
 		transport: t,
+		session:   session,
 		queue:     make(chan []byte, sendQueue),
 		ending:    make(chan struct{}),
 		ended:     make(chan struct{}),
+	}
+	if session != nil {
+		session.opened(s, greeting.Session)
 	}
 	go s.writeLoop(keepAlive)
 	return s, nil
@@ -123,11 +130,13 @@ func (s *socket) Receive() (Event, error) {
 		switch err := json.Unmarshal(raw, &f); {
 		case err != nil:
 		case f.Signal != nil:
-			return Event{Kind: Signal, Peer: f.Signal.Sender, Data: f.Signal.Data}, nil
+			return Event{Kind: Signal, Peer: f.Signal.Sender, Data: f.Signal.Data, Subject: f.Signal.Subject}, nil
 		case f.NewPeer != "":
 			return Event{Kind: NewPeer, Peer: f.NewPeer}, nil
 		case f.PeerLeft != "":
 			return Event{Kind: PeerLeft, Peer: f.PeerLeft}, nil
+		case f.Session != nil && s.session != nil:
+			s.session.heard(s, f.Session)
 		case f.ICEServers != nil:
 			s.mu.Lock()
 			s.ice = f.ICEServers
@@ -146,6 +155,10 @@ func (s *socket) Send(to PeerID, data json.RawMessage) error {
 	if len(frame) > maxRequest {
 		return ErrTooLarge
 	}
+	return s.enqueue(frame)
+}
+
+func (s *socket) enqueue(frame []byte) error {
 	select {
 	case <-s.ending:
 		return ErrClosed

@@ -3,13 +3,11 @@ package signaling
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
 	"strings"
 	"time"
-	"unicode"
 )
 
 // WebSocket dials a matchbox-compatible server at a ws:// or wss:// URL. The
@@ -44,10 +42,17 @@ func (d WebSocket) Dial(ctx context.Context, rawURL string) (Conn, error) {
 	if u.Scheme != "ws" && u.Scheme != "wss" || u.Host == "" || u.User != nil {
 		return nil, errors.New("bad signaling URL: want ws://host:port/room or wss://host:port/room")
 	}
-	// A stock server ignores these: send ICE servers, and introduce peers again
-	// when a split cluster heals.
-	u.RawQuery = strings.TrimPrefix(u.RawQuery+"&ice=1&reunite=1", "&")
-	u.Fragment = ""
+	if strings.Contains(rawURL, "#") {
+		// No server sees a fragment, so /table#1 and /table#2 would be one room.
+		return nil, errors.New("bad signaling URL: a server never sees what follows #; write it as %23")
+	}
+	// A stock server ignores these: send ICE servers, introduce peers again when
+	// a split cluster heals, and stamp each signal with its sender's subject.
+	u.RawQuery = strings.TrimPrefix(u.RawQuery+"&ice=1&reunite=1&subject=1", "&")
+	session, _ := ctx.Value(sessionKey{}).(*Session)
+	if session != nil {
+		u.RawQuery += "&" + session.query()
+	}
 
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(d.Timeout, 10*time.Second))
 	defer cancel()
@@ -62,50 +67,9 @@ func (d WebSocket) Dial(ctx context.Context, rawURL string) (Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := greet(ctx, t, d.KeepAlive)
+	s, err := greet(ctx, t, d.KeepAlive, session)
 	if err != nil {
 		return nil, err
 	}
 	return s, nil
-}
-
-// maxReason bounds the bytes of a refusal that are read.
-const maxReason = 1024
-
-// refusal turns the HTTP answer to an upgrade into an error. Only a client
-// error is final, and not one of those that mean "later".
-func refusal(status int, body []byte) error {
-	var answer struct{ Message string }
-	reason := "no reason given"
-	if json.Unmarshal(body, &answer) == nil && answer.Message != "" {
-		reason = answer.Message
-	} else if line, _, _ := strings.Cut(strings.TrimSpace(string(body)), "\n"); line != "" && line[0] != '<' {
-		reason = line
-	}
-	reason = printable(reason)
-
-	const requestTimeout, tooEarly, tooManyRequests = 408, 425, 429
-	if status/100 == 4 && status != requestTimeout && status != tooEarly && status != tooManyRequests {
-		return &RefusedError{Status: status, Reason: reason}
-	}
-	return fmt.Errorf("the signal server is unavailable: %s (HTTP %d)", reason, status)
-}
-
-// closure turns a close frame into an error. A code of 4000 plus an HTTP client
-// error is a refusal that came after the upgrade, such as a ban.
-func closure(code int, reason string) error {
-	if status := code - 4000; status/100 == 4 {
-		return refusal(status, []byte(reason))
-	}
-	return fmt.Errorf("closed with code %d: %s", code, cmp.Or(printable(reason), "no reason given"))
-}
-
-// printable keeps a server's words from driving the terminal that shows them.
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return -1
-		}
-		return r
-	}, s)
 }

@@ -137,6 +137,7 @@ func TestABadDialSaysWhy(t *testing.T) {
 	for url, want := range map[string]string{
 		"http://127.0.0.1/room":                                "want ws://",
 		strings.Replace(scripted(t), "//", "//ada:sesame@", 1): "want ws://",
+		"ws://127.0.0.1:1/table#1":                             "%23",
 		"ws://[oops/r?token=sesame":                            "bad signaling URL",
 		scripted(t, `{"Hello":"x"}`):                           "not a matchbox server",
 	} {

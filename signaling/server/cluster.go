@@ -205,7 +205,11 @@ func (h *hub) deliver(from, to uuid.UUID, data []byte) {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
 	if _, receiver, _ := h.roster.Route(from, to); receiver != nil {
-		receiver.send(signalPrefix(from), data, signalSuffix)
+		subject := ""
+		if receiver.wantsSubjects {
+			subject = h.roster.Player(from)
+		}
+		receiver.send(signalPrefix(from, subject), data, signalSuffix)
 	}
 }
 

@@ -36,6 +36,11 @@ type Config struct {
 	// shorter it is, the sooner a dead player stops holding a seat, and the
 	// likelier a short outage ends a live one's socket. Zero means 30 s.
 	IdleTimeout time.Duration
+	// Settle is how long after it starts the server tells newcomers that the
+	// members of running rooms may still be redialling. A newcomer that finds
+	// nobody waits that out before it founds a room. Zero means 3 s, and a
+	// negative value suits a server that never restarts under its players.
+	Settle time.Duration
 
 	// MaxPerAddress is the most sockets from one IPv4 address or IPv6 /64; past
 	// it, an upgrade gets 429. Players behind one NAT share it. Zero means 128.
@@ -93,6 +98,7 @@ func (c Config) withDefaults() Config {
 	c.MaxMessage = cmp.Or(c.MaxMessage, 64<<10)
 	c.MaxQueue = max(cmp.Or(c.MaxQueue, 2<<20), 4*c.MaxMessage)
 	c.IdleTimeout = cmp.Or(c.IdleTimeout, 30*time.Second)
+	c.Settle = min(cmp.Or(c.Settle, 3*time.Second), time.Minute)
 	c.MaxPerAddress = cmp.Or(c.MaxPerAddress, 128)
 	c.RequestRate = cmp.Or(c.RequestRate, 20)
 	c.MessageRate = cmp.Or(c.MessageRate, 100)

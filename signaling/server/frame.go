@@ -3,6 +3,7 @@ package server
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"unicode/utf8"
 
 	"github.com/google/uuid"
@@ -17,8 +18,15 @@ var (
 	signalSuffix   = []byte(`}}`)
 )
 
-func signalPrefix(sender uuid.UUID) []byte {
-	return []byte(`{"Signal":{"sender":"` + sender.String() + `","data":`)
+// signalPrefix is how a signal begins, as its receiver gets it. A stock client
+// is given no subject.
+func signalPrefix(sender uuid.UUID, subject string) []byte {
+	prefix := []byte(`{"Signal":{"sender":"` + sender.String() + `",`)
+	if subject != "" {
+		quoted, _ := json.Marshal(subject) // a string always encodes
+		prefix = fmt.Appendf(prefix, `"subject":%s,`, quoted)
+	}
+	return append(prefix, `"data":`...)
 }
 
 // parseSignal returns a signal's receiver and its data, which is one JSON

@@ -91,7 +91,7 @@ func (h *hub) trySeat(s *socket, request roster.Request) verdict {
 		a = h.ask(home, request)
 	}
 	if a.Verdict == seatGranted {
-		s.seated(a.Member.ID)
+		s.seated(a.Member, request.Limit)
 		h.roster.Join(a.Member, s)
 		h.broadcast(note{Joined: &a.Member})
 	}

@@ -29,6 +29,7 @@ type Server struct {
 	lobbies   *lobbies
 	sealer    func() *sealer
 	api       *http.ServeMux
+	started   time.Time
 
 	mu       sync.Mutex
 	sockets  map[*socket]struct{} // from admission until their goroutine ends
@@ -47,6 +48,7 @@ func New(config Config) *Server {
 	config = config.withDefaults()
 	s := &Server{
 		config:  config,
+		started: time.Now(),
 		log:     config.Logger,
 		sockets: map[*socket]struct{}{},
 		empty:   make(chan struct{}),

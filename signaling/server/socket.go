@@ -10,21 +10,26 @@ import (
 	"github.com/google/uuid"
 	"github.com/gorilla/websocket"
 	"golang.org/x/time/rate"
+
+	"github.com/dunlin/dunlin/signaling/internal/roster"
 )
 
 // socket is one client. While idle it costs a goroutine, a read buffer and a
 // timer: whoever has something for it does the writing.
 type socket struct {
-	server   *Server
-	addr     netip.Addr
-	wantsICE bool
-	reunites bool
-	out      outbox
+	server        *Server
+	addr          netip.Addr
+	wantsICE      bool
+	reunites      bool
+	wantsSubjects bool
+	session       string // empty unless the client redials
+	out           outbox
 
 	// Set once, by seated and by the upgrade.
-	id     uuid.UUID
-	prefix []byte // how its signals begin, as others get them
-	conn   net.Conn
+	id      uuid.UUID
+	prefix  []byte // how its signals begin, as others get them
+	stamped []byte // the same, for those who want subjects
+	conn    net.Conn
 
 	heard atomic.Int64 // the uptime of the last read
 
@@ -47,10 +52,12 @@ func uptime() time.Duration { return time.Since(started) }
 func newSocket(server *Server, r request) *socket {
 	query, config := r.URL.Query(), &server.config
 	s := &socket{
-		server:   server,
-		addr:     r.addr,
-		wantsICE: query.Get("ice") == "1" && len(config.ICEURLs) > 0,
-		reunites: query.Get("reunite") == "1",
+		server:        server,
+		addr:          r.addr,
+		wantsICE:      query.Get("ice") == "1" && len(config.ICEURLs) > 0,
+		reunites:      query.Get("reunite") == "1",
+		wantsSubjects: query.Get("subject") == "1",
+		session:       query.Get("session"),
 	}
 	s.out.init(config.MaxQueue)
 	if !server.addresses.exempt(r.addr) {
@@ -61,9 +68,12 @@ func newSocket(server *Server, r request) *socket {
 }
 
 // seated gives the socket its id, and queues the greeting ahead of any event.
-func (s *socket) seated(id uuid.UUID) {
-	s.id, s.prefix = id, signalPrefix(id)
-	greeting := `{"IdAssigned":"` + id.String() + `"`
+func (s *socket) seated(m roster.Member, limit int) {
+	s.id, s.prefix, s.stamped = m.ID, signalPrefix(m.ID, ""), signalPrefix(m.ID, m.Player)
+	greeting := `{"IdAssigned":"` + m.ID.String() + `"`
+	if s.session != "" {
+		greeting += "," + s.server.welcome(m, limit).field()
+	}
 	if s.wantsICE {
 		greeting += "," + s.iceField()
 	}
@@ -132,7 +142,11 @@ func (s *socket) readMessage(ws *websocket.Conn) error {
 		return nil
 	}
 	receiver := s.server.hub.relay(s.id, to, data)
-	if receiver != nil && receiver.out.push(opText, s.prefix, data, signalSuffix) {
+	prefix := s.prefix
+	if receiver != nil && receiver.wantsSubjects {
+		prefix = s.stamped
+	}
+	if receiver != nil && receiver.out.push(opText, prefix, data, signalSuffix) {
 		s.unflushed = append(s.unflushed, receiver)
 	}
 	return nil

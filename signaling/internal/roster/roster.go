@@ -253,6 +253,14 @@ func (r *Roster[S]) Route(from, to uuid.UUID) (node string, socket S, ok bool) {
 	return receiver.node, receiver.socket, true
 }
 
+// Player returns who a member's socket belongs to.
+func (r *Roster[S]) Player(id uuid.UUID) string {
+	if e := r.members[id]; e != nil {
+		return e.Player
+	}
+	return ""
+}
+
 // Own lists this node's members, for another node's Restate.
 func (r *Roster[S]) Own() []Member {
 	var own []Member
