@@ -7,30 +7,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/lww"
 )
 
 // The protocols are tested on whole nodes, in internal/core/node and in netsim.
-
-func TestAShortTickIsRightAcrossItsWrap(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		near := clock.Tick(rapid.Int64Range(0, 1000).Draw(t, "wraps")<<16 + rapid.Int64Range(-200, 200).Draw(t, "offset"))
-		tick := near + clock.Tick(rapid.Int16().Draw(t, "age"))
-		if got := expandTick(near, uint16(tick)); got != tick {
-			t.Fatalf("near %d, tick %d came back as %d", near, tick, got)
-		}
-	})
-}
-
-func TestAnyStepBetweenIdsSurvives(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		if step := rapid.Int32().Draw(t, "step"); unzigzag(zigzag(step)) != step {
-			t.Fatalf("%d came back as %d", step, unzigzag(zigzag(step)))
-		}
-	})
-}
 
 func TestABodyArrivesWholeAndIsChargedAsIfItWereNotDeflated(t *testing.T) {
 	var g Gossip

@@ -1,4 +1,4 @@
-package gossip
+package stream
 
 import (
 	"encoding/binary"
@@ -116,17 +116,24 @@ func (s *Streams) send(now time.Duration, round int64) {
 // sendFlow sends one entity's changes, and returns the bytes that its fast round cost.
 func (s *Streams) sendFlow(now time.Duration, f *flow, slowTurn, affordable bool) (cost int) {
 	var fast, slow, detailed uint64
+	waiting := false
 	for i := range f.slots {
 		slot, bit := &f.slots[i], uint64(1)<<i
 		if slot.unsentFast && affordable {
 			fast |= bit
 		}
+		waiting = waiting || slot.unsentFast
 		if slot.unsentSlow && slowTurn {
 			slow |= bit
 		}
 		if slot.detailed {
 			detailed |= bit
 		}
+	}
+	if fast != 0 {
+		s.stats.Sent++
+	} else if waiting {
+		s.stats.Deferred++
 	}
 	if fast|slow == 0 {
 		return 0
@@ -166,7 +173,7 @@ func (s *Streams) add(now time.Duration, b *batch, f *flow, mask uint64) (size i
 		// An entity whose values do not fit one packet together goes as several entries.
 		part, length := uint64(0), 0
 		for i := range f.slots {
-			if n := len(f.slots[i].value) + 2; mask>>i&1 != 0 && (part == 0 || length+n <= MaxStreamed) {
+			if n := len(f.slots[i].value) + 2; mask>>i&1 != 0 && (part == 0 || length+n <= MaxValue) {
 				part, length = part|1<<i, length+n
 			}
 		}

@@ -1,4 +1,4 @@
-package gossip
+package stream
 
 import (
 	"math/bits"
@@ -66,7 +66,7 @@ func (s *Streams) read(now time.Duration, writer *charter.Seat, lowTick uint16, 
 		f := s.addressed(e, check, writer.ID)
 		changed := false
 		for ; mask != 0; mask &= mask - 1 {
-			i, value := bits.TrailingZeros32(mask), r.Bytes(MaxStreamed)
+			i, value := bits.TrailingZeros32(mask), r.Bytes(MaxValue)
 			if len(value) == 0 {
 				return wire.ErrMalformed
 			}

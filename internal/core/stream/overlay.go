@@ -1,4 +1,7 @@
-package gossip
+// Package stream carries the components that change every frame. It is an overlay
+// on the store: only the newest value matters, nothing is resent, and a change of
+// lease wipes it. A value that has stopped changing is settled by a transaction.
+package stream
 
 import (
 	"bytes"
@@ -12,8 +15,8 @@ import (
 )
 
 const (
-	// MaxStreamed bounds a streamed value, in bytes. A larger one goes by transaction.
-	MaxStreamed = 900
+	// MaxValue bounds a streamed value, in bytes. A larger one goes by transaction.
+	MaxValue = 900
 	// maxSlots likewise bounds the components that one entity streams.
 	maxSlots = 32
 
@@ -28,12 +31,10 @@ const (
 	expireAfter = 6 * time.Second
 )
 
-// Streams carries the components that change every frame. It is an overlay on
-// the store: only the newest value matters, nothing is resent, and a change of
-// lease wipes it. A value that has stopped changing is settled by a transaction.
+// Streams is one peer's overlay.
 type Streams struct {
 	mesh *mesh.Mesh
-	cfg  StreamConfig
+	cfg  Config
 
 	// flows are found by the short id that packets carry. Those that share one are chained.
 	flows map[lww.Entity]*flow
@@ -50,18 +51,24 @@ type Streams struct {
 	relay    []byte
 	taken    []lww.Component
 	expireAt time.Duration
+	stats    Stats
 }
 
-// StreamConfig sets up Streams. Every field is required.
-type StreamConfig struct {
+// Config sets up Streams. Priority and Frame are optional.
+type Config struct {
 	// Rate is how many times a second changes are sent to those who want them.
 	Rate int
 	// Audience says who wants an entity in this round. With wide, it includes those in its scope but out of range.
 	Audience func(r *lww.Record, wide bool) Audience
-	// Valid judges a value from another peer, as in [Hooks].
+	// Valid judges a value from another peer.
 	Valid func(name string, value []byte) bool
 	// Changed is called when a value has come from another peer, or has expired. [Streams.TakeChanges] gives the value.
 	Changed func(r *lww.Record)
+	// Priority weighs an entity against the others, from 1 up, when a round cannot afford them all.
+	Priority func(r *lww.Record) int
+	// Frame names the components that give streamed values their meaning, as a parent does a
+	// position. A value that was streamed before a change to one is not shown after it, nor the reverse.
+	Frame []string
 }
 
 // Audience is who wants an entity's changes at the full rate.
@@ -102,8 +109,8 @@ type slot struct {
 	stored                 lww.Cell
 }
 
-// NewStreams returns the overlay of a store.
-func NewStreams(m *mesh.Mesh, store *lww.Store, cfg StreamConfig) *Streams {
+// New returns the overlay of a store.
+func New(m *mesh.Mesh, store *lww.Store, cfg Config) *Streams {
 	s := &Streams{mesh: m, cfg: cfg, flows: map[lww.Entity]*flow{}, resting: map[lww.Entity]*lww.Record{}, seen: map[lww.Domain]*recentMessages{}}
 	store.Watch(func(r *lww.Record) { s.track(r, true) })
 	return s
@@ -201,16 +208,29 @@ func (s *Streams) unlink(f *flow) {
 	}
 }
 
-// Write streams a value, which it copies. It reports false if the component must
+// Style says how a component is streamed.
+type Style struct {
+	// Detailed means at the full rate only within the entity's own scope.
+	Detailed bool
+	// Grid is the one to which the value has been rounded, if any.
+	Grid Grid
+}
+
+// Write is Put with no grid.
+func (s *Streams) Write(now time.Duration, r *lww.Record, c lww.Component, detailed bool) bool {
+	return s.Put(now, r, c, Style{Detailed: detailed})
+}
+
+// Put streams a value, which it copies. It reports false if the component must
 // go by transaction instead: the first time, so that everyone learns that it is
 // streamed, and when it is too large.
-func (s *Streams) Write(now time.Duration, r *lww.Record, c lww.Component, detailed bool) bool {
+func (s *Streams) Put(now time.Duration, r *lww.Record, c lww.Component, style Style) bool {
 	f := s.flow(r)
 	if f == nil && s.wake(r.ID.Entity) {
 		f = s.flow(r)
 	}
 	slot := f.slot(c.Name)
-	if slot == nil || len(c.Value) > MaxStreamed {
+	if slot == nil || len(c.Value) > MaxValue {
 		return false
 	}
 	if bytes.Equal(c.Value, slot.current()) {
@@ -219,7 +239,7 @@ func (s *Streams) Write(now time.Duration, r *lww.Record, c lww.Component, detai
 	if !slot.mine {
 		slot.liveAt = now
 	}
-	slot.value, slot.tick, slot.changedAt, slot.detailed = append(slot.value[:0], c.Value...), c.Tick, now, detailed
+	slot.value, slot.tick, slot.changedAt, slot.detailed = append(slot.value[:0], c.Value...), c.Tick, now, style.Detailed
 	slot.live, slot.mine, slot.unsentFast, slot.unsentSlow = true, true, true, true
 	if !f.writing {
 		f.writing, s.writing = true, append(s.writing, f)
@@ -323,3 +343,20 @@ func (s *Streams) Expire(now time.Duration, all bool) {
 		return !f.hearing
 	})
 }
+
+// hash folds bytes into h by FNV-1a, which every machine computes alike.
+func hash(h uint64, b []byte) uint64 {
+	for _, c := range b {
+		h = (h ^ uint64(c)) * 1099511628211
+	}
+	return h
+}
+
+// Stats says how far streams have given way to a thin uplink.
+type Stats struct {
+	// Sent counts the updates of entities that left in their round, and Deferred those put off to a later one.
+	Sent, Deferred uint64
+}
+
+// Stats returns the counters.
+func (s *Streams) Stats() Stats { return s.stats }
