@@ -84,7 +84,7 @@ type Gossip struct {
 	// strangers is the quota of all the authors that have no seat.
 	strangers quota
 	// changes counts the moves of any log's position.
-	changes uint64
+	changes, acknowledged uint64
 
 	neighbours []*neighbour
 	claims     []claim
@@ -191,3 +191,24 @@ func (g *Gossip) Advance(now time.Duration) {
 		g.prune(now)
 	}
 }
+
+// MovedSince returns the positions of the logs that have moved since a mark, and the next mark.
+func (g *Gossip) MovedSince(now time.Duration, mark uint64) (moved []lww.Stamp, next uint64) {
+	for _, l := range g.order {
+		if l.change > mark && now-l.activeAt < hushAfter {
+			moved = append(moved, lww.Stamp{Author: l.author, Seq: l.position})
+		}
+	}
+	return moved, g.changes
+}
+
+// Notes returns how many notes an author's log holds, up to its position.
+func (g *Gossip) Notes(author mesh.ID) uint64 {
+	if l := g.logs[author]; l != nil {
+		return l.notes
+	}
+	return 0
+}
+
+// Acknowledged returns the most of this peer's own log that a neighbour has ever reported.
+func (g *Gossip) Acknowledged() uint64 { return g.acknowledged }

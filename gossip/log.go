@@ -29,7 +29,7 @@ type log struct {
 	identity mesh.Identity
 
 	// position counts the transactions applied, and chain hashes them.
-	position, chain uint64
+	position, chain, notes uint64
 	// seal is that of the last of them.
 	seal seal
 	// recent has the last of them, ending at position.
@@ -88,6 +88,7 @@ func (g *Gossip) advance(now time.Duration, l *log, position, chain uint64, last
 
 // apply applies the next transaction of a log.
 func (g *Gossip) apply(now time.Duration, l *log, e *entry) {
+	l.notes += uint64(len(e.tx.Notes))
 	if l != g.own && !g.valid(&e.tx) {
 		e.tx.Ops, e.tx.Notes = nil, nil
 		g.hooks.Misbehaved(now, l.author, Cheated)

@@ -135,6 +135,7 @@ func (g *Gossip) onPositions(now time.Duration, from mesh.ID, r wire.Reader) err
 		case r.Err() != nil:
 		case l == g.own:
 			n.has = max(n.has, has.Seq)
+			g.acknowledged = max(g.acknowledged, min(has.Seq, l.position))
 		case !g.applied(has):
 			g.Want(now, from, has)
 		case l != nil && !l.exposed && now-l.askedAt > askInterval:
