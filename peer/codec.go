@@ -1,126 +1,92 @@
 package peer
 
 import (
+	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"sync"
-
-	"github.com/fxamacker/cbor/v2"
 
 	"github.com/dunlin/dunlin/internal/core/space"
+	"github.com/dunlin/dunlin/internal/core/value"
 )
 
-// maxNesting bounds how deep a value's arrays and maps go.
-const maxNesting = 128
-
-var (
-	// Equal values must have equal bytes, so that an unchanged one is not sent and a seed replays.
-	encoding, _ = cbor.EncOptions{
-		Sort: cbor.SortBytewiseLexical, ShortestFloat: cbor.ShortestFloat16, Time: cbor.TimeRFC3339Nano,
-	}.UserBufferEncMode()
-	decoding, _ = cbor.DecOptions{
-		MaxNestedLevels: maxNesting, MaxArrayElements: MaxValue, MaxMapPairs: MaxValue, UTF8: cbor.UTF8DecodeInvalid,
-	}.DecMode()
-)
-
-// encode returns a value's CBOR, valid until the next call.
-func encode[T any](p *Peer, v T, position bool, boxes *sync.Pool) ([]byte, error) {
-	p.buf.Reset()
+// encode returns a value's bytes, valid until the next call. A nil codec is looked up.
+func encode[T any](p *Peer, v T, position bool, codec *value.Codec[T]) ([]byte, error) {
 	if position {
-		return encodePosition(p.buf.AvailableBuffer(), &v, p)
+		return encodePosition(p, &v)
 	}
 	if raw, ok := any(&v).(*Raw); ok {
-		if err := decoding.Wellformed(*raw); err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
-		}
-		return *raw, nil
+		return *raw, refusal(value.Check(*raw))
 	}
-	box := take[T](boxes)
-	defer give(boxes, box)
-	*box = v
-	err := encoding.MarshalToBuffer(box, &p.buf)
-	// The encoder has no limit on nesting, and no peer could read what passes the
-	// decoder's. Each level takes a byte at least.
-	if err == nil && p.buf.Len() > maxNesting && p.buf.Len() <= MaxValue {
-		err = decoding.Wellformed(p.buf.Bytes())
+	if codec == nil {
+		codec = value.For[T]()
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+	if err := codec.Encode(&p.buf, v); err != nil {
+		return nil, refusal(err)
 	}
 	return p.buf.Bytes(), nil
 }
 
-func encodePosition[T any](dst []byte, v *T, p *Peer) ([]byte, error) {
+// refusal gives the codec's reason the error that games match.
+func refusal(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, value.ErrTooLarge):
+		return fmt.Errorf("%w: %w", ErrTooLarge, err)
+	}
+	return fmt.Errorf("%w: %w", ErrInvalid, err)
+}
+
+func encodePosition[T any](p *Peer, v *T) ([]byte, error) {
 	var at Vec
 	three := false
 	switch v := any(v).(type) {
 	case *Vec:
 		at, three = *v, v.Z != 0
 	case *[]float64:
-		if three = len(*v) == 3; len(*v) != 2 && !three {
+		three = len(*v) == 3
+		if len(*v) != 2 && !three {
 			return nil, fmt.Errorf("%w: want 2 or 3 numbers", ErrInvalid)
 		}
-		if at = (Vec{X: (*v)[0], Y: (*v)[1]}); three {
+		at = Vec{X: (*v)[0], Y: (*v)[1]}
+		if three {
 			at.Z = (*v)[2]
 		}
-		at = quantize(at, p.cfg.PositionStep)
 	}
 	if !space.Vec(at).Finite() {
 		return nil, fmt.Errorf("%w: want finite numbers", ErrInvalid)
 	}
-	p.buf.Write(space.Append(dst, space.Vec(at), three))
+	p.buf.Reset()
+	p.buf.Write(space.Append(p.buf.AvailableBuffer(), space.Vec(at), three))
 	return p.buf.Bytes(), nil
 }
 
-func decode[T any](value []byte, position bool, boxes *sync.Pool) (v T, ok bool) {
+// decode is parse for a caller that needs no reason.
+func decode[T any](encoded []byte, position bool, codec *value.Codec[T]) (T, bool) {
+	v, err := parse(encoded, position, codec)
+	return v, err == nil
+}
+
+var errNoPosition = errors.New("want 2 or 3 finite numbers")
+
+// parse returns the T that some bytes hold, or why they are not one. A nil codec is looked up.
+func parse[T any](encoded []byte, position bool, codec *value.Codec[T]) (v T, err error) {
 	switch out := any(&v).(type) {
 	case *Vec:
 		if position {
-			*(*space.Vec)(out), ok = space.Decode(value)
-			return v, ok
+			at, ok := space.Decode(encoded)
+			if !ok {
+				return v, errNoPosition
+			}
+			*out = Vec(at)
+			return v, nil
 		}
 	case *Raw:
-		*out = slices.Clone(value)
-		return v, true
+		*out = slices.Clone(encoded)
+		return v, nil
 	}
-	box := take[T](boxes)
-	defer give(boxes, box)
-	if decoding.Unmarshal(value, box) != nil {
-		return v, false
+	if codec == nil {
+		codec = value.For[T]()
 	}
-	return *box, true
-}
-
-func take[T any](boxes *sync.Pool) *T {
-	if boxes != nil {
-		if box, ok := boxes.Get().(*T); ok {
-			return box
-		}
-	}
-	return new(T)
-}
-
-func give[T any](boxes *sync.Pool, box *T) {
-	if boxes != nil {
-		var zero T
-		*box = zero
-		boxes.Put(box)
-	}
-}
-
-func quantize[T any](v T, step float64) T {
-	if step <= 0 {
-		return v
-	}
-	round := func(f float64) float64 { return math.Round(f/step) * step }
-	switch v := any(&v).(type) {
-	case *float32:
-		*v = float32(round(float64(*v)))
-	case *float64:
-		*v = round(*v)
-	case *Vec:
-		*v = Vec{X: round(v.X), Y: round(v.Y), Z: round(v.Z)}
-	}
-	return v
+	return codec.Decode(encoded)
 }

@@ -5,10 +5,11 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/dunlin/dunlin/internal/core/stream"
+	"github.com/dunlin/dunlin/internal/core/value"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/ownership"
 )
@@ -17,18 +18,21 @@ import (
 type Raw []byte
 
 // Component is a typed name for one kind of value on entities. Values are CBOR,
-// so T can be anything that github.com/fxamacker/cbor encodes, and peers store
-// and relay components for which they have no type.
+// so peers store and relay components for which they have no type.
+//
+// A value arrives as it was written, or Set refuses it and says why. As with
+// encoding/json, unexported fields beside exported ones are left out.
 type Component[T any] struct {
 	declaration
-	// boxes holds *T, so that encoding and decoding allocate nothing.
-	boxes *sync.Pool
+	codec *value.Codec[T]
 }
 
 // declaration is the part of a Component that does not depend on its type.
 type declaration struct {
 	spec
 	step float64
+	// err is why the values cannot be rounded to step.
+	err error
 	// valid is false for a bad name, and for the zero Component. Every write then fails.
 	valid bool
 }
@@ -37,6 +41,7 @@ type declaration struct {
 type spec struct {
 	name                      string
 	streamed, detailed, local bool
+	grid                      stream.Grid
 }
 
 // ComponentOption says how a component is replicated. With none, every write
@@ -49,7 +54,8 @@ var (
 	Streamed ComponentOption = spec{streamed: true}
 	// Physics is Streamed, and only to the peers in the entity's own scope. Those in the scopes around it do without.
 	Physics ComponentOption = spec{streamed: true, detailed: true}
-	// LocalOnly is never sent. It can be set on any entity, whoever holds it.
+	// LocalOnly is never sent. It can be set on any entity, whoever holds it. Plain data
+	// is copied. Any other value, such as a pointer to a sprite, is kept as it is.
 	LocalOnly ComponentOption = spec{local: true}
 )
 
@@ -57,8 +63,9 @@ func (s spec) configure(d *declaration) {
 	d.streamed, d.detailed, d.local = d.streamed || s.streamed, d.detailed || s.detailed, d.local || s.local
 }
 
-// Quantized rounds a float32, float64 or Vec to a multiple of step as it is
-// written, so smaller changes send nothing. A power of two encodes best.
+// Quantized rounds every float in a value to a multiple of step as it is written, so smaller
+// changes send nothing, and a streamed value travels as small differences. The value may be a float,
+// or an array, slice, map or struct with floats in it. For any other type, Set fails.
 func Quantized(step float64) ComponentOption { return quantum(step) }
 
 type quantum float64
@@ -72,12 +79,15 @@ func NewComponent[T any](name string, opts ...ComponentOption) Component[T] {
 	for _, opt := range opts {
 		opt.configure(&d)
 	}
-	return Component[T]{d, &sync.Pool{New: func() any { return new(T) }}}
+	if d.step != 0 {
+		d.grid, d.err = gridOf[T](d.step)
+	}
+	return Component[T]{d, value.For[T]()}
 }
 
 // builtIn declares one of the protocol's own components, whose names no game can use.
 func builtIn[T any](s spec) Component[T] {
-	return Component[T]{declaration: declaration{spec: s, valid: true}}
+	return Component[T]{declaration: declaration{spec: s, valid: true}, codec: value.For[T]()}
 }
 
 func checkName(name string) error {
@@ -98,18 +108,53 @@ func (c Component[T]) With(v T) SpawnOption {
 }
 
 // Get returns a copy of an entity's value. It reports false if there is none, or if it is not a T.
-func (c Component[T]) Get(p *Peer, id Entity) (T, bool) { return c.of(p.world.byID[id]) }
+func (c Component[T]) Get(p *Peer, id Entity) (T, bool) { return c.of(p.look(id, c.name)) }
+
+// Lookup is Get with a reason: ErrNoEntity, ErrAbsent or ErrWrongType.
+func (c Component[T]) Lookup(p *Peer, id Entity) (v T, err error) {
+	e := p.look(id, c.name)
+	if e == nil {
+		return v, fmt.Errorf("entity %v: %w", id, ErrNoEntity)
+	}
+	cell := e.cell(c.name)
+	if cell == nil {
+		return v, fmt.Errorf("entity %v: %w: %s", id, ErrAbsent, label(c.name))
+	}
+	v, err = c.read(e, cell)
+	if err != nil {
+		return v, fmt.Errorf("entity %v: component %s: %w: %w", id, label(c.name), ErrWrongType, err)
+	}
+	return v, nil
+}
+
+// Last is Get for an entity that the last Update reported as Despawned. It
+// returns the value that the game could last read, a LocalOnly one too.
+func (c Component[T]) Last(p *Peer, id Entity) (T, bool) { return c.of(p.world.buried[id]) }
 
 func (c Component[T]) of(e *entity) (v T, ok bool) {
 	if cell := e.cell(c.name); cell != nil {
-		return decode[T](cell.value, c.name == ownership.Position, c.boxes)
+		v, err := c.read(e, cell)
+		return v, err == nil
 	}
 	return v, false
 }
 
+func (c Component[T]) read(e *entity, cell *cell) (T, error) {
+	if cell.local {
+		if kept, isKept := e.kept[c.name]; isKept {
+			v, ok := kept.(T)
+			if !ok && kept != nil {
+				return v, fmt.Errorf("it is a %T", kept)
+			}
+			return v, nil
+		}
+	}
+	return parse(cell.value, c.name == ownership.Position, c.codec)
+}
+
 // Written returns the writer's tick for the value that Get returns.
 func (c Component[T]) Written(p *Peer, id Entity) (Tick, bool) {
-	if cell := p.world.byID[id].cell(c.name); cell != nil {
+	if cell := p.look(id, c.name).cell(c.name); cell != nil {
 		return cell.tick, true
 	}
 	return 0, false
@@ -122,23 +167,37 @@ func (c Component[T]) Set(p *Peer, id Entity, v T) error {
 	if err != nil {
 		return err
 	}
-	step := c.step
-	if c.name == ownership.Position {
-		step = p.cfg.PositionStep
-	}
-	value, err := encode(p, quantize(v, step), c.name == ownership.Position, c.boxes)
-	if err == nil {
-		err = p.write(e, c.spec, value)
-	}
-	if err != nil {
+	if err := c.set(p, e, v); err != nil {
 		return fmt.Errorf("component %s: %w", label(c.name), err)
 	}
 	return nil
 }
 
+func (c Component[T]) set(p *Peer, e *entity, v T) error {
+	s, position := c.spec, c.name == ownership.Position
+	switch {
+	case c.err != nil:
+		return c.err
+	case c.local && c.step == 0 && !c.codec.Data():
+		return p.keep(e, s, v)
+	case position:
+		s.grid.Step = p.cfg.PositionStep
+	}
+	encoded, err := encode(p, v, position, c.codec)
+	if err != nil {
+		return err
+	}
+	if s.grid.Step != 0 {
+		p.rounded = s.grid.Round(p.rounded[:0], encoded)
+		encoded = p.rounded
+	}
+	return p.write(e, s, encoded)
+}
+
 // Remove deletes the component from an entity, if it has it.
 func (c Component[T]) Remove(p *Peer, id Entity) error {
 	e, err := c.target(p, id)
+	p.frame.read(e, c.name) // Whether there is anything to remove depends on it.
 	if err != nil || e.cell(c.name) == nil {
 		return err
 	}
@@ -164,30 +223,50 @@ func label(name string) string {
 
 // All yields the entities that have the component, in id order, whatever their
 // scope. The game may write, spawn and despawn meanwhile.
-func (c Component[T]) All(p *Peer) iter.Seq2[Entity, T] { return c.values(p.world.all) }
+func (c Component[T]) All(p *Peer) iter.Seq2[Entity, T] { return c.values(p, p.world.all) }
 
 // Held is All for the entities that this peer should simulate.
-func (c Component[T]) Held(p *Peer) iter.Seq2[Entity, T] { return c.values(p.world.awake) }
+func (c Component[T]) Held(p *Peer) iter.Seq2[Entity, T] { return c.values(p, p.world.awake) }
 
-func (c Component[T]) values(entities iter.Seq[*entity]) iter.Seq2[Entity, T] {
+func (c Component[T]) values(p *Peer, entities iter.Seq[*entity]) iter.Seq2[Entity, T] {
 	return func(yield func(Entity, T) bool) {
 		for e := range entities {
-			if v, ok := c.of(e); ok && !yield(e.id, v) {
+			v, ok := c.of(e)
+			if !ok {
+				continue
+			}
+			p.frame.read(e, c.name)
+			if !yield(e.id, v) {
 				return
 			}
 		}
 	}
 }
 
-// Changes yields the values that the last Update brought from others. First
-// values are among them, for a late joiner as for anyone else.
+// Changes yields the values that the last Update brought from others, on the entities that
+// still exist. First values are among them, for a late joiner as for anyone else. Of a component
+// that is not streamed it yields every write, in order, unless the Update had a Skipped event.
 func (c Component[T]) Changes(p *Peer) iter.Seq2[Entity, T] {
-	return c.values(func(yield func(*entity) bool) {
-		for i := range p.events {
-			event := &p.events[i]
-			if event.Kind != Voided && slices.Contains(event.Components, c.name) && !yield(p.world.byID[event.Entity]) {
+	return func(yield func(Entity, T) bool) {
+		for _, w := range p.history.writes {
+			if w.name != c.name || w.value == nil {
+				continue
+			}
+			e := p.world.byKey(w.entity)
+			v, ok := decode(w.value, c.name == ownership.Position, c.codec)
+			if ok && e != nil && e.detail != ownership.Unseen && !yield(e.id, v) {
 				return
 			}
 		}
-	})
+		for i := range p.events {
+			event := &p.events[i]
+			if !event.bringsValues() || !slices.Contains(event.Components, c.name) {
+				continue
+			}
+			e := p.world.byID[event.Entity]
+			if v, ok := c.of(e); ok && !p.history.covers(e, c.name) && !yield(e.id, v) {
+				return
+			}
+		}
+	}
 }

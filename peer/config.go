@@ -83,8 +83,8 @@ type Config struct {
 	// InterestRadius is how far from its [Focus] this peer wants streams at the
 	// full rate. Beyond it they come once a second. Zero means everywhere.
 	InterestRadius float64
-	// PositionStep rounds the positions that this peer writes. A power of two,
-	// such as 1.0/64, nearly halves their size. Zero means no rounding.
+	// PositionStep rounds the positions that this peer writes, which then
+	// travel as small differences. Zero means no rounding.
 	PositionStep float64
 
 	// Range is how near a player must be to be given a proximity entity, and

@@ -64,14 +64,15 @@ func (p Policy) String() string {
 }
 
 // Entities yields every entity in id order, those in scopes that this peer does not see too.
-func (p *Peer) Entities() iter.Seq[Entity] { return ids(p.world.all) }
+func (p *Peer) Entities() iter.Seq[Entity] { return p.ids(p.world.all) }
 
 // Held yields the entities that this peer should simulate, in id order: those that it holds and that are not asleep.
-func (p *Peer) Held() iter.Seq[Entity] { return ids(p.world.awake) }
+func (p *Peer) Held() iter.Seq[Entity] { return p.ids(p.world.awake) }
 
-func ids(entities iter.Seq[*entity]) iter.Seq[Entity] {
+func (p *Peer) ids(entities iter.Seq[*entity]) iter.Seq[Entity] {
 	return func(yield func(Entity) bool) {
 		for e := range entities {
+			p.frame.read(e, "")
 			if !yield(e.id) {
 				return
 			}
@@ -79,17 +80,25 @@ func ids(entities iter.Seq[*entity]) iter.Seq[Entity] {
 	}
 }
 
+// look returns an entity, or nil, for the game to read one of its cells.
+func (p *Peer) look(id Entity, name string) *entity {
+	e := p.world.byID[id]
+	p.frame.read(e, name)
+	return e
+}
+
 // Holds reports whether this peer holds an entity's lease.
 func (p *Peer) Holds(id Entity) bool {
-	e := p.world.byID[id]
+	e := p.look(id, "")
 	return e != nil && e.held
 }
 
 // Components yields an entity's components by name, whether or not this build has types for them. [Position] is not among them.
 func (p *Peer) Components(id Entity) iter.Seq2[string, Raw] {
 	return func(yield func(string, Raw) bool) {
-		if e := p.world.byID[id]; e != nil {
+		if e := p.look(id, ""); e != nil {
 			for _, c := range slices.Clone(e.cells) {
+				p.frame.read(e, c.name())
 				if c.value != nil && !ownership.Reserved(c.name()) && !yield(c.name(), slices.Clone(c.value)) {
 					return
 				}

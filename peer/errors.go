@@ -8,8 +8,11 @@ import (
 
 // Why a write, a request or a message fails. Match them with [errors.Is].
 var (
-	ErrNoEntity  = errors.New("no such entity")
-	ErrNoMember  = mesh.ErrNoMember
+	ErrNoEntity = errors.New("no such entity")
+	ErrNoMember = mesh.ErrNoMember
+	// ErrAbsent means that an entity lacks a component, and ErrWrongType that it has a value of another type under that name.
+	ErrAbsent    = errors.New("no such component")
+	ErrWrongType = errors.New("the value does not fit the type")
 	ErrNotHolder = errors.New("this peer does not hold the lease")
 	// ErrDenied means that a policy, the holder, the host or Config.Validate said no.
 	ErrDenied   = errors.New("denied")

@@ -2,6 +2,7 @@ package peer
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 )
 
@@ -25,7 +26,7 @@ const (
 	Spawned
 	// Changed: Entity has new values for Components, and has lost Removed.
 	Changed
-	// Despawned: Entity is gone.
+	// Despawned: Entity is gone. [Component.Last] and [Peer.LastInfo] have what it was.
 	Despawned
 	// Appeared: Entity, with Components, is now in a scope that this peer sees.
 	Appeared
@@ -50,6 +51,12 @@ const (
 	Opened
 	// Misbehaved: the member Domain broke the rules, as Reason says.
 	Misbehaved
+	// Missed: reliable messages from the member Domain will never come, as Reason says.
+	// Domain is this peer's own if a failed commit withdrew its broadcasts.
+	Missed
+	// Skipped: [Component.Changes] may lack some writes, and has the latest values. This peer
+	// was away for long enough to need a snapshot, or too many writes came between two Updates.
+	Skipped
 )
 
 var eventNames = [...]string{
@@ -57,6 +64,7 @@ var eventNames = [...]string{
 	Spawned: "spawned", Changed: "changed", Despawned: "despawned", Appeared: "appeared", Vanished: "vanished",
 	Acquired: "acquired", Lost: "lost", Rebound: "rebound", Voided: "voided",
 	Received: "message", Entered: "entered", Opened: "opened", Misbehaved: "misbehaved",
+	Missed: "missed", Skipped: "skipped",
 }
 
 func (k EventKind) String() string { return nameOf(eventNames[:], int(k)) }
@@ -82,6 +90,10 @@ type Event struct {
 	Message             *Message
 }
 
+func (e *Event) bringsValues() bool {
+	return e.Kind == Spawned || e.Kind == Changed || e.Kind == Appeared
+}
+
 // String describes the event for a log. Whatever another member chose is quoted.
 func (e Event) String() string {
 	switch e.Kind {
@@ -105,7 +117,7 @@ func (e Event) String() string {
 		return fmt.Sprintf("%v on %q from %d", e.Kind, e.Message.Channel, e.Message.From)
 	case Entered, Opened:
 		return fmt.Sprintf("%v %q", e.Kind, e.Scope)
-	case Misbehaved:
+	case Misbehaved, Missed:
 		return fmt.Sprintf("%v %d: %s", e.Kind, e.Domain, e.Reason)
 	default:
 		return e.Kind.String()
@@ -119,4 +131,31 @@ func labels(names []string) (labelled []string) {
 	return labelled
 }
 
-func (p *Peer) emit(e Event) { p.events = append(p.events, e) }
+// eventLog has the events of one Update.
+type eventLog struct {
+	events []Event
+	// early counts the events at the start that the game has not been given yet, as after Join.
+	early int
+	// later has the events from commits, which the game gets at the end of its next Update's.
+	later []Event
+	// names backs the lists of component names in events.
+	names []string
+}
+
+func (l *eventLog) emit(e Event) { l.events = append(l.events, e) }
+
+func (l *eventLog) emitLater(events ...Event) { l.later = append(l.later, events...) }
+
+// namesSince returns the names that have been added since there were n.
+func (l *eventLog) namesSince(n int) []string { return slices.Clip(l.names[n:]) }
+
+func (l *eventLog) forgetEvents() {
+	clear(l.events)
+	l.events, l.names = l.events[:0], l.names[:0]
+}
+
+func (l *eventLog) takeEvents() []Event {
+	l.events = append(l.events, l.later...)
+	l.later, l.early = nil, 0
+	return l.events
+}

@@ -22,12 +22,16 @@ type Info struct {
 }
 
 // Info describes an entity, and reports whether it exists.
-func (p *Peer) Info(id Entity) (Info, bool) {
-	e := p.world.byID[id]
+func (p *Peer) Info(id Entity) (Info, bool) { return p.infoOf(p.look(id, "")) }
+
+// LastInfo is Info for an entity that the last Update reported as Despawned.
+func (p *Peer) LastInfo(id Entity) (Info, bool) { return p.infoOf(p.world.buried[id]) }
+
+func (p *Peer) infoOf(e *entity) (Info, bool) {
 	if e == nil {
 		return Info{}, false
 	}
-	info := describe(id, e.traits(), e.epoch, p.domainOf(e.holder, id.Domain()))
+	info := describe(e.id, e.traits(), e.epoch, p.domainOf(e.holder, e.id.Domain()))
 	info.Held, info.Local = e.held, e.local
 	for i := range e.cells {
 		if c := &e.cells[i]; c.value != nil && !c.local {

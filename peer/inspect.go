@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/internal/core/charter"
+	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/internal/core/space"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
@@ -40,15 +41,16 @@ type EntityState struct {
 func (p *Peer) Inspect() Inspection {
 	now := p.driver.Lock()
 	defer p.driver.Unlock()
-	c := p.node.Leases.Charter()
-	domain := func(id mesh.ID) Domain { return shownDomain(c, id, Nobody) }
-	in := Inspection{Domain: domain(p.self), Host: Nobody, Tick: p.node.Tick(now)}
-	if c == nil {
-		return in
+	room := p.node.Room()
+	if room == nil {
+		return Inspection{Domain: Nobody, Host: Nobody, Tick: p.node.Tick(now)}
 	}
-	in.Host = domain(c.Host)
-	for _, m := range p.node.Leases.Players() {
-		in.Members = append(in.Members, Member{Domain: domain(m.ID), Name: m.Name, Meta: m.Meta, Scope: m.Scope})
+	c := room.Charter
+	domain := func(id mesh.ID) Domain { return node.Shown(c, id) }
+	in := Inspection{Domain: domain(p.self), Host: room.Host, Tick: p.node.Tick(now)}
+	here := map[mesh.ID]bool{}
+	for _, m := range room.Here {
+		in.Members, here[m.ID] = append(in.Members, memberOf(m)), true
 	}
 	slices.SortFunc(in.Members, func(a, b Member) int { return cmp.Compare(a.Domain, b.Domain) })
 	for e := range p.node.Edges() {
@@ -56,27 +58,25 @@ func (p *Peer) Inspect() Inspection {
 			in.Edges = append(in.Edges, Edge{domain(e.A), domain(e.B), 2 * e.Latency})
 		}
 	}
-	for r := range p.node.Store.Records() {
-		if l := r.Live(); l != nil && r.ID.Entity.Domain() < PredictedDomain && (l.Keeper() == 0 || p.node.Leases.Here(l.Keeper()) != nil) {
-			in.Entities = append(in.Entities, p.inspect(c, r))
+	for _, key := range p.node.Entities() {
+		e := p.node.Entity(key, in.Tick)
+		if l := e.Lease; l != nil && key.Entity.Domain() < PredictedDomain && (l.Keeper() == 0 || here[l.Keeper()]) {
+			in.Entities = append(in.Entities, p.inspect(c, key, e))
 		}
 	}
 	slices.SortFunc(in.Entities, func(a, b EntityState) int { return cmp.Compare(a.Entity, b.Entity) })
 	return in
 }
 
-func (p *Peer) inspect(c *charter.Charter, r *lww.Record) EntityState {
-	name := func(key lww.ID) Entity {
-		shown, _ := c.Name(key)
-		return Entity(shown)
-	}
-	id, l := name(r.ID), r.Live()
+func (p *Peer) inspect(c *charter.Charter, key lww.ID, e node.Entity) EntityState {
+	name, _ := c.Name(key)
+	id, l := Entity(name), e.Lease
 	s := EntityState{Entity: id, Info: describe(id, l.Traits, l.Epoch, shownDomain(c, l.Holder, id.Domain())), Components: map[string]Raw{}}
 	s.Info.Held = l.Holder == p.self
-	for _, component := range p.node.Streams.State(nil, r) {
+	for _, component := range e.State {
 		s.Info.note(component.Name, component.Value, component.Tick)
 		if !ownership.Reserved(component.Name) {
-			s.Components[component.Name] = slices.Clone(fromWire(component.Value, name))
+			s.Components[component.Name] = slices.Clone(fromWire(c, component.Value))
 		} else if at, ok := space.Decode(component.Value); ok && component.Name == ownership.Position {
 			s.Position = (*Vec)(&at)
 		}

@@ -17,7 +17,7 @@ func Join(ctx context.Context, url string, cfg Config) (*Peer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = p.driver.Wait(ctx, func() bool { return p.node.Leases.Ready() || p.node.Err() != nil }); err != nil {
+	if err = p.driver.Wait(ctx, func() bool { return p.node.Ready() || p.node.Err() != nil }); err != nil {
 		err = fmt.Errorf("join %s: %w", redact(url), err)
 	} else {
 		p.early, err = len(p.Update()), p.err
@@ -50,7 +50,6 @@ func Offline(cfg Config) (*Peer, error) {
 	}
 	now := p.driver.Lock()
 	p.node.Found(now)
-	p.node.Leases.Follow(now)
 	p.driver.Unlock()
 	p.early = len(p.Update())
 	return p, nil

@@ -13,7 +13,7 @@ import (
 func (p *Peer) Request(id Entity) *Call {
 	e, err := p.addressed(id)
 	switch {
-	case err != nil || e.held:
+	case err != nil || e.held && !p.handedOver(e):
 		return ended(err)
 	case Policy(e.policy) != ByRequest:
 		return ended(fmt.Errorf("request %v: %w: its policy is %v", id, ErrDenied, Policy(e.policy)))
@@ -30,7 +30,8 @@ func (p *Peer) addressed(id Entity) (*entity, error) {
 	return e, err
 }
 
-// Give hands an entity to another member when the frame commits, with all that the frame has written to it.
+// Give hands an entity to another member when the frame commits, with all that the frame has
+// written to it. A frame can hand an entity over only once.
 func (p *Peer) Give(id Entity, to Domain) error {
 	member, err := p.member(to)
 	if err != nil {
@@ -41,10 +42,12 @@ func (p *Peer) Give(id Entity, to Domain) error {
 
 // Release unlocks an entity, and gives it to its scope's supervisor when the frame commits.
 func (p *Peer) Release(id Entity) error {
-	if err := p.handOver(id, 0); err != nil {
-		return err
-	}
-	return p.Lock(id, false)
+	return p.frame.try(&p.world, func() error {
+		if err := p.handOver(id, 0); err != nil {
+			return err
+		}
+		return p.Lock(id, false)
+	})
 }
 
 func (p *Peer) handOver(id Entity, to mesh.ID) error {
@@ -52,18 +55,33 @@ func (p *Peer) handOver(id Entity, to mesh.ID) error {
 	if err != nil {
 		return err
 	}
-	if err = p.spendWhole(e); err == nil {
-		p.touch(e)
-		e.giveTo, e.release, e.paused = to, to == 0, false
+	if p.handedOver(e) && e.giveTo != to {
+		return errHandedOver(id)
 	}
-	return err
+	if err := p.spendWhole(e); err != nil {
+		return err
+	}
+	p.frame.touch(e)
+	e.giveTo, e.release, e.paused = to, to == 0, false
+	return nil
+}
+
+// handedOver reports whether this frame has given an entity away or released it.
+func (p *Peer) handedOver(e *entity) bool { return e.release || e.giveTo != 0 && e.giveTo != p.self }
+
+func errHandedOver(id Entity) error {
+	return fmt.Errorf("entity %v: %w: this frame has handed it over already", id, ErrNotHolder)
 }
 
 // Lock keeps an entity with this peer: requests are denied, and neither a nearer
 // player nor a stall takes it away. Only a crash, a leave, Give or Release does.
 func (p *Peer) Lock(id Entity, locked bool) error {
-	if _, err := p.movable(id); err != nil {
+	e, err := p.movable(id)
+	if err != nil {
 		return err
+	}
+	if locked && p.handedOver(e) {
+		return errHandedOver(id)
 	}
 	return p.setMark(id, ownership.Locked, locked)
 }
@@ -82,7 +100,10 @@ func (p *Peer) decideRequests(now time.Duration) time.Duration {
 	for _, call := range p.node.Leases.TakeCalls(now, p.Tick(), true) {
 		approved := true
 		asker, known := p.room.domains[call.Peer]
-		if e := p.world.byKey(call.Entity); e != nil && known && call.Peer != p.self && p.cfg.Approve != nil && e.cell(ownership.Locked) == nil {
+		e := p.world.byKey(call.Entity)
+		// The game is not asked about a lease that has just gone to an earlier asker.
+		grantable := e != nil && e.cell(ownership.Locked) == nil && p.node.Entity(e.key, p.Tick()).Held
+		if grantable && known && call.Peer != p.self && p.cfg.Approve != nil {
 			approved, now = p.approve(e.id, asker)
 			_ = p.commit(now) // Whatever Approve wrote goes with the lease.
 		}

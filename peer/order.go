@@ -21,7 +21,8 @@ type order struct {
 }
 
 func (o *order) add(e *entity) {
-	if o.stale = true; len(o.added) < len(o.sorted) {
+	o.stale = true
+	if len(o.added) < len(o.sorted) {
 		o.added = append(o.added, e)
 	} else {
 		o.sorted, o.added = nil, nil

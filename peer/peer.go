@@ -32,20 +32,20 @@ type Peer struct {
 	url  string
 
 	timestep   *clock.Timestep
-	clockSteps int
+	clockJumps int
 	steps      int
 
-	room  room
-	world world
-	frame frame
-	post  post
-
-	events []Event
-	// early counts the events at the start of events that the game has not been given yet.
-	early int
-	// names backs the lists of component names in events.
-	names []string
-	buf   bytes.Buffer
+	room    roll
+	world   world
+	frame   frame
+	draft   draft
+	history history
+	post    post
+	eventLog
+	// Values are encoded in buf, and rounded to their grids in rounded.
+	buf     bytes.Buffer
+	rounded []byte
+	grids   grids
 
 	state   State
 	err     error
@@ -79,6 +79,7 @@ func start(cfg Config) (*Peer, error) {
 	p.node = node.New(p.driver.Lock(), settings, p.driver)
 	p.driver.Unlock()
 	p.self = p.node.ID()
+	p.room = newRoll(p.self, cfg.HideAfter)
 	p.driver.Start(p.node)
 	p.forgetPage = p.leaveWithPage()
 	return p, nil

@@ -1,6 +1,12 @@
 package peer
 
-import "encoding/binary"
+import (
+	"cmp"
+	"reflect"
+
+	"github.com/dunlin/dunlin/internal/core/value"
+	"github.com/dunlin/dunlin/lww"
+)
 
 // rebind gives entities the ids that the host has renamed them to.
 func (p *Peer) rebind() {
@@ -17,6 +23,7 @@ func (p *Peer) rebind() {
 	}
 	for _, e := range moving {
 		if w.byID[renames[e.id]] != nil {
+			w.bury(e)
 			p.announce(Event{Kind: Despawned, Entity: e.id}, e.detail) // It comes back when its new id is free.
 			continue
 		}
@@ -24,22 +31,40 @@ func (p *Peer) rebind() {
 		e.id = renames[e.id]
 		w.add(e)
 	}
-	// What is in the store is translated afresh. These are the values that only this peer has.
+	if len(renames) == 0 {
+		return
+	}
 	for e := range w.all {
-		for i := range e.cells {
-			if c := &e.cells[i]; len(renames) > 0 && (e.local || c.local || c.written) {
-				c.value = renameReferences(c.value, renames)
-			}
+		e.renameReferences(func(id Entity) Entity { return cmp.Or(renames[id], id) })
+	}
+}
+
+// renameReferences mends the values that only this peer has. Those in the store are translated afresh.
+func (e *entity) renameReferences(to func(Entity) Entity) {
+	for i := range e.cells {
+		if c := &e.cells[i]; e.local || c.local || c.written {
+			c.value = value.Rename(c.value, func(id lww.Entity) lww.Entity { return lww.Entity(to(Entity(id))) })
+		}
+	}
+	for name, kept := range e.kept {
+		if kept != nil {
+			v := reflect.New(reflect.TypeOf(kept)).Elem()
+			v.Set(reflect.ValueOf(kept))
+			renameFields(v, to)
+			e.kept[name] = v.Interface()
 		}
 	}
 }
 
-func renameReferences(value []byte, renames map[Entity]Entity) []byte {
-	return rewrite(value, shortEntity, 4, func(dst, reference []byte) []byte {
-		e := Entity(binary.BigEndian.Uint32(reference))
-		if to, ok := renames[e]; ok {
-			e = to
+// renameFields renames the references among a struct's exported fields. It follows
+// no pointer, since what lies behind one is the game's own memory.
+func renameFields(v reflect.Value, to func(Entity) Entity) {
+	switch {
+	case v.CanSet() && v.Type() == reflect.TypeFor[Entity]():
+		v.SetUint(uint64(to(Entity(v.Uint()))))
+	case v.Kind() == reflect.Struct:
+		for _, field := range v.Fields() {
+			renameFields(field, to)
 		}
-		return appendEntity(dst, e)
-	})
+	}
 }

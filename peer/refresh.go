@@ -1,45 +1,57 @@
 package peer
 
 import (
-	"bytes"
 	"maps"
 	"slices"
 
+	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/ownership"
 )
 
-// refreshWorld brings the game's world into line with the node's store, and emits the difference.
-func (p *Peer) refreshWorld() {
+// refreshWorld brings the game's world into line with the node's, and emits the difference.
+func (p *Peer) refreshWorld(changes *node.Changes) {
 	w := &p.world
-	p.reportVoided()
-	changed, everything := p.node.TakeChanges()
-	again := w.again
-	if w.again = nil; w.renamed {
+	p.reportVoided(changes.Voided)
+	changed, again := changes.Entities, w.again
+	w.again = nil
+	if w.renamed {
 		p.rebind()
 	}
-	if everything || w.renamed {
+	if changes.All || w.renamed {
 		for e := range w.all {
 			if !e.local {
 				again = append(again, e.key)
 			}
 		}
-		changed = slices.Collect(p.node.Store.Records())
+		changed = p.node.Entities()
 	}
-	for _, r := range changed {
-		if r.Live() == nil {
-			p.refresh(r.ID, p.node.Store.Record(r.ID)) // It may have been forgotten, and learnt again.
-		} else {
-			p.refresh(r.ID, r)
-		}
+	p.recordHistory(changes)
+	for _, key := range changed {
+		p.refresh(key)
 	}
-	p.node.Streams.TakeChanges(p.refreshStreamed)
+	p.node.TakeStreamed(p.refreshStreamed)
 	if w.retry {
 		again = append(again, slices.SortedFunc(maps.Keys(w.withheld), lww.ID.Compare)...)
 	}
 	w.retry, w.renamed = false, false
 	for _, key := range again {
-		p.refresh(key, p.node.Store.Record(key))
+		p.refresh(key)
+	}
+	p.history.settle(w)
+}
+
+// recordHistory notes the writes that the game should hear of. It goes before the world takes their values.
+func (p *Peer) recordHistory(changes *node.Changes) {
+	if changes.Skipped {
+		p.emit(Event{Kind: Skipped})
+	}
+	for _, w := range changes.Written {
+		e := p.world.byKey(w.ID)
+		c := e.cell(w.Name)
+		if gameSees(w.Name) && (e == nil || e.detail != ownership.Unseen) && (c == nil || !e.keeps(c)) {
+			p.history.add(pastWrite{cellKey{w.ID, w.Name}, p.fromWire(w.Value)}, c)
+		}
 	}
 }
 
@@ -64,28 +76,23 @@ func (p *Peer) shown(key lww.ID, lease *lww.Lease, e *entity) (Entity, bool) {
 	return Entity(name), ok && p.world.byID[Entity(name)] == nil && name.Counter() != 0
 }
 
-func (p *Peer) refresh(key lww.ID, r *lww.Record) {
+// refresh brings one entity up to date.
+func (p *Peer) refresh(key lww.ID) {
 	if key.Entity.Domain() >= PredictedDomain {
 		return
 	}
 	w := &p.world
-	e := w.byKey(key)
-	var id Entity
-	var lease *lww.Lease
-	visible := false
-	if r != nil && r.Live() != nil {
-		lease = r.Live()
-		id, visible = p.shown(key, lease, e)
+	e, stored := w.byKey(key), p.node.Entity(key, p.Tick())
+	lease := stored.Lease
+	if lease == nil {
+		delete(w.withheld, key)
+		p.despawned(e)
+		return
 	}
+	id, visible := p.shown(key, lease, e)
 	if !visible {
-		if delete(w.withheld, key); lease != nil {
-			w.withheld[key] = struct{}{}
-		}
-		if e != nil && !e.unborn {
-			w.remove(e)
-			w.retry = len(w.withheld) > 0
-			p.announce(Event{Kind: Despawned, Entity: e.id}, e.detail)
-		}
+		w.withheld[key] = struct{}{}
+		p.despawned(e)
 		return
 	}
 
@@ -97,23 +104,45 @@ func (p *Peer) refresh(key lww.ID, r *lww.Record) {
 		w.add(e)
 	}
 	moved, saw := e.epoch != lease.Epoch, e.detail
-	e.record, e.keeper = r, lease.Keeper()
+	e.keeper = lease.Keeper()
 	e.paused = e.paused && !moved
-	set, removed := p.copyCells(e, r)
-	if e.detail = ownership.Detailed; e.cell(ownership.InScope) != nil {
-		e.detail = p.post.scopes.Sees(scopePath(e.cell(ownership.InScope).value))
+	p.nameReferences(stored.State)
+	first := len(p.names)
+	var removed []string
+	p.names, removed = e.mirror(stored.State, p.names)
+	set := p.namesSince(first)
+	e.detail = ownership.Detailed
+	if e.cell(ownership.InScope) != nil {
+		e.detail = p.post.scopes.Sees(e.scope())
 	}
 	switch {
 	case born:
 		p.announce(Event{Kind: Spawned, Entity: id, Components: set}, e.detail)
 	case saw == ownership.Unseen:
-		p.announce(Event{Kind: Appeared, Entity: id, Components: p.namesOf(e)}, e.detail)
+		p.names = e.appendNames(p.names[:first])
+		p.announce(Event{Kind: Appeared, Entity: id, Components: p.namesSince(first)}, e.detail)
 	case e.detail == ownership.Unseen:
 		p.emit(Event{Kind: Vanished, Entity: id})
 	case len(set) > 0 || len(removed) > 0:
 		p.emit(Event{Kind: Changed, Entity: id, Components: set, Removed: removed})
 	}
-	p.refreshLease(e, lease, moved)
+	p.refreshLease(e, stored, moved)
+}
+
+// despawned takes an entity out of the game's world, if it was there.
+func (p *Peer) despawned(e *entity) {
+	if e != nil && !e.unborn {
+		p.world.bury(e)
+		p.world.retry = len(p.world.withheld) > 0
+		p.announce(Event{Kind: Despawned, Entity: e.id}, e.detail)
+	}
+}
+
+// nameReferences puts the references in some values into the game's form.
+func (p *Peer) nameReferences(values []lww.Component) {
+	for i := range values {
+		values[i].Value = p.fromWire(values[i].Value)
+	}
 }
 
 // refreshStreamed is refresh for an entity of which only some streamed values have changed, as most do in most frames.
@@ -122,13 +151,14 @@ func (p *Peer) refreshStreamed(key lww.ID, values []lww.Component) {
 	if e == nil {
 		return
 	}
+	p.nameReferences(values)
 	for i := range values {
-		if at, ok := e.find(values[i].Name); ok && gameSees(values[i].Name) {
-			p.copyCell(e, &e.cells[at], &values[i])
+		if at, ok := e.find(values[i].Name); ok && gameSees(values[i].Name) && e.mirrorCell(&e.cells[at], &values[i]) {
+			p.names = append(p.names, values[i].Name)
 		}
 	}
 	if len(p.names) > first {
-		p.announce(Event{Kind: Changed, Entity: e.id, Components: slices.Clip(p.names[first:])}, e.detail)
+		p.announce(Event{Kind: Changed, Entity: e.id, Components: p.namesSince(first)}, e.detail)
 	}
 }
 
@@ -139,10 +169,11 @@ func (p *Peer) announce(event Event, detail ownership.Detail) {
 	}
 }
 
-func (p *Peer) refreshLease(e *entity, lease *lww.Lease, moved bool) {
-	held, from := lease.Holder == p.self && p.node.Leases.Holds(e.record, p.Tick()), e.holder
+// refreshLease emits Acquired and Lost. moved means that the lease is not the one that the game last saw.
+func (p *Peer) refreshLease(e *entity, stored node.Entity, moved bool) {
+	lease, held, from := stored.Lease, stored.Held, e.holder
 	if lease.Holder == p.self && !held {
-		p.world.again = append(p.world.again, e.key)
+		p.world.again = append(p.world.again, e.key) // The lease is this peer's, from a later tick.
 	}
 	if lease.Epoch.Counter > 0 || from == 0 {
 		from = lease.Grant.Author
@@ -157,70 +188,9 @@ func (p *Peer) refreshLease(e *entity, lease *lww.Lease, moved bool) {
 	p.world.setHeld(e, held)
 }
 
-// copyCells makes an entity's cells match the store, and returns the names that differed.
-func (p *Peer) copyCells(e *entity, r *lww.Record) (set, removed []string) {
-	w := &p.world
-	w.state = p.node.Streams.State(w.state[:0], r)
-	if e.cells == nil {
-		e.cells = make([]cell, 0, len(w.state))
-	}
-	first, i := len(p.names), 0
-	drop := func(before string) {
-		for i < len(e.cells) && (before == "" || e.cells[i].name() < before) {
-			if c := &e.cells[i]; e.keeps(c) {
-				i++
-			} else {
-				if c.value != nil && gameSees(c.name()) {
-					removed = append(removed, c.name())
-				}
-				e.cells = slices.Delete(e.cells, i, i+1)
-			}
-		}
-	}
-	for _, stored := range w.state {
-		if i >= len(e.cells) || e.cells[i].name() != stored.Name {
-			if drop(stored.Name); i == len(e.cells) || e.cells[i].name() != stored.Name {
-				e.cells = slices.Insert(e.cells, i, newCell(stored.Name))
-			}
-		}
-		p.copyCell(e, &e.cells[i], &stored)
-		i++
-	}
-	drop("")
-	return slices.Clip(p.names[first:]), removed
-}
-
-// keeps reports whether a cell is the game's own, whatever the store says.
-func (e *entity) keeps(c *cell) bool { return c.local || c.written && e.paused }
-
-// copyCell lists the cell's name if its value changes.
-func (p *Peer) copyCell(e *entity, c *cell, stored *lww.Component) {
-	if e.keeps(c) {
-		return
-	}
-	c.tick, c.streamed, c.written, c.atomic = stored.Tick, stored.Streamed, false, false
-	if value := p.fromWire(stored.Value); !bytes.Equal(c.value, value) {
-		if c.value = append(c.value[:0], value...); gameSees(c.name()) {
-			p.names = append(p.names, c.name())
-		}
-	}
-}
-
-func gameSees(name string) bool { return !ownership.Reserved(name) || name == ownership.Position }
-
-func (p *Peer) namesOf(e *entity) []string {
-	first := len(p.names)
-	for i := range e.cells {
-		if c := &e.cells[i]; c.value != nil && gameSees(c.name()) {
-			p.names = append(p.names, c.name())
-		}
-	}
-	return slices.Clip(p.names[first:])
-}
-
-func (p *Peer) reportVoided() {
+func (p *Peer) reportVoided(voided []ownership.Voided) {
 	hidden := func(name string) bool { return !gameSees(name) }
-	for _, v := range p.node.Leases.TakeVoided() {
+	for _, v := range voided {
 		name, _ := p.room.charter.Name(v.ID)
 		event := Event{Kind: Voided, Entity: Entity(name), Components: slices.DeleteFunc(v.Set, hidden), Removed: slices.DeleteFunc(v.Removed, hidden), Despawn: v.Despawned}
 		if e := p.world.byKey(v.ID); e != nil {

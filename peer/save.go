@@ -11,6 +11,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/dunlin/dunlin/gossip"
+	"github.com/dunlin/dunlin/internal/core/value"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/ownership"
 )
@@ -73,7 +74,7 @@ func (p *Peer) encodeWorld() ([]byte, error) {
 				saved.Components = append(saved.Components, savedComponent{c.name(), c.value, c.streamed})
 			}
 		}
-		if err := encoding.MarshalToBuffer(saved, out); err != nil {
+		if err := cbor.MarshalToBuffer(saved, out); err != nil {
 			return nil, err
 		}
 	}
@@ -106,7 +107,7 @@ func Load(r io.Reader, cfg Config) (*Peer, error) {
 func (p *Peer) restore(saved []savedEntity) error {
 	now := p.driver.Lock()
 	defer p.driver.Unlock()
-	identity, _ := p.node.Identity(p.self)
+	identity, _ := p.node.Mesh.Identity(p.self)
 	key := func(id uint32) lww.ID { return lww.ID{Maker: identity.Player(), Entity: lww.Entity(id)} }
 	ops := make([]lww.Op, len(saved))
 	for i, e := range saved {
@@ -116,8 +117,8 @@ func (p *Peer) restore(saved []savedEntity) error {
 			if err := p.validate(c.Name, c.Value); err != nil {
 				return fmt.Errorf("entity %v: component %s: %w", Entity(e.ID), label(c.Name), err)
 			}
-			value := rewrite(c.Value, shortEntity, 4, func(dst, id []byte) []byte { return appendKey(dst, key(binary.BigEndian.Uint32(id))) })
-			op.Components = append(op.Components, lww.Component{Name: c.Name, Value: value, Streamed: c.Streamed})
+			wired := value.ToWire(c.Value, func(id lww.Entity) lww.ID { return key(uint32(id)) })
+			op.Components = append(op.Components, lww.Component{Name: c.Name, Value: wired, Streamed: c.Streamed})
 		}
 		if err := op.Check(); err != nil {
 			return fmt.Errorf("entity %v: %w", Entity(e.ID), err)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"github.com/dunlin/dunlin/gossip"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/ownership"
 )
@@ -57,7 +56,7 @@ func (p *Peer) Spawn(opts ...SpawnOption) (id Entity, err error) {
 	if b.destroyOnLeave != nil {
 		b.traits.DestroyOnLeave = *b.destroyOnLeave
 	}
-	err = p.attempt(func() error {
+	err = p.frame.try(&p.world, func() error {
 		e, err := p.newEntity(&b)
 		if err != nil {
 			return err
@@ -89,9 +88,9 @@ func (p *Peer) newEntity(b *blueprint) (e *entity, err error) {
 		return nil, fmt.Errorf("%w: only the authority may spawn in this room", ErrDenied)
 	}
 	e = entityWith(b.traits)
-	e.holder, e.held, e.local, e.unborn, e.detail = p.self, e.policy != lww.Shared, b.local, true, ownership.Detailed
+	e.holder, e.held, e.local, e.unborn, e.detail = p.self, e.policy != lww.Shared, b.local, !b.local, ownership.Detailed
 	e.cells = make([]cell, 0, len(b.values))
-	if err = p.spend(e, 0); err != nil {
+	if err := p.spend(e, 0); err != nil {
 		return nil, err
 	}
 	if b.local {
@@ -103,20 +102,20 @@ func (p *Peer) newEntity(b *blueprint) (e *entity, err error) {
 		return nil, err
 	}
 	e.dead = true // As it was before this frame, should the spawn be undone.
-	p.touch(e)
+	p.frame.touch(e)
 	p.world.add(e)
 	return e, nil
 }
 
 func (p *Peer) mint() (lww.ID, Entity, error) {
+	if err := p.frame.grow(1, 0); err != nil {
+		return lww.ID{}, 0, err
+	}
 	now := p.driver.Lock()
 	defer p.driver.Unlock()
-	key, err := p.node.Leases.Mint(now)
+	key, err := p.node.Mint(now)
 	if err != nil {
 		return key, 0, fmt.Errorf("%w: %w", ErrBusy, err)
-	}
-	if p.node.Store.Usage(p.self).Entities+len(p.frame.touched) >= gossip.MaxEntities {
-		return key, 0, fmt.Errorf("%w: a player may have %d entities, counting those despawned in the last 30 s", ErrBusy, gossip.MaxEntities)
 	}
 	name, _ := p.room.charter.Name(key)
 	if p.world.byID[Entity(name)] != nil {

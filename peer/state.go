@@ -1,11 +1,5 @@
 package peer
 
-import (
-	"slices"
-
-	"github.com/dunlin/dunlin/internal/core/charter"
-)
-
 // State is how a peer stands with its room.
 type State uint8
 
@@ -36,26 +30,6 @@ func (p *Peer) setState(s State) {
 		p.state = s
 		p.emit(Event{Kind: StateChanged})
 	}
-}
-
-func (p *Peer) standing() State {
-	r := &p.room
-	expected := slices.ContainsFunc(r.charter.Seats, func(s charter.Seat) bool {
-		return s.ID != p.self && !s.Standing.Gone() && !p.node.Departed(s.ID) && (s.Standing != charter.Present || !p.node.Reachable(s.ID))
-	})
-	switch {
-	case p.url == "":
-		return Alone
-	case r.merging:
-		r.merging = !r.charter.Present(p.self) || p.node.Charter().Room != r.charter.Room
-		return Rejoined
-	case !r.charter.Present(p.self) || len(r.members) == 1 && expected:
-		r.cutOff = true
-		return Isolated
-	case r.cutOff && len(r.members) > 1:
-		return Rejoined
-	}
-	return Connected
 }
 
 // usable returns why the peer cannot act now, or nil.

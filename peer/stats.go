@@ -16,6 +16,12 @@ type Stats struct {
 	DroppedMessages uint64
 	// Snapshots counts those merged. Mismatches counts the entities that digests found wrong, and had repaired.
 	Snapshots, Mismatches uint64
+	// StreamsSent counts the entities' streamed updates that left in their round, and
+	// StreamsDeferred those that were put off because the uplink is short.
+	StreamsSent, StreamsDeferred uint64
+	// Downloaded is how many bytes of the world a join or a rejoin has fetched, out of
+	// DownloadSize. That is zero until it is known, and when no download is under way.
+	Downloaded, DownloadSize int
 
 	// ClockOffset is the room's time less this machine's monotonic clock.
 	ClockOffset     time.Duration
@@ -42,14 +48,18 @@ type LinkStats struct {
 func (p *Peer) Stats() Stats {
 	now := p.driver.Lock()
 	defer p.driver.Unlock()
-	m, g := p.node.Stats(), p.node.Gossip.Stats()
+	counters := p.node.Counters()
+	m, g := counters.Mesh, counters.Gossip
+	roomTime, _ := p.node.Time(now)
 	s := Stats{
 		BytesSent: m.BytesSent, BytesReceived: m.BytesReceived, PacketsSent: m.PacketsSent, PacketsReceived: m.PacketsReceived,
 		Malformed: m.Malformed, DroppedMessages: p.node.DroppedNotes(), Snapshots: g.Snapshots, Mismatches: g.Mismatches,
-		ClockOffset: p.node.Clock().Now(now) - now, ServerConnected: m.ServerConnected, ServerRefusal: m.ServerRefusal,
+		StreamsSent: counters.Streams.Sent, StreamsDeferred: counters.Streams.Deferred,
+		Downloaded: counters.Download.Done, DownloadSize: counters.Download.Total,
+		ClockOffset: roomTime - now, ServerConnected: m.ServerConnected, ServerRefusal: m.ServerRefusal,
 	}
 	for _, l := range m.Links {
-		s.Links = append(s.Links, LinkStats{shownDomain(p.node.Charter(), l.Peer, Nobody), l.Backbone, l.RoundTrip, l.Loss, l.ClockOffset})
+		s.Links = append(s.Links, LinkStats{p.node.Domain(l.Peer), l.Backbone, l.RoundTrip, l.Loss, l.ClockOffset})
 	}
 	slices.SortStableFunc(s.Links, func(a, b LinkStats) int { return cmp.Compare(a.Domain, b.Domain) })
 	return s

@@ -23,20 +23,24 @@ func (p *Peer) TickRate() int { return p.cfg.TickRate }
 func (p *Peer) Time() time.Duration {
 	now := p.driver.Lock()
 	defer p.driver.Unlock()
-	return p.node.Clock().Now(now)
+	t, _ := p.node.Time(now)
+	return t
 }
 
+// step moves the tick on to the room's time.
 func (p *Peer) step(now time.Duration) {
-	room := p.node.Clock()
-	if t := room.Now(now); room.Steps() != p.clockSteps || p.state == Connecting {
-		before := p.Tick()
-		p.clockSteps, p.steps = room.Steps(), 0
-		if p.timestep.Reset(t); p.Tick() < before {
-			// The tick goes down only in a rejoin, and the game hears of it in the same Update.
-			p.state, p.room.cutOff, p.room.merging, p.room.version = Rejoined, true, true, 0
-			p.emit(Event{Kind: StateChanged})
-		}
-	} else {
+	t, jumps := p.node.Time(now)
+	if jumps == p.clockJumps && p.state != Connecting {
 		p.steps = p.timestep.Advance(t)
+		return
+	}
+	before := p.Tick()
+	p.clockJumps, p.steps = jumps, 0
+	p.timestep.Reset(t)
+	if p.Tick() < before {
+		// The tick goes down only in a rejoin, and the game hears of it in the same Update.
+		p.state = Rejoined
+		p.room.beginMerge()
+		p.emit(Event{Kind: StateChanged})
 	}
 }

@@ -44,5 +44,5 @@ func (p *Peer) trace(other mesh.ID, sent bool, packet []byte) {
 	}
 	t.messages = t.messages[:0]
 	node.Dissect(packet, func(part node.Part) { t.messages = append(t.messages, MessageTrace{part.Kind, part.Size}) })
-	t.f(PacketTrace{Tick: p.node.LastTick(), Peer: shownDomain(p.node.Charter(), other, Nobody), Sent: sent, Size: len(packet), Messages: t.messages})
+	t.f(PacketTrace{Tick: p.node.LastTick(), Peer: p.node.Domain(other), Sent: sent, Size: len(packet), Messages: t.messages})
 }

@@ -6,8 +6,13 @@ import "time"
 // hands on the leases that should be elsewhere, and brings in what others have
 // done. It returns the events, which are valid until the next Update.
 func (p *Peer) Update() []Event {
+	if p.frame.attempts > 0 {
+		panic("peer: Update was called inside Atomically or a handler")
+	}
 	if p.early == 0 {
 		p.forgetEvents()
+		p.history.reset()
+		p.world.forgetBuried(p.later)
 	}
 	if p.stopped {
 		return p.takeEvents()
@@ -15,13 +20,14 @@ func (p *Peer) Update() []Event {
 	now := p.driver.Lock()
 	defer p.driver.Unlock()
 	p.endFrame(now)
-	if p.node.Leases.Ready() && p.state != Closed {
-		// A grant carries the tick of the frame that has just ended, the last in which this peer wrote.
-		p.node.Leases.Frame(now, p.Tick())
+	if p.node.Ready() && p.state != Closed {
+		p.node.HandOn(now, p.Tick())
 		now = p.decideRequests(now)
 		p.step(now)
-		p.refreshRoom(now)
-		p.refreshWorld()
+		p.frame.allowance = p.node.Allowance(now)
+		changes := p.node.TakeChanges()
+		p.refreshRoom(now, &changes)
+		p.refreshWorld(&changes)
 		p.refreshScopes()
 		p.collectPost(now)
 	}
@@ -35,20 +41,9 @@ func (p *Peer) Update() []Event {
 
 // endFrame is the frame's last commit, which acknowledges the messages that the game has left alone.
 func (p *Peer) endFrame(now time.Duration) {
+	p.frame.abandon(&p.world, ErrClosed) // The game is leaving from inside an attempt, of which others must not see half.
 	for _, m := range p.post.unanswered {
 		m.handled = m.handled || p.early == 0 // The game has yet to see what came during Join.
 	}
 	_ = p.commit(now) // A failure is reported by Voided events.
-}
-
-func (p *Peer) forgetEvents() {
-	clear(p.events)
-	p.events, p.names = p.events[:0], p.names[:0]
-}
-
-// takeEvents returns the events. Those that a failed Commit adds before the next Update are kept for it.
-func (p *Peer) takeEvents() []Event {
-	p.events, p.frame.undone = append(p.events, p.frame.undone...), nil
-	p.early = 0
-	return p.events
 }

@@ -2,13 +2,9 @@ package peer
 
 import (
 	"fmt"
-	"slices"
-	"strings"
-	"unique"
 
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
-	"github.com/dunlin/dunlin/ownership"
 )
 
 // world is the game's own copy of the entities. The node's store moves whenever
@@ -28,94 +24,12 @@ type world struct {
 	again   []lww.ID
 	renamed bool
 
-	// state is scratch for an entity's components.
-	state []lww.Component
+	// buried has the entities that the last Update reported as Despawned, as they last were.
+	buried map[Entity]*entity
 }
-
-// entity and cell are packed to fill their size classes, as a world has many.
-type entity struct {
-	key    lww.ID
-	record *lww.Record
-	kind   string
-	epoch  lww.Epoch
-	holder mesh.ID
-	keeper mesh.ID
-	// giveTo is who gets it when the frame commits.
-	giveTo mesh.ID
-	// cells are sorted by name.
-	cells []cell
-
-	id             Entity
-	policy         lww.Policy
-	destroyOnLeave bool
-	detail         ownership.Detail
-
-	held, local, paused, dead bool
-	// unborn means spawned, and not yet committed.
-	unborn bool
-	// touched means listed in the frame.
-	touched, release bool
-	// unplaced is set only while the order is being mended.
-	unplaced bool
-}
-
-func entityWith(t lww.Traits) *entity {
-	return &entity{kind: t.Kind, policy: t.Policy, destroyOnLeave: t.DestroyOnLeave}
-}
-
-func (e *entity) traits() lww.Traits {
-	return lww.Traits{Kind: e.kind, Policy: e.policy, DestroyOnLeave: e.destroyOnLeave}
-}
-
-type cell struct {
-	// interned is half the size of a string, and keeps alive the one copy of the name that the store shares.
-	interned unique.Handle[string]
-	// value is nil for a removal that has not been committed.
-	value []byte
-	tick  Tick
-	// These three are as in the [spec] of the last write.
-	streamed, detailed, local bool
-	// written means by this peer and not yet sent; atomic, that it must go in the transaction.
-	written, atomic bool
-}
-
-func newCell(name string) cell { return cell{interned: unique.Make(name)} }
-
-func (c *cell) name() string { return c.interned.Value() }
 
 func newWorld() world {
 	return world{byID: map[Entity]*entity{}, aliased: map[lww.ID]*entity{}, withheld: map[lww.ID]struct{}{}}
-}
-
-func (e *entity) find(name string) (int, bool) {
-	if len(e.cells) > 8 {
-		return slices.BinarySearchFunc(e.cells, name, func(c cell, name string) int { return strings.Compare(c.name(), name) })
-	}
-	for i := range e.cells {
-		if e.cells[i].name() == name {
-			return i, true
-		}
-	}
-	return len(e.cells) - countAfter(e.cells, name), false
-}
-
-func countAfter(cells []cell, name string) (n int) {
-	for i := range cells {
-		if cells[i].name() > name {
-			n++
-		}
-	}
-	return n
-}
-
-// cell returns a component that the entity has, or nil.
-func (e *entity) cell(name string) *cell {
-	if e != nil {
-		if i, ok := e.find(name); ok && e.cells[i].value != nil {
-			return &e.cells[i]
-		}
-	}
-	return nil
 }
 
 // byKey returns the entity that the store knows by a key, or nil.
@@ -127,7 +41,8 @@ func (w *world) byKey(key lww.ID) *entity {
 }
 
 func (w *world) add(e *entity) {
-	if w.byID[e.id], e.dead = e, false; !e.local && e.id != Entity(e.key.Entity) {
+	w.byID[e.id], e.dead = e, false
+	if !e.local && e.id != Entity(e.key.Entity) {
 		w.aliased[e.key] = e
 	}
 	w.order.add(e)
@@ -137,6 +52,40 @@ func (w *world) remove(e *entity) {
 	e.dead, w.order.stale = true, true
 	delete(w.byID, e.id)
 	delete(w.aliased, e.key)
+}
+
+// bury removes an entity, and keeps what it had for the game to read when it hears of that.
+func (w *world) bury(e *entity) {
+	if !e.dead {
+		w.remove(e)
+	}
+	if w.buried == nil {
+		w.buried = map[Entity]*entity{}
+	}
+	w.buried[e.id] = e
+}
+
+// forgetBuried forgets the buried entities, but for those that some events have yet to report.
+func (w *world) forgetBuried(unreported []Event) {
+	buried := w.buried
+	w.buried = nil
+	for _, event := range unreported {
+		if e := buried[event.Entity]; e != nil && w.byID[e.id] == nil {
+			w.bury(e)
+		}
+	}
+}
+
+// restore puts an entity back as it was, in the world or out of it.
+func (w *world) restore(e, was *entity) {
+	if was.dead && !e.dead {
+		w.remove(e)
+	}
+	revived := e.dead && !was.dead
+	*e = *was
+	if revived {
+		w.add(e)
+	}
 }
 
 func (w *world) setHeld(e *entity, held bool) {

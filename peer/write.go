@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dunlin/dunlin/gossip"
+	"github.com/dunlin/dunlin/internal/core/stream"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/ownership"
 )
@@ -31,7 +31,7 @@ func (p *Peer) Despawn(id Entity) error {
 		err = p.spend(e, 0)
 	}
 	if err == nil {
-		p.touch(e)
+		p.frame.touch(e)
 		p.world.remove(e)
 	}
 	return err
@@ -46,7 +46,7 @@ func (p *Peer) Replicate(id Entity, on bool) error {
 		err = p.spendWhole(e)
 	}
 	if err == nil && e.paused == on {
-		p.touch(e)
+		p.frame.touch(e)
 		e.paused = !on
 	}
 	return err
@@ -66,32 +66,67 @@ func (p *Peer) setMark(id Entity, name string, on bool) error {
 // write changes a cell. A nil value removes it.
 func (p *Peer) write(e *entity, s spec, value []byte) error {
 	i, exists := e.find(s.name)
-	atomic := p.frame.atomic > 0
+	atomic, private := p.frame.atomic > 0, s.local || e.local
 	if exists && bytes.Equal(e.cells[i].value, value) && e.policy != lww.Shared && (!atomic || !s.streamed) {
+		p.frame.read(e, s.name) // Nothing is sent, so the write stands only if the old value does.
 		return nil
 	}
-	if !s.local && !e.local {
-		if err := p.admit(e, s, value, exists && len(value) <= len(e.cells[i].value)); err != nil {
+	if private {
+		p.frame.remember(e)
+	} else {
+		if err := p.admit(e, s, value); err != nil {
 			return err
 		}
-		p.touch(e)
-	} else if p.frame.attempts > 0 {
-		p.touch(e)
+		p.frame.touch(e)
+		p.frame.wrote(e, s.name)
+	}
+	if e.kept != nil {
+		delete(e.kept, s.name)
 	}
 	if !exists {
 		e.cells = slices.Insert(e.cells, i, newCell(s.name))
 	}
 	c := &e.cells[i]
-	c.streamed, c.detailed, c.local = s.streamed, s.detailed, s.local
-	c.tick, c.written, c.atomic = p.Tick(), !s.local, c.atomic || atomic
-	if c.value = append(c.value[:0], value...); value == nil {
-		c.value = nil
+	c.streamed, c.detailed, c.local, c.grid = s.streamed, s.detailed, s.local, p.grids.index(s.grid)
+	c.tick, c.written, c.atomic = p.Tick(), !private, c.atomic || atomic
+	switch {
+	case value == nil && private:
+		e.cells = slices.Delete(e.cells, i, i+1)
+	case value == nil || p.frame.attempts > 0: // An undo needs the old bytes.
+		c.value = bytes.Clone(value)
+	default:
+		c.value = append(c.value[:0], value...)
 	}
 	return nil
 }
 
+// keep stores a LocalOnly value as it is. Its cell has CBOR's "undefined", for those who read it as Raw.
+func (p *Peer) keep(e *entity, s spec, v any) error {
+	const undefined = 0xf7
+	p.frame.remember(e)
+	if err := p.write(e, s, []byte{undefined}); err != nil {
+		return err
+	}
+	if e.kept == nil {
+		e.kept = map[string]any{}
+	}
+	e.kept[s.name], e.cell(s.name).tick = v, p.Tick()
+	return nil
+}
+
+func (p *Peer) spend(e *entity, size int) error { return p.frame.spend(e, size) }
+
+// spendWhole accounts for sending all of an entity's state.
+func (p *Peer) spendWhole(e *entity) error {
+	size := 0
+	for _, c := range p.stateOf(e) {
+		size += c.Size()
+	}
+	return p.spend(e, size)
+}
+
 // admit checks a write that others will see against the limits and the game's rules.
-func (p *Peer) admit(e *entity, s spec, value []byte, fits bool) error {
+func (p *Peer) admit(e *entity, s spec, value []byte) error {
 	if err := checkReferences(value); err != nil {
 		return err
 	}
@@ -99,27 +134,45 @@ func (p *Peer) admit(e *entity, s spec, value []byte, fits bool) error {
 	if len(wired) > MaxValue {
 		return fmt.Errorf("%w: %d bytes, and a value is at most 256 KiB", ErrTooLarge, len(wired))
 	}
-	if !fits {
-		count, size := 1, len(wired)
-		for i := range e.cells {
-			if c := &e.cells[i]; c.name() != s.name {
-				count, size = count+1, size+len(c.value)
-			}
-		}
-		if count > lww.MaxComponents-8 || size > maxEntitySize {
-			return fmt.Errorf("%w: an entity has at most %d components and 2 MiB", ErrTooLarge, lww.MaxComponents-8)
-		}
-		if value != nil && p.frame.stored > gossip.MaxStored {
-			return fmt.Errorf("%w: a player may add %d MiB to the world; despawn or remove something", ErrBusy, gossip.MaxStored>>20)
-		}
+	old, size := e.cell(s.name), (&lww.Component{Name: s.name, Value: wired}).Size()
+	growth := size
+	if old != nil && !old.local {
+		growth = len(value) - len(old.value)
+	}
+	if value != nil && growth > 0 && !e.hasRoom(s.name, len(wired)) {
+		return fmt.Errorf("%w: an entity has at most %d components and 2 MiB", ErrTooLarge, maxComponents)
 	}
 	if err := p.validate(s.name, wired); err != nil {
 		return fmt.Errorf("%w: %w", ErrDenied, err)
 	}
-	if s.streamed && p.frame.atomic == 0 && !e.unborn && len(wired) <= gossip.MaxStreamed {
+	loose := s.streamed && p.frame.atomic == 0 && !e.unborn && len(wired) <= stream.MaxValue
+	before := p.frame.added
+	// A streamed number's size wavers by a few bytes, and a full world must not stop what moves in it.
+	const waver = 32
+	if value != nil && growth > 0 && (!loose || old == nil || len(wired) > waver) {
+		if err := p.frame.grow(0, growth); err != nil {
+			return err
+		}
+	}
+	if loose {
 		return nil
 	}
-	return p.spend(e, (&lww.Component{Name: s.name, Value: wired}).Size())
+	err := p.spend(e, size)
+	if err != nil {
+		p.frame.added = before
+	}
+	return err
+}
+
+// hasRoom reports whether an entity would be within its limits with a value of some size under a name.
+func (e *entity) hasRoom(name string, size int) bool {
+	count := 1
+	for i := range e.cells {
+		if c := &e.cells[i]; c.name() != name {
+			count, size = count+1, size+len(c.value)
+		}
+	}
+	return count <= maxComponents && size <= maxEntitySize
 }
 
 // validate asks the game about a value, as every other peer will.

@@ -1,5 +1,7 @@
 // Package node joins the mesh, gossip and ownership into one state machine. The
 // WebRTC driver and the simulator run this same type, through driver.Machine.
+//
+// A game's side of it is narrow: a [Frame] goes in, and [Changes] come out.
 package node
 
 import (
@@ -11,6 +13,7 @@ import (
 	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/gossip"
 	"github.com/dunlin/dunlin/internal/core/charter"
+	"github.com/dunlin/dunlin/internal/core/stream"
 	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
@@ -47,12 +50,14 @@ type Node struct {
 	*mesh.Mesh
 	Store   *lww.Store
 	Gossip  *gossip.Gossip
-	Streams *gossip.Streams
+	Streams *stream.Streams
 	Leases  *ownership.Leases
 
 	cfg      Config
 	interest *ownership.Interest
-	changes  changes
+	changed  changedSet
+	written  writeLog
+	room     *Room
 	notes    notes
 	offences offences
 	watch    func(author mesh.ID, seq uint64)
@@ -63,6 +68,11 @@ type Node struct {
 	now, sparesAt time.Duration
 	leave         departure
 	stopped       error
+
+	scratch struct {
+		records []*lww.Record
+		state   []lww.Component
+	}
 }
 
 // departure is the progress of a polite leave.
@@ -76,10 +86,10 @@ func New(now time.Duration, cfg Config, net mesh.Network) *Node {
 	cfg.LeaveTimeout = cmp.Or(cfg.LeaveTimeout, 10*time.Second)
 	n := &Node{cfg: cfg, Store: lww.NewStore(), now: now, sparesAt: now}
 	n.Mesh = mesh.New(now, cfg.Mesh, net, handler{n})
-	n.Streams = gossip.NewStreams(n.Mesh, n.Store, gossip.StreamConfig{
+	n.Streams = stream.New(n.Mesh, n.Store, stream.Config{
 		Rate: cfg.StreamRate, Valid: n.valid,
 		Changed:  func(r *lww.Record) { n.Leases.Moved(r) },
-		Audience: func(r *lww.Record, wide bool) gossip.Audience { return n.interest.Audience(r, n.Tick(n.now), wide) },
+		Audience: func(r *lww.Record, wide bool) stream.Audience { return n.interest.Audience(r, n.Tick(n.now), wide) },
 	})
 	n.Gossip = gossip.New(now, n.Mesh, n.Store, gossip.Hooks{
 		Valid: n.valid, Applied: n.applied, Misbehaved: n.misbehaved,
@@ -104,11 +114,18 @@ func (n *Node) applied(now time.Duration, tx *lww.Tx) {
 		n.Leases.Committed(tx)
 		return
 	}
+	n.written.note(n.Store, tx)
 	for _, body := range tx.Notes {
 		r := wire.NewReader(body)
 		_ = n.hear(now, tx.Stamp.Author, &r) // A bad note harms only its own author's message.
 	}
 }
+
+// ID returns the name of this run of the player.
+func (n *Node) ID() mesh.ID { return n.Mesh.ID() }
+
+// Tick returns the room's tick.
+func (n *Node) Tick(now time.Duration) clock.Tick { return n.Mesh.Tick(now) }
 
 // Packet takes in a datagram.
 func (n *Node) Packet(now time.Duration, link mesh.LinkID, packet []byte) {
@@ -129,7 +146,8 @@ func (n *Node) Deadline() time.Duration {
 
 // Advance does what is due.
 func (n *Node) Advance(now time.Duration) {
-	if n.now = now; n.stopped != nil {
+	n.now = now
+	if n.stopped != nil {
 		return
 	}
 	n.Mesh.Advance(now)
@@ -141,20 +159,14 @@ func (n *Node) Advance(now time.Duration) {
 		n.tendLeave(now)
 		if now >= n.sparesAt && n.Leases.Ready() {
 			n.sparesAt = now + spareInterval
-			n.WantSpares(n.interest.Spares(n.Tick(now)))
+			n.Mesh.WantSpares(n.interest.Spares(n.Tick(now)))
 		}
 	}
 	if err := n.Mesh.Err(); err != nil {
 		n.stop(now, err)
 	}
-	n.Flush(now)
+	n.Mesh.Flush(now)
 	n.logCharters()
-}
-
-// Frame is called at the end of each of the game's frames, once its writes are committed.
-func (n *Node) Frame(now time.Duration, tick clock.Tick) {
-	n.now = now
-	n.Streams.Flush(now, tick)
 }
 
 // Leave starts a polite leave. [Node.Err] says when it has ended.
@@ -170,20 +182,20 @@ func (n *Node) Leave(now time.Duration) {
 func (n *Node) Quit(now time.Duration) {
 	if n.stopped == nil {
 		n.Leases.Leave(now)
-		n.Goodbye(now)
-		n.Hurry(now)
+		n.Mesh.Goodbye(now)
+		n.Mesh.Hurry(now)
 		n.stopped = ErrLeft
 	}
 }
 
 func (n *Node) tendLeave(now time.Duration) {
 	d := &n.leave
-	needed := func() bool { return n.Pivotal() && now < d.by-n.cfg.LeaveTimeout+pivotTimeout }
-	if d.begun && !d.saidGoodbye && (n.Leases.Leave(now) && n.Gossip.Delivered() && n.Settled() && !needed() || now >= d.by) {
+	needed := func() bool { return n.Mesh.Pivotal() && now < d.by-n.cfg.LeaveTimeout+pivotTimeout }
+	if d.begun && !d.saidGoodbye && (n.Leases.Leave(now) && n.Gossip.Delivered() && n.Mesh.Settled() && !needed() || now >= d.by) {
 		d.saidGoodbye, d.by = true, now+goodbyeTimeout
-		n.Goodbye(now)
+		n.Mesh.Goodbye(now)
 	}
-	if d.saidGoodbye && (n.Settled() || now >= d.by) {
+	if d.saidGoodbye && (n.Mesh.Settled() || now >= d.by) {
 		n.stop(now, ErrLeft)
 	}
 }
@@ -191,7 +203,7 @@ func (n *Node) tendLeave(now time.Duration) {
 func (n *Node) stop(now time.Duration, why error) {
 	if n.stopped == nil {
 		n.stopped = why
-		n.Close(now)
+		n.Mesh.Close(now)
 	}
 }
 

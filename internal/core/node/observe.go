@@ -57,7 +57,7 @@ func (n *Node) LastTick() clock.Tick { return n.Tick(n.now) }
 
 func (n *Node) logCharters() {
 	if n.cfg.Logger != nil {
-		n.logCharter("following a charter", &n.followed, n.Charter())
+		n.logCharter("following a charter", &n.followed, n.Mesh.Charter())
 		n.logCharter("caught up with a charter", &n.settled, n.Leases.Charter())
 	}
 }

@@ -57,7 +57,7 @@ func newRoom(t testing.TB, size int, options ...func(*node.Config)) *room {
 		m := r.start(options...)
 		r.until("a join", func() bool {
 			return !slices.ContainsFunc(r.members, func(other *member) bool {
-				return other.Leases.Here(m.ID()) == nil || other != m && !other.Backbone(m.ID())
+				return other.Leases.Here(m.ID()) == nil || other != m && !other.Mesh.Backbone(m.ID())
 			})
 		})
 	}
@@ -120,9 +120,10 @@ func (r *room) run(d time.Duration) {
 			arrive()
 		}
 		for _, m := range r.members {
-			m.Leases.Frame(r.now, m.Tick(r.now))
-			m.Frame(r.now, m.Tick(r.now))
-			if m.Advance(r.now); m.Deadline() <= r.now {
+			m.HandOn(r.now, m.Tick(r.now))
+			m.Commit(r.now, node.Frame{Tick: m.Tick(r.now)})
+			m.Advance(r.now)
+			if m.Deadline() <= r.now {
 				r.t.Fatalf("node %s would spin: its deadline is still %v at %v", m.socket, m.Deadline(), r.now)
 			}
 		}
@@ -198,11 +199,11 @@ func (n network) Send(id mesh.LinkID, packet []byte) bool {
 
 // tell sends any message to a neighbour.
 func (m *member) tell(to *member, msg []byte) {
-	m.Send(m.room.now, to.ID(), msg, mesh.Delivery{Lane: mesh.Urgent, Reliable: true})
+	m.Mesh.Send(m.room.now, to.ID(), msg, mesh.Delivery{Lane: mesh.Urgent, Reliable: true})
 }
 
 func (m *member) identity() mesh.Identity {
-	identity, _ := m.Identity(m.ID())
+	identity, _ := m.Mesh.Identity(m.ID())
 	return identity
 }
 
@@ -215,7 +216,7 @@ func (m *member) spawning(policy lww.Policy, state ...lww.Component) lww.Op {
 	if err != nil {
 		m.room.t.Fatal(err)
 	}
-	return lww.Op{Kind: lww.Spawn, ID: id, Components: state, Traits: &lww.Traits{Policy: policy, Born: m.Charter().Term()}}
+	return lww.Op{Kind: lww.Spawn, ID: id, Components: state, Traits: &lww.Traits{Policy: policy, Born: m.Mesh.Charter().Term()}}
 }
 
 func (m *member) spawn(policy lww.Policy, state ...lww.Component) lww.ID {
@@ -249,7 +250,7 @@ func component(name, value string) lww.Component {
 func (m *member) seal(unsigned []byte) []byte {
 	_, r := wire.Open(unsigned)
 	sum := sha256.Sum256(unsigned)
-	proof := m.Sign(wire.Start(wire.Transaction).Uint64(r.Uint64()).Uvarint(r.Uvarint()).Raw(sum[:]))
+	proof := m.Mesh.Sign(wire.Start(wire.Transaction).Uint64(r.Uint64()).Uvarint(r.Uvarint()).Raw(sum[:]))
 	return slices.Concat(unsigned, proof[len(mesh.Unsigned(proof)):])
 }
 

@@ -1,0 +1,98 @@
+package node
+
+import (
+	"time"
+
+	"github.com/dunlin/dunlin/internal/core/charter"
+	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/mesh"
+	"github.com/dunlin/dunlin/ownership"
+)
+
+// Room is who is in the room, as of the charter on which the store stands. It must not be changed.
+type Room struct {
+	Charter *charter.Charter
+	// Host is lww.ReservedDomain if the host has no seat.
+	Host lww.Domain
+	// Here has the members that can be reached, this one included, in order of admission.
+	Here []Member
+	// Gone has the members that have gone for good, as Left, Replaced or Kicked.
+	Gone map[mesh.ID]charter.Standing
+	// Seated means that this peer is present in the charter.
+	Seated bool
+	// Missing means that a member with a seat cannot be reached, and has not said goodbye.
+	Missing bool
+	// Merging means that this peer follows another room's charter, and its store has yet to catch up.
+	Merging bool
+
+	version uint64
+}
+
+// Member is one of the [Room]'s.
+type Member struct {
+	ID     mesh.ID
+	Player lww.Player
+	// Domain is the one that games see, or lww.ReservedDomain while it has no seat.
+	Domain lww.Domain
+	ownership.Presence
+}
+
+// Ready reports whether the node has a seat, the room's time and the world.
+func (n *Node) Ready() bool { return n.Leases.Ready() }
+
+// Room returns who is in the room, or nil before the node has caught up with one.
+func (n *Node) Room() *Room {
+	c := n.Leases.Charter()
+	if c == nil || n.room != nil && n.room.version == n.Leases.Version() {
+		return n.room
+	}
+	r := &Room{
+		Charter: c, Host: Shown(c, c.Host), Gone: map[mesh.ID]charter.Standing{},
+		Seated: c.Present(n.ID()), Merging: n.Mesh.Charter().Room != c.Room, version: n.Leases.Version(),
+	}
+	for _, p := range n.Leases.Players() {
+		identity, _ := n.Mesh.Identity(p.ID)
+		r.Here = append(r.Here, Member{ID: p.ID, Player: identity.Player(), Domain: Shown(c, p.ID), Presence: p.Presence})
+	}
+	for _, s := range c.Seats {
+		switch {
+		case s.ID == n.ID():
+		case s.Standing.Gone() && s.Standing != charter.Expired:
+			r.Gone[s.ID] = s.Standing
+		case n.Mesh.Departed(s.ID):
+			r.Gone[s.ID] = charter.Left
+		case s.Standing == charter.Absent || s.Standing == charter.Present && !n.Mesh.Reachable(s.ID):
+			r.Missing = true
+		}
+	}
+	n.room = r
+	return r
+}
+
+// Shown returns the domain by which games know a member, or lww.ReservedDomain if it has no seat.
+func Shown(c *charter.Charter, id mesh.ID) lww.Domain {
+	if c == nil || c.Seat(id) == nil {
+		return lww.ReservedDomain
+	}
+	return c.Shown(c.Seat(id).Player, c.Seat(id).Domain)
+}
+
+// Found starts a room with this peer alone in it.
+func (n *Node) Found(now time.Duration) {
+	n.Mesh.Found(now)
+	n.Leases.Follow(now)
+}
+
+// Connect starts to dial the signal server.
+func (n *Node) Connect(now time.Duration) { n.Mesh.Connect(now) }
+
+// PassHost makes another member the host. Only the host may.
+func (n *Node) PassHost(now time.Duration, to mesh.ID) error { return n.Mesh.PassHost(now, to) }
+
+// Kick puts a member out of the room. Only the host may.
+func (n *Node) Kick(now time.Duration, id mesh.ID, ban bool) error { return n.Mesh.Kick(now, id, ban) }
+
+// Time reads the room's clock, and counts the times that it has jumped.
+func (n *Node) Time(now time.Duration) (t time.Duration, jumps int) {
+	return n.Mesh.Clock().Now(now), n.Mesh.Clock().Steps()
+}
