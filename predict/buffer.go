@@ -10,6 +10,9 @@ import (
 const (
 	// maxLate is how many ticks late a command may be and still run.
 	maxLate = 8
+	// catchUp is how many of one author's commands for one entity may share a
+	// tick. With fewer than two, an author who was once late would stay late.
+	catchUp = 2
 	// maxCommands is how many commands one author may have for one tick.
 	maxCommands = 64
 )
@@ -33,10 +36,10 @@ type Command[C any] struct {
 
 // A Buffer holds commands until their tick, and after it for rollbacks.
 //
-// An author gets one command for an entity on a tick, and they run in the order
-// meant. One that misses its tick by up to 8 runs on the first open tick, unless
-// a newer one takes that place. Otherwise it is dropped, so a backlog never runs
-// as a burst. Nothing stands in for a command that is missing.
+// An author gets one command for an entity for each tick, and they run once, in
+// the order meant. One that misses its tick by up to 8 runs on the first open tick
+// that has room: a tick takes two, so that the author catches up without a burst.
+// A later one is dropped. Nothing stands in for a command that is missing.
 type Buffer[C any] struct {
 	slots  []slot[C] // by tick, from keep before closed to keep after
 	keep   peer.Tick
@@ -58,36 +61,84 @@ func NewBuffer[C any](keep int) *Buffer[C] {
 	return &Buffer[C]{slots: make([]slot[C], 2*keep), keep: peer.Tick(keep)}
 }
 
-// Add files c and returns the tick on which it will run. It returns false for a
-// repeat, and for a command that is too late, too early, or its author's 65th
-// for one tick.
-func (b *Buffer[C]) Add(c Command[C]) (peer.Tick, bool) {
+// Add files c and returns the tick on which it will run, unless an older one
+// comes and pushes it back. It returns false for a repeat, and for a command that
+// is too late, too early, older than one that has run, or its author's 65th for one tick.
+func (b *Buffer[C]) Add(c Command[C]) (peer.Tick, bool) { return b.add(c, maxLate) }
+
+// add is Add for a command that may be up to allowance ticks late.
+func (b *Buffer[C]) add(c Command[C], allowance peer.Tick) (peer.Tick, bool) {
 	if c.Tick <= b.closed-b.keep || c.Tick > b.closed+b.keep || !b.slot(c.Tick).note(c.Cause) {
 		return 0, false
 	}
-	tick := c.Tick
-	if tick > b.closed {
+	if c.Tick > b.closed {
 		b.onTime++
-	} else {
-		b.late++
-		if tick = b.closed + 1; tick-c.Tick > maxLate || b.superseded(c.Cause, tick) {
-			return 0, false
-		}
+		return b.file(c, c.Tick), true
 	}
-	s := b.slot(tick)
-	i, taken := slices.BinarySearchFunc(s.runs, c, func(a, b Command[C]) int {
-		return cmp.Or(cmp.Compare(a.Author, b.Author), cmp.Compare(a.Entity, b.Entity))
-	})
-	if taken {
-		s.runs[i] = c
-	} else {
-		s.runs = slices.Insert(s.runs, i, c)
+	b.late++
+	if b.closed+1-c.Tick > allowance || b.overtaken(c.Cause) {
+		return 0, false
 	}
-	return tick, true
+	return b.file(c, b.closed+1), true
 }
 
-// At returns the commands that run on tick, by author and then by entity. The
-// slice is the buffer's own.
+// file puts c on the first tick from first on that has room for it, and returns
+// that tick. Where a tick is full, the newest command moves on to the next.
+func (b *Buffer[C]) file(c Command[C], first peer.Tick) (landed peer.Tick) {
+	filed := c.Cause
+	for tick := first; tick <= b.closed+b.keep; tick++ {
+		s := b.slot(tick)
+		i, _ := slices.BinarySearchFunc(s.runs, c, compareCommands)
+		s.runs = slices.Insert(s.runs, i, c)
+		if c.Cause == filed {
+			landed = tick
+		}
+		start := slices.IndexFunc(s.runs, func(other Command[C]) bool { return other.inSeries(filed) })
+		extra := start + catchUp
+		if extra >= len(s.runs) || !s.runs[extra].inSeries(filed) {
+			break
+		}
+		c = s.runs[extra]
+		s.runs = slices.Delete(s.runs, extra, extra+1)
+	}
+	return landed
+}
+
+func compareCommands[C any](a, b Command[C]) int {
+	return cmp.Or(cmp.Compare(a.Author, b.Author), cmp.Compare(a.Entity, b.Entity), cmp.Compare(a.Tick, b.Tick))
+}
+
+// inSeries reports whether two commands are one author's for one entity.
+func (c Cause) inSeries(other Cause) bool {
+	return c.Author == other.Author && c.Entity == other.Entity
+}
+
+// resume schedules e's commands afresh for a peer that takes e over in its state
+// at the end of tick. Of the ticks after that, only those that owed accepts are
+// left, and those of them that were filed earlier are moved there.
+func (b *Buffer[C]) resume(e peer.Entity, tick peer.Tick, owed func(Cause) bool) {
+	var due []Command[C]
+	for i := range b.slots {
+		s := &b.slots[i]
+		s.runs = slices.DeleteFunc(s.runs, func(c Command[C]) bool {
+			if c.Entity != e {
+				return false
+			}
+			if owed(c.Cause) {
+				due = append(due, c)
+				return true
+			}
+			return s.tick > tick
+		})
+	}
+	slices.SortFunc(due, compareCommands)
+	for _, c := range due {
+		b.file(c, max(c.Tick, tick+1))
+	}
+}
+
+// At returns the commands that run on tick, by author, entity and intent tick.
+// The slice is the buffer's own.
 func (b *Buffer[C]) At(tick peer.Tick) []Command[C] {
 	if s := &b.slots[wrap(tick, len(b.slots))]; s.tick == tick {
 		return s.runs
@@ -116,10 +167,11 @@ func (b *Buffer[C]) slot(tick peer.Tick) *slot[C] {
 	return s
 }
 
-// superseded reports whether a newer command like c is meant for a tick up to last.
-func (b *Buffer[C]) superseded(c Cause, last peer.Tick) bool {
-	for c.Tick++; c.Tick <= last; c.Tick++ {
-		if slices.Contains(b.slot(c.Tick).seen, c) {
+// overtaken reports whether a newer command of c's series is on a closed tick.
+func (b *Buffer[C]) overtaken(c Cause) bool {
+	newer := func(other Command[C]) bool { return other.inSeries(c) && other.Tick > c.Tick }
+	for tick := c.Tick + 1; tick <= b.closed; tick++ {
+		if slices.ContainsFunc(b.At(tick), newer) {
 			return true
 		}
 	}

@@ -1,6 +1,7 @@
 package predict_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -18,41 +19,61 @@ func TestBufferRunsCommandsOnceAndInOrderWhateverTheirArrival(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		b := predict.NewBuffer[int](16)
 		newest := map[peer.Domain]peer.Tick{}
+		offered, owed := map[predict.Cause]bool{}, map[predict.Cause]bool{}
 		for tick := peer.Tick(100); tick < 140; tick++ {
 			b.Close(tick - 1)
 			for range rapid.IntRange(0, 4).Draw(t, "arrivals") {
 				c := command(tick+peer.Tick(rapid.IntRange(-20, 20).Draw(t, "lead")), peer.Domain(rapid.IntRange(1, 2).Draw(t, "author")), 7)
-				if runs, ok := b.Add(c); ok && runs != max(c.Tick, tick) {
-					t.Fatalf("on tick %d, a command for %d was put on %d", tick, c.Tick, runs)
+				if _, ok := b.Add(c); ok {
+					owed[c.Cause] = true
+				} else if !offered[c.Cause] && c.Tick > newest[c.Author] && c.Tick >= tick-8 && c.Tick < tick+16 {
+					t.Fatalf("on tick %d, %+v was refused", tick, c)
 				}
+				offered[c.Cause] = true
 			}
-			var authors []peer.Domain
+			share := map[peer.Domain]int{}
 			for _, c := range b.At(tick) {
-				if c.Tick <= newest[c.Author] || c.Tick > tick || c.Tick < tick-8 || slices.Contains(authors, c.Author) {
+				share[c.Author]++
+				if c.Tick <= newest[c.Author] || c.Tick > tick || c.Tick < tick-8 || share[c.Author] > 2 {
 					t.Fatalf("tick %d runs %v, after %v", tick, b.At(tick), newest)
 				}
-				newest[c.Author], authors = c.Tick, append(authors, c.Author)
+				newest[c.Author] = c.Tick
+				delete(owed, c.Cause)
 			}
-			if !slices.IsSorted(authors) {
-				t.Fatalf("tick %d runs authors %v", tick, authors)
+			if !slices.IsSortedFunc(b.At(tick), func(a, b predict.Command[int]) int { return int(a.Author) - int(b.Author) }) {
+				t.Fatalf("tick %d runs %v", tick, b.At(tick))
+			}
+			for c := range owed {
+				if c.Tick <= tick-8 {
+					t.Fatalf("%+v was taken, and has not run by tick %d", c, tick)
+				}
 			}
 		}
 	})
 }
 
-func TestBacklogRunsOnlyItsNewestCommand(t *testing.T) {
+func TestLateCommandsCatchUpTwoToATick(t *testing.T) {
 	b := predict.NewBuffer[int](64)
 	b.Close(100)
 	for range 2 {
-		for tick := peer.Tick(60); tick <= 98; tick++ {
+		for tick := peer.Tick(60); tick <= 110; tick++ {
 			b.Add(command(tick, 1, 7))
 		}
 	}
-	if got := b.At(101); len(got) != 1 || got[0].Tick != 98 || len(b.At(102)) != 0 {
-		t.Errorf("tick 101 runs %v, and 102 runs %v", got, b.At(102))
+	var got [][]peer.Tick
+	for tick := peer.Tick(101); tick <= 110; tick++ {
+		var meant []peer.Tick
+		for _, c := range b.At(tick) {
+			meant = append(meant, c.Tick)
+		}
+		got = append(got, meant)
 	}
-	if onTime, late := b.Counts(); onTime != 0 || late != 39 {
-		t.Errorf("counted %d on time and %d late, want 0 and 39", onTime, late)
+	const want = "[[93 94] [95 96] [97 98] [99 100] [101 102] [103 104] [105 106] [107 108] [109] [110]]"
+	if fmt.Sprint(got) != want {
+		t.Errorf("ticks 101 to 110 run %v, want %v", got, want)
+	}
+	if onTime, late := b.Counts(); onTime != 10 || late != 41 {
+		t.Errorf("counted %d on time and %d late, want 10 and 41", onTime, late)
 	}
 }
 

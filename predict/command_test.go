@@ -97,10 +97,11 @@ func TestCommandsRunOnTheirTickAndAgainSoonAfterLatencyDoubles(t *testing.T) {
 		if r.onTime(20*time.Second) < 0.99 {
 			t.Error("want 99%")
 		}
+		before := r.clients[0].loop.Stats().Lead
 		r.setRoundTrip(300 * ms)
 		r.run(2 * time.Second)
-		if r.authority.loop.Stats().Late == 0 {
-			t.Error("the change made no command late, so it tests nothing")
+		if lead := r.clients[0].loop.Stats().Lead; lead < before+50*ms {
+			t.Errorf("a trip takes 75 ms longer, and the lead went from %v to %v", before, lead)
 		}
 		if r.onTime(5*time.Second) < 0.99 {
 			t.Error("want 99% from 2 s after the change")

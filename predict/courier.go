@@ -11,15 +11,13 @@ import (
 )
 
 const (
-	// redundancy is how many ticks of commands each packet carries.
+	// redundancy is how many packets in a row carry each command.
 	redundancy = 6
 	// reportInterval is how often a holder reports transit times, and how often
 	// a client with nothing to say sends an empty packet to be timed.
 	reportInterval = 100 * time.Millisecond
-	// marginTicks covers the wait for a frame, and one lost packet. For lossMemory
-	// after a client's packet has gone missing, lossTicks more cover three in a row.
-	marginTicks, lossTicks = 2, 2
-	lossMemory             = 30 * time.Second
+	// marginTicks covers the wait for a frame, and one lost packet.
+	marginTicks = 2
 	// forgetAfter is how long an entity goes without a command before its holder
 	// no longer counts towards the lead. An authority always counts.
 	forgetAfter = time.Minute
@@ -27,8 +25,12 @@ const (
 
 // A batch is an author's latest commands for one holder.
 type batch[C any] struct {
-	_        struct{} `cbor:",toarray"`
-	Serial   uint8
+	_      struct{} `cbor:",toarray"`
+	Serial uint8
+	// Opening says that the author has only just begun to send to this holder, so its lead may be short.
+	Opening bool
+	// Follows says that it is a later part of a batch that did not fit a packet.
+	Follows  bool
 	Sent     int64 // room time in milliseconds
 	Tick     peer.Tick
 	Commands []batched[C]
@@ -41,6 +43,10 @@ type batched[C any] struct {
 	Value  C
 }
 
+func batchesOf[C any]() peer.Channel[batch[C]] {
+	return peer.NewChannel[batch[C]]("predict.commands", peer.Unreliable, peer.Priority(1))
+}
+
 // transits carries the longest recent transit of a client's batches, in milliseconds.
 var transits = peer.NewChannel[int64]("predict.transit", peer.Unreliable, peer.Priority(1))
 
@@ -50,62 +56,65 @@ type courier[C any] struct {
 	peer    *peer.Peer
 	batches peer.Channel[batch[C]]
 	history peer.Tick
+	grace   peer.Tick
 
-	started  bool
-	now      time.Duration
-	targets  map[peer.Entity]time.Duration // when each was last commanded
-	holders  map[peer.Domain]*holder
-	ahead    time.Duration
-	sentTick peer.Tick
+	started bool
+	now     time.Duration
+	targets map[peer.Entity]*target
+	holders map[peer.Domain]*holder
+	ahead   time.Duration
+	// sent has the world's tick at each of the last sends, oldest first.
+	sent [redundancy]peer.Tick
+}
 
-	clients  map[peer.Domain]*client
-	reported time.Duration
+// A target is an entity that this peer has lately commanded.
+type target struct {
+	commanded time.Duration
+	holder    peer.Domain
+	epoch     peer.Epoch
+	// resends counts the packets that have yet to carry what its last holder may not have run.
+	resends int
 }
 
 type holder struct {
-	lead   *Lead
-	wanted bool
-	sent   time.Duration
-	serial uint8
+	lead      *Lead
+	wanted    bool
+	met, sent time.Duration
+	serial    uint8
 }
 
-type client struct {
-	serial            uint8
-	heard, lossyUntil time.Duration
-	slowest           time.Duration // transit since the last report
-}
-
-func newCourier[C any](p *peer.Peer, history int) courier[C] {
+func newCourier[C any](p *peer.Peer, history int, grace peer.Tick) courier[C] {
 	return courier[C]{
 		peer:    p,
-		batches: peer.NewChannel[batch[C]]("predict.commands", peer.Unreliable, peer.Priority(1)),
+		batches: batchesOf[C](),
 		history: peer.Tick(history),
-		targets: map[peer.Entity]time.Duration{},
+		grace:   grace,
+		targets: map[peer.Entity]*target{},
 		holders: map[peer.Domain]*holder{},
-		clients: map[peer.Domain]*client{},
 	}
 }
 
 // aim notes that e has just been commanded.
-func (c *courier[C]) aim(e peer.Entity) { c.targets[e] = c.now }
-
-// holderOf returns the other member that holds e, if one does.
-func (c *courier[C]) holderOf(e peer.Entity) (peer.Domain, bool) {
-	info, ok := c.peer.Info(e)
-	return info.Holder, ok && info.Holder != peer.Nobody && info.Holder != c.peer.Domain()
+func (c *courier[C]) aim(e peer.Entity) {
+	if c.targets[e] == nil {
+		info, _ := c.peer.Info(e)
+		c.targets[e] = &target{epoch: info.Epoch}
+	}
+	c.targets[e].commanded = c.now
 }
 
-// survey brings the set of holders up to date.
+// survey brings the targets and their holders up to date.
 func (c *courier[C]) survey() {
 	p := c.peer
 	want := func(d peer.Domain) {
-		if !slices.ContainsFunc(p.Members(), func(m peer.Member) bool { return m.Domain == d }) {
-			return
-		}
+		// A holder that is out of reach keeps its lead, which is needed as soon as it is back.
 		if c.holders[d] == nil {
+			if !slices.ContainsFunc(p.Members(), func(m peer.Member) bool { return m.Domain == d }) {
+				return
+			}
 			lead := NewLead(peer.Tick(marginTicks).Start(p.TickRate()), (c.history / 2).Start(p.TickRate()))
 			lead.Observe(p.RoundTrip(d) / 2)
-			c.holders[d] = &holder{lead: lead}
+			c.holders[d] = &holder{lead: lead, met: c.now}
 		}
 		c.holders[d].wanted = true
 	}
@@ -115,11 +124,18 @@ func (c *courier[C]) survey() {
 	if p.Domain() != peer.AuthorityDomain {
 		want(peer.AuthorityDomain)
 	}
-	for e, at := range c.targets {
-		if (c.now - at).Abs() > forgetAfter {
+	for e, t := range c.targets {
+		info, exists := p.Info(e)
+		if !exists || (c.now-t.commanded).Abs() > forgetAfter {
 			delete(c.targets, e)
-		} else if d, ok := c.holderOf(e); ok {
-			want(d)
+			continue
+		}
+		if info.Epoch != t.epoch {
+			t.epoch, t.resends = info.Epoch, redundancy
+		}
+		t.holder = info.Holder
+		if t.holder != p.Domain() {
+			want(t.holder)
 		}
 	}
 	maps.DeleteFunc(c.holders, func(_ peer.Domain, h *holder) bool { return !h.wanted })
@@ -147,72 +163,58 @@ func (c *courier[C]) lead(now time.Duration) time.Duration {
 	return c.ahead
 }
 
-// receive hands over the commands that have come, and times their batches.
-func (c *courier[C]) receive(now time.Duration, admit func(Command[C])) {
-	for from, b := range c.batches.Receive(c.peer) {
-		cl := c.clients[from]
-		if cl == nil {
-			cl = &client{}
-			c.clients[from] = cl
-		} else if b.Serial != cl.serial+1 {
-			cl.lossyUntil = now + lossMemory
-		}
-		cl.serial, cl.heard = b.Serial, now
-		cl.slowest = max(cl.slowest, now-time.Duration(b.Sent)*time.Millisecond)
-		for _, cmd := range b.Commands {
-			admit(Command[C]{Cause{Tick: b.Tick - peer.Tick(cmd.Age), Author: from, Entity: cmd.Entity}, cmd.Value})
-		}
+// firstInput returns the first tick of a frame, from first to head, that should
+// take input. A key that went into a command too old to run would be lost, so
+// after a long frame it waits for a tick that the holder will still accept.
+func (c *courier[C]) firstInput(first, head peer.Tick) peer.Tick {
+	switch {
+	case len(c.holders) == 0:
+		return first
+	case (head - first).Start(c.peer.TickRate()) >= dropout:
+		return head
 	}
-	if (now - c.reported).Abs() >= reportInterval {
-		c.report(now)
-	}
-}
-
-// report tells each client that has been heard from how long to allow for a command.
-func (c *courier[C]) report(now time.Duration) {
-	for _, d := range slices.Sorted(maps.Keys(c.clients)) {
-		switch cl := c.clients[d]; {
-		case (now - cl.heard).Abs() > lossMemory:
-			delete(c.clients, d)
-		case cl.heard > c.reported:
-			if now < cl.lossyUntil {
-				cl.slowest += peer.Tick(lossTicks).Start(c.peer.TickRate())
-			}
-			transits.Send(c.peer, d, cl.slowest.Milliseconds())
-			cl.slowest = 0
-		}
-	}
-	c.reported = now
+	return max(first, head-maxLate)
 }
 
 // send gives each holder this peer's latest commands for what it now holds.
 func (c *courier[C]) send(now time.Duration, tick peer.Tick, commands *Buffer[C]) (err error) {
-	if tick == c.sentTick {
+	fresh := tick - c.sent[redundancy-1]
+	if fresh == 0 {
 		return nil
 	}
-	// After a long frame, every tick that it simulated is new.
-	ages := min(max(tick-c.sentTick, redundancy), c.history/2, 255)
-	c.sentTick = tick
 	c.survey()
+	due := c.due(tick, commands)
+	copy(c.sent[:], c.sent[1:])
+	c.sent[redundancy-1] = tick
 
-	due := map[peer.Domain][]batched[C]{}
-	for age := ages - 1; age >= 0; age-- {
-		for _, cmd := range commands.At(tick - age) {
-			if cmd.Author != c.peer.Domain() {
-				continue
-			}
-			if d, ok := c.holderOf(cmd.Entity); ok {
-				due[d] = append(due[d], batched[C]{Age: uint8(age), Entity: cmd.Entity, Value: cmd.Value})
-			}
-		}
-	}
+	// A slow frame holds its first commands up, so it counts as transit. If frames stay slow, the lead grows to cover them.
+	sent := now - min(max(fresh-marginTicks, 0), maxLate).Start(c.peer.TickRate())
 	for _, d := range slices.Sorted(maps.Keys(c.holders)) {
 		if h := c.holders[d]; len(due[d]) > 0 || (now-h.sent).Abs() >= reportInterval {
 			h.sent = now
-			err = errors.Join(err, c.post(d, batch[C]{Sent: now.Milliseconds(), Tick: tick, Commands: due[d]}))
+			err = errors.Join(err, c.post(d, batch[C]{Opening: (now - h.met).Abs() < handoffGrace, Sent: sent.Milliseconds(), Tick: tick, Commands: due[d]}))
 		}
 	}
 	return err
+}
+
+// due returns the commands that each holder should be sent at tick, oldest first.
+func (c *courier[C]) due(tick peer.Tick, commands *Buffer[C]) map[peer.Domain][]batched[C] {
+	recent := min(max(tick-c.sent[0], redundancy), 2*maxLate)
+	due := map[peer.Domain][]batched[C]{}
+	// A command is filed on its intent tick, or a little later if this peer has held its entity.
+	for filed := tick - max(c.grace, recent) + 1; filed <= tick+maxLate; filed++ {
+		for _, cmd := range commands.At(filed) {
+			t, age := c.targets[cmd.Entity], tick-cmd.Tick
+			if t != nil && cmd.Author == c.peer.Domain() && (age < recent || age < c.grace && t.resends > 0) {
+				due[t.holder] = append(due[t.holder], batched[C]{Age: uint8(age), Entity: cmd.Entity, Value: cmd.Value})
+			}
+		}
+	}
+	for _, t := range c.targets {
+		t.resends = max(t.resends-1, 0)
+	}
+	return due
 }
 
 // post sends a batch, in halves if it is more than a packet holds. A batch that
@@ -226,6 +228,7 @@ func (c *courier[C]) post(to peer.Domain, b batch[C]) error {
 	if half := len(b.Commands) / 2; half > 0 && errors.Is(err, peer.ErrTooLarge) {
 		first, second := b, b
 		first.Commands, second.Commands = b.Commands[:half], b.Commands[half:]
+		second.Follows = true
 		return errors.Join(c.post(to, first), c.post(to, second))
 	}
 	if errors.Is(err, peer.ErrTooLarge) || errors.Is(err, peer.ErrInvalid) {

@@ -24,7 +24,7 @@ func FuzzAnotherMember(f *testing.F) {
 	}
 	for _, tick := range []int64{0, 60, 90, 1 << 40, math.MaxInt64, math.MinInt64} {
 		commands := []any{[]any{3, peer.MakeEntity(1, 1), move{DX: 1}}}
-		f.Add(encode(1, tick, tick, commands), encode(tick, 0), encode(tick, 1, peer.MakeEntity(1, 1), 0), tick)
+		f.Add(encode(1, true, false, tick, tick, commands), encode(tick, 0, []any{[]any{1, 0}}), encode(tick, 1, peer.MakeEntity(1, 1), 0), tick)
 	}
 	f.Fuzz(func(t *testing.T, batch, stamp, key []byte, transit int64) {
 		r := &room{t: t, sim: netsim.New(t, "network: lan")}

@@ -23,7 +23,8 @@ type Config[C any] struct {
 
 	// Input is called once before each new tick, to send at most one command to
 	// each entity. A command to an entity with a provisional id is ignored. Nil
-	// means that this peer has no player.
+	// means that this peer has no player. After a long frame it is not called for
+	// the ticks whose commands would reach their holders too late to run.
 	Input func(w *World, send func(to peer.Entity, command C))
 
 	// Mode chooses what this peer does with an entity, whenever news of it comes.
@@ -66,6 +67,8 @@ type Loop[C any] struct {
 	peer    *peer.Peer
 	config  Config[C]
 	courier courier[C]
+	inbox   inbox[C]
+	grace   peer.Tick
 	views   []smoother
 
 	started bool
@@ -86,6 +89,7 @@ func NewLoop[C any](p *peer.Peer, config Config[C]) (*Loop[C], error) {
 	case config.GhostAfter < 0:
 		return nil, fmt.Errorf("predict: %w: Config.GhostAfter is negative", peer.ErrInvalid)
 	}
+	grace := min(clock.TickAt(handoffGrace, p.TickRate()), peer.Tick(config.History), maxGrace)
 	return &Loop[C]{
 		timeline: timeline[C]{
 			world:    NewWorld(config.History, config.Components...),
@@ -94,7 +98,9 @@ func NewLoop[C any](p *peer.Peer, config Config[C]) (*Loop[C], error) {
 		},
 		peer:    p,
 		config:  config,
-		courier: newCourier[C](p, config.History),
+		courier: newCourier[C](p, config.History, grace),
+		inbox:   newInbox[C](p),
+		grace:   grace,
 	}, nil
 }
 
@@ -128,16 +134,17 @@ func (l *Loop[C]) Update(events []peer.Event) error {
 		head = max(head, clock.TickAt(now+l.stats.Lead, rate))
 		alpha = fraction(now+l.stats.Lead, head, rate)
 	}
-	l.catchUp(head)
+	firstInput := l.courier.firstInput(l.world.tick+1, head)
+	l.skipStall(head)
 	head = max(head, l.world.tick)
 
 	l.readNews(events, head)
-	l.courier.receive(now, l.admit)
+	l.inbox.receive(now, l.final, l.admit)
 	if l.wrong {
 		l.replay()
 	}
 	for l.world.tick < head {
-		if l.config.Input != nil {
+		if l.config.Input != nil && l.world.tick+1 >= min(firstInput, head) {
 			l.config.Input(l.world, l.issue)
 		}
 		l.simulate()
@@ -156,9 +163,9 @@ func fraction(t time.Duration, tick peer.Tick, rate int) float64 {
 	return min(max((t-tick.Start(rate)).Seconds()*float64(rate), 0), 1)
 }
 
-// catchUp skips the ticks that it is too late to simulate, after a stall or a
+// skipStall skips the ticks that it is too late to simulate, after a stall or a
 // step of the clock, and starts afresh if time has gone back in a new room.
-func (l *Loop[C]) catchUp(head peer.Tick) {
+func (l *Loop[C]) skipStall(head peer.Tick) {
 	tick := l.peer.Tick()
 	afresh := !l.started || tick < l.final
 	// An authority that stalls must not sit on a long queue of ticks, but a new
@@ -190,9 +197,20 @@ func (l *Loop[C]) issue(to peer.Entity, command C) {
 
 // admit files another peer's command. If this peer has run ahead past its tick,
 // that tick is simulated again.
-func (l *Loop[C]) admit(c Command[C]) {
-	tick, ok := l.commands.Add(c)
-	if b := l.world.byID[c.Entity]; ok && b != nil && b.held {
+func (l *Loop[C]) admit(c Command[C], opening bool) {
+	b := l.world.byID[c.Entity]
+	held := b != nil && b.held
+	if held && b.progress.covers(c.Cause) {
+		return
+	}
+	// The author is not to blame for a command that first went to the last holder,
+	// or that left before it had learnt how far ahead of this peer to run.
+	allowance := peer.Tick(maxLate)
+	if opening || !held || l.final-b.takenAt < 2*l.grace {
+		allowance = max(allowance, l.grace)
+	}
+	tick, ok := l.commands.add(c, allowance)
+	if ok && held {
 		l.doubt(tick - 1)
 	}
 }

@@ -19,13 +19,7 @@ func (l *Loop[C]) publish(tick peer.Tick) error {
 		return nil
 	}
 	w := l.world
-	for t := l.final + 1; t <= tick; t++ {
-		for _, c := range l.commands.At(t) {
-			if b := w.byID[c.Entity]; b != nil && b.held {
-				b.commanded = true
-			}
-		}
-	}
+	l.recordCommands(tick)
 
 	// Spawns go first, so that no provisional id is left in what is published.
 	var errs []error
@@ -45,6 +39,19 @@ func (l *Loop[C]) publish(tick peer.Tick) error {
 	l.final = tick
 	l.commands.Close(tick)
 	return errors.Join(errs...)
+}
+
+// recordCommands notes which commands have run on held entities since each was
+// last confirmed. For one just taken over, that reaches back into final ticks.
+func (l *Loop[C]) recordCommands(tick peer.Tick) {
+	for t := l.final - l.grace; t <= tick; t++ {
+		for _, c := range l.commands.At(t) {
+			if b := l.world.byID[c.Entity]; b != nil && b.held && t > b.confirmed {
+				b.commanded = true
+				b.progress.record(c.Cause)
+			}
+		}
+	}
 }
 
 // dueSpawns returns the predicted spawns that this peer must make real at tick.
@@ -83,6 +90,7 @@ func (l *Loop[C]) spawn(b *body, tick peer.Tick) error {
 	}
 	l.confirm(k, e)
 	b.held, b.since, b.commanded = true, never, true
+	b.holders[0] = l.self
 	return nil
 }
 
@@ -109,5 +117,10 @@ func (l *Loop[C]) publishState(b *body, tick peer.Tick) error {
 	info, _ := p.Info(b.id)
 	b.mode, b.stamp, b.commanded = l.mode(b.id, info), tick, false
 	sum, _ := l.sum(b.id)
-	return errors.Join(err, stamps.Set(p, b.id, stamp{Tick: tick, Sum: sum}))
+	st := stamp{Tick: tick, Sum: sum}
+	b.progress.forget(tick - maxGrace)
+	if info.Policy != peer.Pinned {
+		st.Ran = b.progress.marks(tick)
+	}
+	return errors.Join(err, stamps.Set(p, b.id, st))
 }

@@ -15,6 +15,8 @@ type stamp struct {
 	_    struct{} `cbor:",toarray"`
 	Tick peer.Tick
 	Sum  uint32
+	// Ran says which commands the state includes, if the entity can change hands.
+	Ran []mark
 }
 
 // origin is a [Key] on the wire.
@@ -111,7 +113,8 @@ func (l *Loop[C]) read(e peer.Entity, head peer.Tick) (done bool) {
 		if !b.waiting {
 			b.waiting, b.waitedAt = true, p.Tick()
 		}
-		if b.held = false; (p.Tick() - b.waitedAt) < l.ticks(patience) {
+		b.held = false
+		if p.Tick()-b.waitedAt < l.ticks(patience) {
 			return false
 		}
 		st.Tick = max(st.Tick, info.Changed)
@@ -121,14 +124,12 @@ func (l *Loop[C]) read(e peer.Entity, head peer.Tick) (done bool) {
 
 	wasFrozen := b.frozen()
 	b.mode, b.held, b.gone, b.stamp = mode, info.Held, false, st.Tick
+	if info.Holder != b.holders[0] {
+		b.holders = [2]peer.Domain{info.Holder, b.holders[0]}
+	}
 	tick := min(st.Tick, head)
 	if b.held {
-		// Nothing that this peer does may come before the state that it was given.
-		tick = min(tick, p.Tick())
-		b.since = tick
-		if !stamped {
-			tick, b.since = l.final, never
-		}
+		tick = l.takeOver(b, st, stamped, info.Policy)
 	}
 	for _, c := range w.columns {
 		c.read(p, b)
@@ -181,9 +182,23 @@ func (l *Loop[C]) recognise(e peer.Entity) {
 	if l.world.byID[e] != nil {
 		return
 	}
-	if o, ok := origins.Get(l.peer, e); ok {
+	if o, ok := origins.Get(l.peer, e); ok && l.mayConfirm(e.Domain(), o.Entity) {
 		l.confirm(Key{Cause{Tick: o.Tick, Author: o.Author, Entity: o.Entity}, o.Index}, e)
 	}
+}
+
+// mayConfirm reports whether it fell to spawner to make the spawns that commands
+// to target caused. Anyone can write a key, and one that was believed unchecked
+// would take over another player's predicted spawn, under that player's name.
+func (l *Loop[C]) mayConfirm(spawner peer.Domain, target peer.Entity) bool {
+	if target == 0 {
+		return spawner == l.peer.Host()
+	}
+	if b := l.world.byID[target]; b != nil && slices.Contains(b.holders[:], spawner) {
+		return true
+	}
+	info, ok := l.peer.Info(target)
+	return ok && info.Holder == spawner || spawner == target.Domain()
 }
 
 func (l *Loop[C]) confirm(key Key, e peer.Entity) {
@@ -213,7 +228,8 @@ func (l *Loop[C]) bury(b *body) {
 // readOwnWrites takes in what the game has done to a held entity through the peer.
 func (l *Loop[C]) readOwnWrites(b *body) {
 	if info, _ := l.info(b.id); !info.Held {
-		if b.held = false; !l.read(b.id, l.world.tick) {
+		b.held = false
+		if !l.read(b.id, l.world.tick) {
 			l.news = append(l.news, b.id)
 		}
 		return

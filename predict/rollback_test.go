@@ -104,10 +104,9 @@ func TestRollbackWhileTheLeaseMoves(t *testing.T) {
 	r.everyoneRests()
 
 	r.wantEverywhere(crate, published)
-	lost := float64(pushes) - published
-	t.Logf("%v of %d pushes were lost in %d handoffs; the most drawn in a frame was %.1f", lost, pushes, handoffs, jump)
-	if lost < 0 || lost > 25*handoffs {
-		t.Error("want none run twice, and at most a round trip's worth lost from each of two peers")
+	t.Logf("%v of %d pushes counted in %d handoffs; the most drawn in a frame was %.1f", published, pushes, handoffs, jump)
+	if published != float64(pushes) {
+		t.Error("want each to count once")
 	}
 	if jump > 12 {
 		t.Error("want no jump: it moves 3 in a frame")

@@ -31,9 +31,14 @@ type replica struct {
 
 	stamp     peer.Tick // of the state last read or published
 	since     peer.Tick // the state in which this peer took it over
-	commanded bool      // since it was last published
-	waiting   bool      // for the rest of a state that has arrived in part
+	takenAt   peer.Tick // when it did so
+	progress  progress
+	commanded bool // since it was last published
+	waiting   bool // for the rest of a state that has arrived in part
 	waitedAt  peer.Tick
+
+	// holders has the last two members that were seen to hold it, the newer first.
+	holders [2]peer.Domain
 }
 
 func (r *replica) frozen() bool { return r.mode == Interpolated && !r.held }
@@ -124,9 +129,8 @@ func (t *timeline[C]) simulate() {
 	t.scratch = t.scratch[:0]
 	for _, c := range t.commands.At(w.tick) {
 		// Others' commands may come ahead of a lease, and count only with it.
-		// What the last holder had time to run must not run twice.
 		b := w.living(c.Entity)
-		if b != nil && (c.Author == t.self && !b.frozen() || b.held && c.Tick > b.since) {
+		if b != nil && (c.Author == t.self && !b.frozen() || b.held && w.tick > b.since) {
 			t.scratch = append(t.scratch, c)
 		}
 	}
@@ -158,5 +162,7 @@ func (t *timeline[C]) skip(tick peer.Tick) {
 			b.confirmed = tick
 		}
 		b.since, b.stamp = min(b.since, tick), min(b.stamp, tick)
+		b.takenAt = min(b.takenAt, tick)
+		b.progress.limit(tick)
 	}
 }

@@ -146,7 +146,7 @@ func (w *World) open(e peer.Entity) *body {
 	if b := w.byID[e]; b != nil {
 		return b
 	}
-	b := &body{id: e, slot: len(w.alive.cells), born: w.tick, replica: replica{confirmed: never, stamp: never}}
+	b := &body{id: e, slot: len(w.alive.cells), born: w.tick, replica: replica{confirmed: never, stamp: never, takenAt: never, holders: [2]peer.Domain{peer.Nobody, peer.Nobody}}}
 	if n := len(w.freeSlots); n > 0 {
 		b.slot, w.freeSlots = w.freeSlots[n-1], w.freeSlots[:n-1]
 	}
