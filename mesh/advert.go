@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/link"
 	"github.com/dunlin/dunlin/internal/core/wire"
-	"github.com/dunlin/dunlin/lww"
 )
 
 const (
@@ -27,16 +27,9 @@ const (
 // advert is a peer's signed statement of its links, and of what it asks of the host.
 type advert struct {
 	seq uint64
-	// host signed the charter that the peer follows. Peers that name different hosts are on different sides.
-	host ID
-	// wantsSeat, if not zero, is the term with which the peer has caught up and in which it asks for a seat.
-	wantsSeat uint32
-	// domain is where the peer mints, or proposes to.
-	domain lww.Domain
-	// returning says that it has had a seat, here or in another room; spent, that its domain is running out.
-	returning, spent      bool
-	authority, thin, left bool
-	socket                string
+	charter.Stance
+	thin, left bool
+	socket     string
 	// links are sorted by peer.
 	links []advertLink
 }
@@ -56,8 +49,7 @@ func (a *advert) lists(peer ID) bool {
 }
 
 func (a *advert) encode(who *Identity) wire.Writer {
-	w := wire.Start(wire.Advert).Raw(who[:]).Uvarint(a.seq).Uint64(uint64(a.host)).Uvarint(uint64(a.wantsSeat)).
-		Uint16(uint16(a.domain)).Flags(a.returning, a.spent, a.authority, a.thin, a.left).Text(a.socket).Count(len(a.links))
+	w := a.Append(wire.Start(wire.Advert).Raw(who[:]).Uvarint(a.seq)).Flags(a.thin, a.left).Text(a.socket).Count(len(a.links))
 	for _, l := range a.links {
 		w = w.Uint64(uint64(l.peer)).Count(int(l.latency / time.Millisecond))
 	}
@@ -66,8 +58,8 @@ func (a *advert) encode(who *Identity) wire.Writer {
 
 // decode reads what follows an advert's identity and sequence number.
 func (a *advert) decode(r *wire.Reader) error {
-	a.host, a.wantsSeat, a.domain = ID(r.Uint64()), uint32(r.Count(maxTerm)), readDomain(r)
-	r.Flags(&a.returning, &a.spent, &a.authority, &a.thin, &a.left)
+	a.Stance = charter.ReadStance(r)
+	r.Flags(&a.thin, &a.left)
 	a.socket = string(r.Bytes(maxSocketID))
 	a.links = make([]advertLink, r.Count(maxAdvertLinks))
 	for i := range a.links {
@@ -102,11 +94,8 @@ func (m *Mesh) readvertise(now time.Duration, urgent bool) {
 func (m *Mesh) publish(now time.Duration) {
 	m.adverts.due, m.adverts.stale = link.Never, false
 	a := advert{
-		seq: m.self.advert.seq, domain: m.law.domain, wantsSeat: m.wantsSeat(), returning: m.law.seated, spent: m.law.spent,
-		authority: m.cfg.Authority, thin: m.adverts.thin, left: m.adverts.leaving, socket: m.server.id[:min(len(m.server.id), maxSocketID)],
-	}
-	if m.law.charter != nil {
-		a.host = m.law.charter.Host
+		seq: m.self.advert.seq, Stance: m.room.Stance(),
+		thin: m.adverts.thin, left: m.adverts.leaving, socket: m.server.id[:min(len(m.server.id), maxSocketID)],
 	}
 	for _, c := range m.links {
 		if c.up() && c.role.backbone && c.closeAt == 0 {

@@ -5,10 +5,12 @@ import (
 	"crypto/ed25519"
 	"math/rand/v2"
 	"time"
+
+	"github.com/dunlin/dunlin/internal/core/charter"
 )
 
 // MaxMembers is the most that a room can hold.
-const MaxMembers = 512
+const MaxMembers = charter.MaxMembers
 
 // Topology is the shape that a room's links take.
 type Topology uint8
@@ -42,6 +44,9 @@ type Config struct {
 	Uplink           int
 
 	Authority, AcceptAuthority, NoClientSpawns bool
+	// Screens and Application are as in [charter.Config].
+	Screens     bool
+	Application []byte
 
 	LinkTimeout, JoinTimeout, FoundAfter, DropAfter time.Duration
 }

@@ -166,6 +166,7 @@ func (m *Mesh) Packet(now time.Duration, id LinkID, packet []byte) {
 	if c == nil || c.binding == nil {
 		return
 	}
+	m.carry(now)
 	m.stats.PacketsReceived++
 	m.stats.BytesReceived += uint64(len(packet))
 	if m.cfg.Trace != nil {
@@ -244,6 +245,7 @@ func (m *Mesh) schedule(c *conn) {
 
 // Flush sends the advert and the packets that are due.
 func (m *Mesh) Flush(now time.Duration) {
+	m.carry(now)
 	if m.adverts.due <= now {
 		m.publish(now)
 	}

@@ -63,7 +63,7 @@ func (m *Mesh) prunable(now time.Duration, c *conn, mine, theirs int) bool {
 
 // tuneDegree moves the backbone one step towards its shape.
 func (m *Mesh) tuneDegree(now time.Duration) {
-	if m.law.charter == nil || m.adverts.leaving {
+	if m.Charter() == nil || m.adverts.leaving {
 		return
 	}
 	for _, c := range m.links {
@@ -71,7 +71,7 @@ func (m *Mesh) tuneDegree(now time.Duration) {
 		case !c.up() || c.closeAt != 0:
 		case m.expelled(c.peer):
 			m.dismiss(now, c)
-		case now-c.began > unseatedAfter && c.peer.advert.host == m.law.charter.Host && m.law.charter.Seat(c.peer.id) == nil:
+		case now-c.began > unseatedAfter && c.peer.advert.Host == m.Charter().Host && m.Charter().Seat(c.peer.id) == nil:
 			m.drop(now, c)
 		case !c.role.backbone && !c.peer.reachable && !c.peer.advert.left:
 			m.changeRole(now, c, true) // It is the only way there.
@@ -166,7 +166,7 @@ func (m *Mesh) tuneStar(now time.Duration) {
 		// A route to the hub counts only once both ends advertise it. Until then these links are the way there.
 		for _, c := range m.links {
 			// A link to another side stays, so that each host can count the other's followers.
-			if c.up() && c.role.backbone && c != hub.link && c.peer.advert.host == m.law.charter.Host &&
+			if c.up() && c.role.backbone && c != hub.link && c.peer.advert.Host == m.Charter().Host &&
 				c.peer.advert.lists(hub.id) && hub.advert.lists(c.peer.id) {
 				m.changeRole(now, c, false)
 			}

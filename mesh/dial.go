@@ -131,7 +131,7 @@ func (m *Mesh) accepts(now time.Duration, socket string, from *member, spare boo
 		return m.backboneCount() < m.backboneLimit() && m.makeRoom(now, forBackbone)
 	case m.routes.sockets[socket]:
 		return false // It is already in the mesh, and has not yet heard that this peer is.
-	case !m.law.seated:
+	case !m.room.Stance().Returning:
 		// A newcomer needs few ways in. Offers that stall do not count, so others can step in.
 		return m.countLinks(func(c *conn) bool { return c.up() || now-c.began < stalledAfter }) < waysIn &&
 			m.makeRoom(now, forStranger)

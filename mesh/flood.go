@@ -18,8 +18,6 @@ const (
 	maxAdvertWait  = 200 * time.Millisecond
 )
 
-var control = Delivery{Lane: Normal, Reliable: true}
-
 func (m *Mesh) onAdvert(now time.Duration, via *conn, msg []byte) error {
 	_, r := wire.Open(Unsigned(msg))
 	identity, a := readIdentity(&r), advert{seq: r.Uvarint()}
@@ -43,10 +41,8 @@ func (m *Mesh) onAdvert(now time.Duration, via *conn, msg []byte) error {
 
 // accept stores a peer's newest advert and passes it on.
 func (m *Mesh) accept(now time.Duration, p *member, a advert, signed []byte, via *conn) {
-	if a.host != p.advert.host {
-		m.law.stirredAt = now
-	}
 	p.advert, p.signed = a, signed
+	m.observe(now, p)
 	m.reroute(now)
 	for _, c := range m.links {
 		// The author's own neighbours get it from the author.

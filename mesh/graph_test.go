@@ -7,6 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/dunlin/dunlin/clock"
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/link"
 )
 
@@ -32,7 +34,7 @@ func drawRoom(t *rapid.T) []*Mesh {
 	}
 	var room []*Mesh
 	for self := range n {
-		m := &Mesh{members: map[ID]*member{}}
+		m := &Mesh{members: map[ID]*member{}, clock: clock.NewSync(), room: charter.New(0, charter.Config{Self: ID(self + 1)})}
 		for i, a := range adverts {
 			p := &member{id: ID(i + 1), advert: a}
 			m.members[p.id], m.roster = p, append(m.roster, p)

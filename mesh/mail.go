@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/wire"
 )
 
@@ -138,6 +139,8 @@ func (m *Mesh) openMail(now time.Duration, from *member, body []byte) (err error
 		box.received++
 		if t, r := wire.Open(body); t == wire.Signal {
 			err = cmp.Or(err, m.onMailedStep(now, from, r))
+		} else if charter.IsLetter(body) {
+			err = cmp.Or(err, m.room.Receive(now, from.id, body))
 		} else {
 			err = cmp.Or(err, m.handler.Mail(now, from.id, body))
 		}

@@ -66,6 +66,7 @@ func (m *Mesh) forgetMembers(now time.Duration) {
 			return false
 		}
 		delete(m.members, p.id)
+		m.room.Forget(p.id)
 		return true
 	})
 }
@@ -94,7 +95,7 @@ func (m *Mesh) Departed(id ID) bool {
 }
 
 // Version changes whenever the charter, or who is reachable, does.
-func (m *Mesh) Version() uint64 { return m.law.version }
+func (m *Mesh) Version() uint64 { return m.room.Version() }
 
 // backoff spaces out attempts that keep failing.
 type backoff struct {

@@ -3,10 +3,10 @@
 //
 // Two kinds of signed record carry all of its shared state. Each peer floods an
 // advert of its own links, from which everyone computes the same routes. The
-// host signs a [Charter], which seats the members.
+// host signs a [charter.Charter], which seats the members.
 //
 // A Mesh does no I/O. Time and inputs come in as arguments, and outputs go to a [Network].
-// Package gossip has an example that runs two of them. A game needs only package peer.
+// A game needs only package peer.
 package mesh
 
 import (
@@ -15,21 +15,17 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/clock"
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/link"
-	"github.com/dunlin/dunlin/lww"
 )
 
 // Why a peer could not join, or had to stop.
 var (
 	ErrServerUnreachable = errors.New("server unreachable")
-	ErrRoomFull          = errors.New("room is full")
 	ErrVersion           = errors.New("protocol versions differ")
 	ErrTickRate          = errors.New("tick rates differ")
 	ErrBuild             = errors.New("game builds differ")
 	ErrJoinTimeout       = errors.New("timed out joining")
-	ErrKicked            = errors.New("removed from the room by its host")
-	ErrReplaced          = errors.New("another peer joined with this key")
-	ErrNoAuthority       = errors.New("room does not accept this peer as its authority")
 )
 
 // upkeepInterval is how often timeouts and standing duties are looked at.
@@ -47,10 +43,6 @@ type Handler interface {
 	Mail(now time.Duration, from ID, msg []byte) error
 	// Linked reports that a link to a peer came up or went down.
 	Linked(now time.Duration, peer ID, up bool)
-	// Minted tells the host the highest counter used in a domain.
-	Minted(d lww.Domain) uint32
-	// Occupied tells the host whether a domain has a live entity that player did not make.
-	Occupied(d lww.Domain, player lww.Player) bool
 }
 
 // Mesh is one peer's part in a room.
@@ -77,7 +69,8 @@ type Mesh struct {
 	server  server
 	adverts advertising
 	routes  routes
-	law     law
+	room    *charter.Machine
+	seating seating
 	// mailing has the members with unacknowledged mail.
 	mailing []*member
 
@@ -104,7 +97,10 @@ func New(now time.Duration, cfg Config, net Network, handler Handler) *Mesh {
 	}
 	m.server.sockets = map[string]*socket{}
 	m.self = m.member(newIdentity(cfg.Key, cfg.Rand.Uint32()))
-	m.law.domain = proposedDomain(m.self.player)
+	m.room = charter.New(now, charter.Config{
+		Self: m.self.id, Player: m.self.player, Limit: cfg.MaxMembers, DropAfter: cfg.DropAfter, Screens: cfg.Screens, Application: cfg.Application,
+		Authority: cfg.Authority, AcceptAuthority: cfg.AcceptAuthority, NoClientSpawns: cfg.NoClientSpawns,
+	})
 	m.adverts.due, m.routes.due = now, link.Never
 	m.publish(now)
 	m.route(now)
@@ -133,6 +129,9 @@ func (m *Mesh) WokeAt() time.Duration { return m.wokeAt }
 
 // Deadline returns when Advance must next be called.
 func (m *Mesh) Deadline() time.Duration {
+	if m.room.HasOutbox() || !m.adverts.stale && m.stanceOutdated() {
+		return m.ranAt
+	}
 	return min(m.upkeepAt, m.flushAt, m.routes.due, m.adverts.due)
 }
 
@@ -143,6 +142,7 @@ func (m *Mesh) Advance(now time.Duration) {
 		m.wake(now, asleep)
 	}
 	m.ranAt = now
+	m.carry(now)
 	if m.routes.due <= now {
 		m.route(now)
 	}
@@ -164,6 +164,7 @@ func (m *Mesh) Advance(now time.Duration) {
 // wake discounts time in which this process did not run: the silence on its links was its own.
 func (m *Mesh) wake(now, asleep time.Duration) {
 	m.wokeAt = now
+	m.room.Woke(now)
 	m.server.joinBy += asleep
 	m.server.foundAt += asleep
 	for _, c := range m.links {
@@ -174,6 +175,7 @@ func (m *Mesh) wake(now, asleep time.Duration) {
 // Goodbye tells the room that this peer is leaving for good.
 func (m *Mesh) Goodbye(now time.Duration) {
 	m.adverts.leaving = true
+	m.room.Resign()
 	m.publish(now)
 }
 
@@ -190,6 +192,7 @@ func (m *Mesh) Settled() bool {
 // Close drops every link. The mesh takes no more part in the room.
 func (m *Mesh) Close(now time.Duration) {
 	m.adverts.leaving = true
+	m.room.Resign()
 	for len(m.links) > 0 {
 		m.drop(now, m.links[0])
 	}

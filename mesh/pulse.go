@@ -66,7 +66,7 @@ func (m *Mesh) nextPulse(now time.Duration, c *conn) []byte {
 // keepsTime reports whether a link carries clock probes. A spare is too
 // short-lived to repay its first burst of them, unless it leads to the authority.
 func (m *Mesh) keepsTime(c *conn) bool {
-	return c.role.backbone || m.cfg.Authority || c.peer.advert.authority
+	return c.role.backbone || m.cfg.Authority || c.peer.advert.Authority
 }
 
 func (m *Mesh) onPulse(now time.Duration, c *conn, r wire.Reader) error {
@@ -132,7 +132,7 @@ func (m *Mesh) setRole(now time.Duration, c *conn, backbone bool) {
 // introduce starts the exchange of adverts and charters on a new backbone link.
 func (m *Mesh) introduce(now time.Duration, c *conn) {
 	m.listAdverts(now, c)
-	if m.law.charter != nil {
-		m.tellCharter(now, c, m.law.charter, len(m.law.charter.signed) <= smallCharter || !c.peer.reachable)
+	if m.Charter() != nil {
+		m.tellCharter(now, c, m.Charter(), len(m.Charter().Signed) <= smallCharter || !c.peer.reachable)
 	}
 }

@@ -58,11 +58,11 @@ func (m *Mesh) route(now time.Duration) {
 	for i, p := range r.nodes {
 		reachable := r.firstHops[i] >= 0
 		if reachable != p.reachable {
-			if reachable && p.advert.returning && m.law.seated {
+			if reachable && p.advert.Returning && m.room.Stance().Returning {
 				m.clock.Heal(now, now-p.lostAt)
 			}
-			p.reachable, p.lostAt, m.law.stirredAt = reachable, now, now
-			m.law.version++
+			p.reachable, p.lostAt = reachable, now
+			m.observe(now, p)
 			if !reachable {
 				m.seek(now, p)
 			}

@@ -136,7 +136,7 @@ func (m *Mesh) Spread(now time.Duration, origin, via ID, msg []byte, d Delivery)
 // arriving reports whether a link is bringing a newcomer the world. Until that is
 // done it has no use for streams, which would only hold it up.
 func (m *Mesh) arriving(c *conn) bool {
-	return c.Queued(Bulk) > 0 && m.law.charter != nil && !m.law.charter.Present(c.peer.id)
+	return c.Queued(Bulk) > 0 && m.Charter() != nil && !m.Charter().Present(c.peer.id)
 }
 
 // Neighbours yields the peers at the ends of this peer's backbone links.

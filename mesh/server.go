@@ -63,11 +63,11 @@ func (m *Mesh) SocketClosed(now time.Duration, err error, final bool) {
 	clear(s.sockets)
 	m.retryLater(now, &s.redial, 250*time.Millisecond, maxRedial)
 	switch {
-	case final && m.law.charter == nil:
+	case final && m.Charter() == nil:
 		m.fail(err)
 	case final:
 		s.wanted, s.refusal = false, err
-	case first && m.law.charter == nil:
+	case first && m.Charter() == nil:
 		m.fail(fmt.Errorf("%w: %w", ErrServerUnreachable, err))
 	}
 }
@@ -81,7 +81,7 @@ func (m *Mesh) SocketJoined(now time.Duration, id string) {
 	s.listed = true
 	// The two sockets before a newcomer speak up whether or not they are members
 	// yet, so of peers that start together only the first founds a room.
-	if m.server.greeted++; m.server.greeted <= 2 || m.law.charter != nil && m.rank(s) < 2*firstOfferers {
+	if m.server.greeted++; m.server.greeted <= 2 || m.Charter() != nil && m.rank(s) < 2*firstOfferers {
 		m.sendStep(now, id, nil, step{Kind: occupied})
 	}
 	m.tendSockets(now)
@@ -120,7 +120,7 @@ func (m *Mesh) tendServer(now time.Duration) {
 		s.dialling, s.dialledAt = true, now
 		m.net.Dial()
 	}
-	if s.wanted && !m.law.seated {
+	if s.wanted && !m.room.Stance().Returning {
 		m.tendJoin(now)
 	}
 	m.tendSockets(now)
@@ -134,7 +134,7 @@ func (m *Mesh) tendJoin(now time.Duration) {
 	switch {
 	case s.mismatch != nil && !linked && now-s.mismatchAt >= mismatchAfter:
 		m.fail(s.mismatch)
-	case s.id != "" && m.law.charter == nil && !occupied && len(m.links) == 0 && s.mismatch == nil && now >= s.foundAt:
+	case s.id != "" && m.Charter() == nil && !occupied && len(m.links) == 0 && s.mismatch == nil && now >= s.foundAt:
 		m.Found(now)
 	case now < s.joinBy:
 	case s.id == "" && !linked:

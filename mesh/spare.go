@@ -32,7 +32,7 @@ func (m *Mesh) WantSpares(spares []Spare) {
 	if m.cfg.Topology != Partial {
 		return
 	}
-	if c := m.law.charter; c != nil {
+	if c := m.Charter(); c != nil {
 		// Commands, corrections and the time all come and go there, so a relay would add to every delay.
 		if seat := c.Owner(lww.AuthorityDomain); seat != nil && seat.ID != m.self.id {
 			m.spares = append(m.spares, Spare{ID: seat.ID, Needed: true})

@@ -93,12 +93,12 @@ func (m *Mesh) strangers() []*socket {
 
 // tendSockets offers links to strangers.
 func (m *Mesh) tendSockets(now time.Duration) {
-	if m.law.charter == nil || m.adverts.leaving || m.cfg.Topology == Star && m.Acting() != m.self.id {
+	if m.Charter() == nil || m.adverts.leaving || m.cfg.Topology == Star && m.Acting() != m.self.id {
 		return
 	}
 	var newcomer, lost *socket
 	for _, s := range m.strangers() {
-		turn := max(s.idleSince, m.law.firstAt)
+		turn := max(s.idleSince, m.seating.firstAt)
 		if m.cfg.Topology != Star {
 			turn += time.Duration(max(0, m.rank(s)+1-firstOfferers)) * stepIn
 		}

@@ -3,6 +3,7 @@ package ownership
 import (
 	"time"
 
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/lww"
 )
 
@@ -62,7 +63,7 @@ func (l *Leases) partClashes(now time.Duration) {
 }
 
 func (l *Leases) rename(now time.Duration, r *lww.Record) {
-	if l.mesh.Rename(now, r.ID.Maker, r.ID.Entity.Domain()) == nil {
+	if l.room.Rename(now, charter.Mint{Player: r.ID.Maker, Domain: r.ID.Entity.Domain()}) == nil {
 		l.Follow(now)
 	}
 }

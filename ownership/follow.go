@@ -23,10 +23,10 @@ const (
 // ErrNoIDs reports a domain that has run out before the host has granted another.
 var ErrNoIDs = errors.New("out of entity ids until the host grants another domain")
 
-// following is how far this peer has caught up with the mesh's charter.
+// following is how far this peer has caught up with the charter.
 type following struct {
-	// latest is the last charter seen, and charter the last with which the store has caught up.
-	latest, charter *charter.Charter
+	// charter is the one on which the store stands.
+	charter *charter.Charter
 	// ready is set once this peer has had a seat, the room's time and the world.
 	ready bool
 	// givenUp means that the room has dropped what this peer had pinned.
@@ -40,16 +40,31 @@ func (l *Leases) Charter() *charter.Charter { return l.charter }
 // Ready reports whether this peer has a domain, the room's time and the world.
 func (l *Leases) Ready() bool { return l.ready }
 
-// Follow catches up with the mesh's charter if it can. It is cheap when there is nothing to do.
+// Follow carries out the charter machine's decisions. It is cheap when there are none.
 func (l *Leases) Follow(now time.Duration) {
-	c := l.mesh.Charter()
-	if c != l.latest {
-		l.notice(c)
+	for d := l.room.Decide(now); d != nil; d = l.room.Decide(now) {
+		switch d := d.(type) {
+		case charter.Trust:
+			l.gossip.Trust()
+		case charter.Resync:
+			l.gossip.Doubt()
+		case charter.Fetch:
+			l.gossip.Want(now, d.From, d.UpTo)
+		case charter.Settle:
+			l.settle(now, d.Charter)
+		case charter.Seize:
+			l.seize(now, d)
+			l.room.OpenTerm(now)
+		}
 	}
-	if c != l.charter && l.gossip.Synced() && l.gossip.Position(c.Host) >= c.Seal {
-		l.settle(now, c)
+	c := l.room.Charter()
+	if c == nil {
+		return
 	}
-	if c == nil || c != l.charter || !c.Present(l.self) || !l.mesh.Clock().Ready() {
+	if seat := c.Seat(l.self); l.ready && (seat == nil || seat.Standing.Gone()) {
+		l.givenUp = true
+	}
+	if c != l.charter || !c.Present(l.self) || !l.mesh.Clock().Ready() {
 		return
 	}
 	if !l.ready {
@@ -61,24 +76,9 @@ func (l *Leases) Follow(now time.Duration) {
 	}
 }
 
-func (l *Leases) notice(c *charter.Charter) {
-	seat := c.Seat(l.self)
-	lost := l.latest != nil && !c.Lineage.Stands(l.latest.Term())
-	dropped := l.ready && !l.givenUp && (seat == nil || seat.Standing.Gone())
-	// A charter's seal covers its own host's seizures alone, and not those of a host that came between.
-	skipped := l.charter != nil && c.Term() != l.latest.Term() && len(c.Lineage) > 1 && c.Lineage[len(c.Lineage)-2].Last > l.charter.Term().Number
-	l.latest, l.givenUp = c, l.givenUp || dropped
-	if c.Host == l.self {
-		l.gossip.Trust()
-	} else if lost || dropped || skipped {
-		l.gossip.Doubt()
-	}
-}
-
 func (l *Leases) settle(now time.Duration, c *charter.Charter) {
 	old, seat := l.charter, c.Seat(l.self)
 	l.charter = c
-	l.rosterVersion++
 	if old == nil || old.Term() != c.Term() {
 		if l.journal.cut = noCut; seat == nil {
 			l.journal.cut = 0
@@ -87,10 +87,6 @@ func (l *Leases) settle(now time.Duration, c *charter.Charter) {
 		}
 		l.store.SetLineage(c.Lineage)
 		l.journal.reviewAll(l.store)
-		l.mesh.CaughtUp(now, c.Term())
-		if c.Term().Number >= l.fence.term {
-			l.setFence(fence{})
-		}
 	}
 	if old != nil && old.Room != c.Room {
 		l.streams.Expire(now, true)
@@ -132,7 +128,7 @@ func (l *Leases) restate(now time.Duration) {
 // Mint returns a new id in this peer's domain.
 func (l *Leases) Mint(now time.Duration) (lww.ID, error) {
 	if l.next.Counter() > lww.MaxCounter-idReserve {
-		l.mesh.Spent(now)
+		l.room.Spent()
 	}
 	if l.next.Counter() == lww.MaxCounter {
 		return lww.ID{}, ErrNoIDs

@@ -14,6 +14,7 @@ import (
 
 	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/gossip"
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
@@ -55,6 +56,7 @@ type Leases struct {
 	self    mesh.ID
 	player  lww.Player
 	mesh    *mesh.Mesh
+	room    *charter.Machine
 	store   *lww.Store
 	gossip  *gossip.Gossip
 	streams *gossip.Streams
@@ -63,8 +65,6 @@ type Leases struct {
 	indexes
 	roster
 	whereabouts
-	fence   fence
-	poll    *poll
 	journal journal
 	calls   calls
 
@@ -75,20 +75,21 @@ type Leases struct {
 	// latestTick is the highest that the game has played.
 	latestTick clock.Tick
 	// playedAt is the game's last frame.
-	playedAt                               time.Duration
-	reviewAt, overseeAt, clashAt, forgetAt time.Duration
+	playedAt                    time.Duration
+	reviewAt, clashAt, forgetAt time.Duration
 }
 
 // New returns the leases of a store. me is what the room is told of this peer.
 func New(now time.Duration, cfg Config, me Presence, m *mesh.Mesh, store *lww.Store, g *gossip.Gossip, s *gossip.Streams) *Leases {
 	identity, _ := m.Identity(m.ID())
 	l := &Leases{
-		cfg: cfg.withDefaults(), self: m.ID(), player: identity.Player(), mesh: m, store: store, gossip: g, streams: s,
+		cfg: cfg.withDefaults(), self: m.ID(), player: identity.Player(), mesh: m, room: m.Room(), store: store, gossip: g, streams: s,
 		indexes: newIndexes(), roster: roster{me: me, players: map[mesh.ID]*Player{}},
 		whereabouts: whereabouts{sighted: map[*lww.Record]int{}},
-		journal:     journal{entries: map[lww.ID][]entry{}, cut: noCut}, playedAt: now, reviewAt: now, overseeAt: now, clashAt: now, forgetAt: now,
+		journal:     journal{entries: map[lww.ID][]entry{}, cut: noCut}, playedAt: now, reviewAt: now, clashAt: now, forgetAt: now,
 	}
 	store.Watch(l.track)
+	l.room.Attach(replica{l})
 	return l
 }
 
@@ -102,7 +103,7 @@ func (l *Leases) Holds(r *lww.Record, tick clock.Tick) bool {
 		return false
 	}
 	// The last holder may have written at the grant's tick, so this one starts after it.
-	return lease.Grant.Author == l.self || l.age(lease, tick) > 0 && !l.fence.blocks(lease.Grant)
+	return lease.Grant.Author == l.self || l.age(lease, tick) > 0 && !l.room.Fenced(lease.Grant)
 }
 
 // age is how many ticks a lease has run. One from the future is waited for, since its
@@ -119,10 +120,6 @@ func (l *Leases) age(lease *lww.Lease, tick clock.Tick) clock.Tick {
 // Mail takes one of ownership's signed letters.
 func (l *Leases) Mail(now time.Duration, from mesh.ID, msg []byte) error {
 	switch t, r := wire.Open(msg); t {
-	case wire.Poll:
-		return l.onPoll(now, from, r)
-	case wire.PollReply:
-		return l.onPollReply(now, from, r)
 	case wire.Call:
 		return l.onCall(now, from, r)
 	case wire.CallReply:
@@ -135,28 +132,33 @@ func (l *Leases) Mail(now time.Duration, from mesh.ID, msg []byte) error {
 // Advance does the work that goes on whether or not the game is running. Call it about 20 times a second.
 func (l *Leases) Advance(now time.Duration) {
 	l.Follow(now)
-	if l.mesh.Charter() == nil {
-		return
-	}
-	if now >= l.fence.until {
-		l.setFence(fence{})
-	}
-	l.oversee(now)
 	if !l.ready {
 		return
+	}
+	if l.hosting() {
+		l.partClashes(now)
 	}
 	tick := l.mesh.Tick(now)
 	l.Commit(now, tick, l.streams.Settle(now, false))
 	l.openScopes(now, tick)
 	l.pumpCalls(now)
 	if now-max(l.playedAt, l.mesh.WokeAt()) > l.cfg.StallTimeout {
-		l.setStalled(now, true)
-		l.handOn(now, tick, stalled)
+		l.Stall(now)
 		l.bounceCalls(now)
 	}
 	if now >= l.forgetAt {
 		l.forgetAt = now + forgetInterval
 		l.forget(now)
+	}
+}
+
+// Stall hands on what a stalled game would, without waiting for StallTimeout. The next Frame ends it.
+func (l *Leases) Stall(now time.Duration) {
+	if l.ready {
+		tick := l.mesh.Tick(now)
+		l.Commit(now, tick, l.streams.Settle(now, true))
+		l.setStalled(now, true)
+		l.handOn(now, tick, stalled)
 	}
 }
 

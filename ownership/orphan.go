@@ -10,53 +10,26 @@ import (
 	"github.com/dunlin/dunlin/mesh"
 )
 
-const overseeInterval = 100 * time.Millisecond
+// replica shows the charter machine this peer's copy of the world.
+type replica struct{ *Leases }
 
-// oversee is the acting host's work: it opens a term whenever members or leases have been lost.
-func (l *Leases) oversee(now time.Duration) {
-	if now < l.overseeAt && l.poll == nil {
-		return
-	}
-	l.overseeAt = now + overseeInterval
-	if l.mesh.Acting() != l.self {
-		l.abandonPoll(now)
-		return
-	}
-	if l.ready && l.hosting() {
-		l.partClashes(now)
-	}
-	lost := l.lost()
-	if !l.mesh.NeedsTerm() && len(lost) == 0 && len(l.strays()) == 0 || !l.mesh.MayOpenTerm(now) {
-		l.abandonPoll(now)
-		return
-	}
-	if c := l.mesh.Charter(); c.Host != l.self && !slices.Contains(lost, c.Host) {
-		lost = append(lost, c.Host) // Its last decisions may still be on their way.
-	}
-	if l.ask(now, lost); l.polled(now) {
-		l.openTerm(now)
-	}
-}
+func (l replica) Position(author mesh.ID) uint64 { return l.gossip.Position(author) }
+func (l replica) Synced() bool                   { return l.gossip.Synced() }
+func (l replica) Minted(d lww.Domain) uint32     { return l.store.Minted(d) }
 
-// lost returns the unreachable members that have a seat in the present, or an orphan.
-func (l *Leases) lost() (lost []mesh.ID) {
-	for _, s := range l.mesh.Charter().Seats {
-		if s.Standing == charter.Present && !l.mesh.Reachable(s.ID) && !l.mesh.Departed(s.ID) {
-			lost = append(lost, s.ID)
-		}
-	}
+func (l replica) Orphans(time.Duration) (holders []mesh.ID, strays bool) {
 	anyOrphan := false
 	for holder := range l.load {
 		anyOrphan = anyOrphan || !l.mesh.Reachable(holder)
 	}
 	if anyOrphan {
 		for r := range l.store.Records() {
-			if l.orphaned(r) && !slices.Contains(lost, r.Live().Holder) && len(lost) < maxLost-1 {
-				lost = append(lost, r.Live().Holder)
+			if l.orphaned(r) && !slices.Contains(holders, r.Live().Holder) {
+				holders = append(holders, r.Live().Holder)
 			}
 		}
 	}
-	return lost
+	return holders, len(l.strays()) > 0
 }
 
 // orphaned reports whether an entity needs another holder. One that is destroyed
@@ -87,9 +60,9 @@ type stray struct {
 
 func (l *Leases) strays() (found []stray) {
 	mine := l.store.Lineage()
-	for _, theirs := range l.mesh.Beaten() {
+	for _, theirs := range l.room.Beaten() {
 		for r := range l.store.Records() {
-			lease, standing := r.Under(theirs), r.Winning()
+			lease, standing := r.Under(theirs.Lineage), r.Winning()
 			if lease == nil || lease.Dead || mine.Stands(lease.Epoch.Term) || mine.Stands(lease.Traits.Born) {
 				continue
 			}
@@ -103,14 +76,9 @@ func (l *Leases) strays() (found []stray) {
 	return found
 }
 
-// openTerm seizes the orphans, and signs the charter that makes the seizures
-// stand. Until then they count for nothing, so dying halfway does no harm.
-func (l *Leases) openTerm(now time.Duration) {
-	l.gossip.Trust()
-	if c := l.mesh.Charter(); c != l.charter {
-		l.settle(now, c)
-	}
-	tick, term := l.mesh.Tick(now), l.mesh.NextTerm()
+// seize commits new leases for the orphans, under a term that is about to open.
+func (l *Leases) seize(now time.Duration, d charter.Seize) {
+	tick, term := l.mesh.Tick(now), d.Term
 	var ops []lww.Op
 	seize := func(r *lww.Record, traits lww.Traits, to mesh.ID, state []lww.Component) {
 		ops = append(ops, lww.Op{Kind: lww.Seize, ID: r.ID, Epoch: lww.Epoch{Term: term}, To: to, Components: state, Traits: &traits})
@@ -126,14 +94,11 @@ func (l *Leases) openTerm(now time.Duration) {
 		seize(s.record, s.lease.Traits, s.lease.Holder, state)
 	}
 	for r := range l.store.Records() {
-		if l.orphaned(r) && slices.Contains(l.poll.lost, r.Live().Holder) && !slices.ContainsFunc(strays, func(s stray) bool { return s.record == r }) {
+		if l.orphaned(r) && slices.Contains(d.Lost, r.Live().Holder) && !slices.ContainsFunc(strays, func(s stray) bool { return s.record == r }) {
 			seize(r, r.Live().Traits, l.adopter(r, tick), l.state(r, Locked, Asleep))
 		}
 	}
-	l.poll = nil
 	l.Commit(now, tick, ops)
-	l.mesh.OpenTerm(now, l.gossip.Position)
-	l.Follow(now)
 }
 
 // adopter picks an orphan's next holder. It need not be the best: the usual rules move it on from there.

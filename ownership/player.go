@@ -122,7 +122,7 @@ func (l *Leases) Players() []*Player {
 
 // Here returns a member if it is among the Players, and else nil.
 func (l *Leases) Here(id mesh.ID) *Player {
-	if _, lost := l.fence.reported[id]; id == l.self || !lost && l.charter != nil && l.charter.Present(id) && l.mesh.Reachable(id) {
+	if l.room.Here(id) {
 		return l.players[id]
 	}
 	return nil

@@ -127,5 +127,5 @@ func (l *Leases) mayOpenIn(path string, tick clock.Tick) bool {
 
 // hosting reports whether this peer is the host, with a term of its own.
 func (l *Leases) hosting() bool {
-	return l.charter == l.mesh.Charter() && l.charter.Host == l.self && l.mesh.Acting() == l.self
+	return l.charter == l.room.Charter() && l.room.Hosting()
 }

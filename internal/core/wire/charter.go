@@ -1,12 +1,10 @@
 package wire
 
-// The messages of the poll.
+// The letters between a host and the room.
 const (
 	Poll Type = 0x40 + iota
 	PollReply
+	Application
 )
 
-var charterNames = map[Type]string{
-	Poll:      "poll",
-	PollReply: "poll-reply",
-}
+var charterNames = map[Type]string{Poll: "poll", PollReply: "poll-reply", Application: "application"}

@@ -42,13 +42,13 @@ func steal(c *Cheater) trick {
 	}}
 }
 
-// usurp seizes as a host would, and signs the current to match. If alone, that current seats nobody else.
+// usurp seizes as a host would, and signs the charter to match. If alone, that charter seats nobody else.
 func (c *Cheater) usurp(now time.Duration, r *lww.Record, alone bool) {
-	if current := c.node.Charter(); alone {
+	if current := c.node.Mesh.Charter(); alone {
 		current.Seats = slices.DeleteFunc(slices.Clone(current.Seats), func(s charter.Seat) bool { return s.ID != c.node.ID() })
 	}
-	c.commit(now, c.seizure(now, r, c.node.NextTerm()))
-	c.node.OpenTerm(now, c.node.Position)
+	c.commit(now, c.seizure(now, r, c.node.Mesh.Room().NextTerm()))
+	c.node.Mesh.Room().OpenTerm(now)
 }
 
 // claim tries each way of saying that an entity is the cheater's.
@@ -61,7 +61,7 @@ func (c *Cheater) claim(now time.Duration, r *lww.Record) {
 			lww.Op{Kind: lww.Set, ID: r.ID, Epoch: epoch, Components: c.graffiti(now)},
 			lww.Op{Kind: lww.Grant, ID: r.ID, Epoch: epoch, To: self, Components: c.graffiti(now)})
 	}
-	c.commit(now, append(ops, c.seizure(now, r, c.node.Charter().Term()), c.seizure(now, r, lww.Term{Number: math.MaxUint32, Host: self}))...)
+	c.commit(now, append(ops, c.seizure(now, r, c.node.Mesh.Charter().Term()), c.seizure(now, r, lww.Term{Number: math.MaxUint32, Host: self}))...)
 }
 
 func (c *Cheater) seizure(now time.Duration, r *lww.Record, term lww.Term) lww.Op {

@@ -9,13 +9,13 @@ var charterCases = []plantedCase{
 		"ownership.lost_steps", "{peers: 3, duration: 10s, world: {size: 100, npcs: 5}}",
 	},
 	{
-		Bug{"the smaller side wins", "mesh", "Mesh.outweighs", `
-			if x, y := len(m.followers(a)), len(m.followers(b)); x != y { return x < y }`},
+		Bug{"the smaller side wins", "internal/core/charter", "contender.outweighs", `
+			if x, y := len(a.members), len(b.members); x != y { return x < y }`},
 		"ownership.majority_overwritten", "{peers: 4, duration: 22s, world: {npcs: 5}, events: [{at: 6s, partition: [3, rest]}, {at: 12s, heal: true}]}",
 	},
 }
 
 var charterDefences = []defence{
-	{Bug{"any later term is obeyed", "mesh", "Mesh.obeys", `
-		if m.law.charter != nil && c.Term().Number > m.law.charter.Term().Number { return true }`}, "steal", "cheats.succeeded"},
+	{Bug{"any later term is obeyed", "internal/core/charter", "Machine.obeys", `
+		if m.charter != nil && c.Term().Number > m.charter.Term().Number { return true }`}, "steal", "cheats.succeeded"},
 }

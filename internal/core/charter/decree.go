@@ -1,0 +1,93 @@
+package charter
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/dunlin/dunlin/lww"
+)
+
+// Why the host's own requests fail.
+var (
+	ErrNotHost  = errors.New("this peer is not the host")
+	ErrNoMember = errors.New("no such member")
+)
+
+// decree has the host change its charter at once.
+func (m *Machine) decree(now time.Duration, change func(c *Charter) error) error {
+	if !m.Hosting() {
+		return ErrNotHost
+	}
+	c := m.charter.draft()
+	if err := change(c); err != nil {
+		return err
+	}
+	m.enact(now, c)
+	return nil
+}
+
+// Rename has the host show a player's entities in one domain under a free one.
+func (m *Machine) Rename(now time.Duration, from Mint) error {
+	return m.decree(now, func(c *Charter) error {
+		domains{c, m.replica}.rename(from)
+		return nil
+	})
+}
+
+// PassHost has the host name its successor, who stays host while it can be reached.
+func (m *Machine) PassHost(now time.Duration, to ID) error {
+	return m.decree(now, func(c *Charter) error {
+		if !c.Present(to) || !m.peers.reachable(to) {
+			return ErrNoMember
+		}
+		c.named = to
+		if to != m.cfg.Self {
+			c.successor = to
+		}
+		return nil
+	})
+}
+
+// Kick has the host put a member out. With ban, its key stays out.
+func (m *Machine) Kick(now time.Duration, id ID, ban bool) error {
+	return m.decree(now, func(c *Charter) error {
+		s := c.Seat(id)
+		if s == nil || s.Standing > Expired || id == m.cfg.Self {
+			return ErrNoMember
+		}
+		s.stand(Kicked, now+m.skew)
+		if ban {
+			c.banned = appendBounded(c.banned, s.Player, maxBanned)
+		}
+		return nil
+	})
+}
+
+// Ban has the host keep a player out, or let it in again. One that has a seat is put out.
+func (m *Machine) Ban(now time.Duration, p lww.Player, banned bool) error {
+	return m.decree(now, func(c *Charter) error {
+		if p == m.cfg.Player {
+			return ErrNoMember
+		}
+		c.banned = slices.DeleteFunc(c.banned, func(other lww.Player) bool { return other == p })
+		if !banned {
+			return nil
+		}
+		c.banned = appendBounded(c.banned, p, maxBanned)
+		for i := range c.Seats {
+			if s := &c.Seats[i]; s.Player == p && s.Standing <= Expired {
+				s.stand(Kicked, now+m.skew)
+			}
+		}
+		return nil
+	})
+}
+
+// Close has the host close the room to newcomers, or open it again. Members who dropped out can still come back.
+func (m *Machine) Close(now time.Duration, closed bool) error {
+	return m.decree(now, func(c *Charter) error {
+		c.Closed = closed
+		return nil
+	})
+}

@@ -1,0 +1,156 @@
+package charter
+
+import (
+	"slices"
+	"time"
+
+	"github.com/dunlin/dunlin/lww"
+)
+
+// How long the acting host waits before it opens a term without the members that it cannot reach.
+const (
+	// hostWait lets routes heal around a broken link.
+	hostWait = 300 * time.Millisecond
+	// successorWait gives a piece of the mesh that has lost the host time to link up with the rest.
+	successorWait = 1100 * time.Millisecond
+	// A side with no majority waits longer, and the longer the smaller it is. So
+	// the larger side has its term first, and a short split cannot end with
+	// everyone obeying a host that was on the smaller side.
+	minorityWait = 1600 * time.Millisecond
+	minoritySpan = 1500 * time.Millisecond
+	// A peer back from suspension is more likely the one that was lost.
+	wakeWait = 3 * time.Second
+)
+
+// tenure is the acting host's working state. It starts afresh with each term.
+type tenure struct {
+	// meeting means that another side has been in view since metAt.
+	meeting bool
+	metAt   time.Duration
+	// weighing holds back new terms until it is known which side stands.
+	weighing bool
+	// outbid is the term number that this side's verdict must exceed.
+	outbid uint32
+
+	// returning means that a member that is back has been asking for its seat since returnedAt.
+	returning  bool
+	returnedAt time.Duration
+	// amendAt is the earliest time for the next charter.
+	amendAt time.Duration
+}
+
+// lead is the acting host's work.
+func (m *Machine) lead(now time.Duration) {
+	m.weigh(now)
+	if m.Hosting() {
+		m.amend(now)
+	}
+	lost, needed := m.losses(now)
+	if needed && m.acting == m.cfg.Self && !m.tenure.weighing && m.waitedOut(now) {
+		m.ask(now, lost)
+	} else {
+		m.abandonPoll()
+	}
+}
+
+// losses reports whether the room needs a new term, and whose logs the poll must then ask about.
+func (m *Machine) losses(now time.Duration) (lost []ID, needed bool) {
+	c := m.charter
+	add := func(id ID) {
+		if !slices.Contains(lost, id) && len(lost) < maxLost {
+			lost = append(lost, id)
+		}
+	}
+	if c.Host != m.cfg.Self {
+		add(c.Host) // Its last decisions may still be on their way.
+	}
+	for i := range c.Seats {
+		if s := &c.Seats[i]; s.Standing == Present && m.peers.lost(s.ID) {
+			add(s.ID)
+		}
+	}
+	holders, strays := m.replica.Orphans(now)
+	for _, id := range holders {
+		add(id)
+	}
+	return lost, len(lost) > 0 || strays || m.tenure.outbid != 0
+}
+
+// waitedOut reports whether the members that are missing have had time to come back.
+func (m *Machine) waitedOut(now time.Duration) bool {
+	c, present, lost := m.charter, 0, 0
+	firstLost, lastLost := now, now-time.Hour
+	for _, s := range c.Seats {
+		if s.Standing != Present || m.peers.departed(s.ID) {
+			continue
+		}
+		present++
+		if m.peers.lost(s.ID) {
+			at := m.joinedAt
+			if p := m.peers.byID[s.ID]; p != nil {
+				at = p.changedAt
+			}
+			lost, firstLost, lastLost = lost+1, min(firstLost, at), max(lastLost, at)
+		}
+	}
+	if lost == 0 {
+		return true
+	}
+	wait, hostLost := hostWait, !m.peers.reachable(c.Host)
+	switch {
+	case 2*lost > present || 2*lost == present && hostLost:
+		wait = minorityWait + minoritySpan*time.Duration(2*lost-present)/time.Duration(present)
+	case hostLost:
+		wait = successorWait
+	}
+	// Losses that keep coming must not put the term off for ever.
+	return now-m.wokeAt >= wakeWait && (now-lastLost >= wait || now-firstLost >= wait+time.Second)
+}
+
+// OpenTerm follows [Seize]. It signs a charter under the next term, in which the
+// members that are unreachable or on another side are absent.
+func (m *Machine) OpenTerm(now time.Duration) {
+	c, term := m.charter.draft(), m.NextTerm()
+	c.Lineage, c.revision, c.Barrier, c.successor = c.Lineage.Extend(term), 0, m.replica.Position(m.cfg.Self), 0
+	for i := range c.Seats {
+		s := &c.Seats[i]
+		missing := s.Standing == Present && (!m.peers.reachable(s.ID) || m.seceded(s.ID))
+		if missing {
+			s.stand(Absent, now+m.skew)
+		}
+		if missing || s.Standing != Present && m.poll != nil && slices.Contains(m.poll.lost, s.ID) {
+			s.Lost, s.Cut, s.Tied = term.Number, m.replica.Position(s.ID), false
+		}
+	}
+	if !c.Present(m.cfg.Self) {
+		m.seat(now, c, &m.peers.byID[m.cfg.Self].Peer)
+	}
+	m.noteDepartures(now, c)
+	m.poll = nil
+	m.enact(now, c)
+}
+
+// seceded reports whether a member follows a term that does not stand here.
+func (m *Machine) seceded(id ID) bool {
+	p := m.peers.byID[id]
+	if p == nil || p.Host == m.charter.Host {
+		return false
+	}
+	theirs := m.Known(p.Host)
+	return theirs != nil && !m.charter.Lineage.Stands(theirs.Term())
+}
+
+// enact makes a draft this peer's charter, and follows it.
+func (m *Machine) enact(now time.Duration, c *Charter) {
+	c.Host, c.screened = m.cfg.Self, m.cfg.Screens
+	c.revision++
+	c.index()
+	if owner := c.Owner(lww.AuthorityDomain); owner != nil && owner.ID == m.cfg.Self {
+		c.NoClientSpawns = m.cfg.NoClientSpawns
+	}
+	m.stateAge(now, c)
+	m.remember(now, c)
+	m.adopt(now, c)
+	// Every member pays for each charter, so a larger room lets more changes gather.
+	m.tenure.amendAt = now + 20*time.Millisecond + time.Duration(len(c.Seats))*time.Millisecond
+}
