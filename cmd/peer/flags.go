@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/dunlin/dunlin/internal/front/cli"
+	"github.com/dunlin/dunlin/internal/front/stdio"
 	"github.com/dunlin/dunlin/internal/platform/rtc"
 	"github.com/dunlin/dunlin/lan"
 	"github.com/dunlin/dunlin/peer"
@@ -42,7 +42,7 @@ func (*demoCommand) AfterApply(mesh *meshFlags) error {
 
 // roomFlags say which room to join, and on what terms.
 type roomFlags struct {
-	URL string `arg:"" help:"ws://host:port/room, wss://host:port/room, or lan://host:port/room with any peer in the room as host:port."`
+	URL string `arg:"" optional:"" help:"ws://host:port/room, wss://host:port/room, or lan://host:port/room with any peer in the room as host:port."`
 
 	LANAddr     string        `name:"lan-addr" group:"Joining" help:"This peer's own address, for lan://. The first peer names itself in the URL." placeholder:"ADDR"`
 	LANSecret   string        `name:"lan-secret" group:"Joining" help:"Keep out LAN peers that do not know this." placeholder:"S"`
@@ -67,8 +67,16 @@ type roomFlags struct {
 	CallTimeout  time.Duration `group:"Timeouts" help:"How long a request or a message waits for its answer (10s)." placeholder:"D"`
 }
 
-// config checks the flags, and turns them into a peer's settings.
+// config checks the flags of a peer that needs a room, and turns them into its settings.
 func (f *roomFlags) config(mesh *meshFlags, std cli.Streams) (peer.Config, error) {
+	if f.URL == "" {
+		return peer.Config{}, cli.Usage(errors.New(`expected "<url>", such as ws://localhost:3536/room`))
+	}
+	return f.offlineConfig(mesh, std)
+}
+
+// offlineConfig is config for a peer that may have no room yet.
+func (f *roomFlags) offlineConfig(mesh *meshFlags, std cli.Streams) (peer.Config, error) {
 	config := peer.Config{
 		Name: mesh.Name, Degree: mesh.Degree, MaxLinks: mesh.MaxLinks, Loopback: mesh.Loopback,
 		Build: f.Build, TickRate: f.TickRate, MaxMembers: f.MaxMembers, Range: f.Range,
@@ -91,19 +99,30 @@ func (f *roomFlags) config(mesh *meshFlags, std cli.Streams) (peer.Config, error
 }
 
 func (f *roomFlags) dialer(logger *slog.Logger) (signaling.Dialer, error) {
-	u, err := url.Parse(f.URL)
-	switch {
-	case err != nil || u.Host == "":
-	case u.Scheme == "lan" && u.Port() != "":
-		return lan.Dialer{Addr: f.LANAddr, Secret: f.LANSecret, Logger: logger}, nil
-	case u.Scheme == "ws" || u.Scheme == "wss":
-		if f.LANAddr != "" {
+	if f.URL != "" {
+		if err := stdio.CheckURL(f.URL); err != nil {
+			return nil, err
+		}
+		if f.LANAddr != "" && !isLAN(f.URL) {
 			return nil, errors.New("--lan-addr needs a lan:// URL")
 		}
-		return signaling.WebSocket{Token: func(context.Context) (string, error) { return f.Token, nil }}, nil
 	}
-	return nil, errors.New("bad URL: want ws://host:port/room, wss://host:port/room or lan://host:port/room")
+	return schemeDialer{lan.Dialer{Addr: f.LANAddr, Secret: f.LANSecret, Logger: logger}, signaling.WebSocket{Token: f.token}}, nil
 }
+
+func (f *roomFlags) token(context.Context) (string, error) { return f.Token, nil }
+
+// schemeDialer chooses at each dial, since an offline peer learns its URL only later.
+type schemeDialer struct{ lan, webSocket signaling.Dialer }
+
+func (d schemeDialer) Dial(ctx context.Context, url string) (signaling.Conn, error) {
+	if isLAN(url) {
+		return d.lan.Dial(ctx, url)
+	}
+	return d.webSocket.Dial(ctx, url)
+}
+
+func isLAN(url string) bool { return strings.HasPrefix(strings.ToLower(url), "lan:") }
 
 func parseICEServer(text string) (server signaling.ICEServer, err error) {
 	scheme, address, _ := strings.Cut(text, ":")

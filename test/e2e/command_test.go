@@ -59,7 +59,7 @@ func TestAPeerOfAnotherProtocolVersionIsToldSo(t *testing.T) {
 	member := join(t, url)
 
 	// Build the same command as some later release would.
-	dir, source := t.TempDir(), filepath.Join("internal", "wire", "type.go")
+	dir, source := t.TempDir(), filepath.Join("internal", "core", "wire", "type.go")
 	text, err := os.ReadFile(filepath.Join(root, source))
 	changed, overlay, later := filepath.Join(dir, "type.go"), filepath.Join(dir, "overlay.json"), filepath.Join(dir, "later.exe")
 	if err := errors.Join(err,

@@ -10,6 +10,7 @@ import (
 // event is the fields of every event. Those for which zero is a value are pointers.
 type event struct {
 	Event      string                     `json:"event"`
+	Own        bool                       `json:"own,omitzero"`
 	Domain     *peer.Domain               `json:"domain,omitzero"`
 	Name       string                     `json:"name,omitzero"`
 	Entity     peer.Entity                `json:"entity,omitzero"`
@@ -74,22 +75,23 @@ func (s *Session) report(e peer.Event) {
 		out.Event, out.Scope = "opened", &e.Scope
 
 	case peer.Received:
-		m := e.Message
-		out = event{
-			Event: "message", From: &m.From, Entity: m.Entity, Channel: m.Channel, Tick: &m.Tick,
-			ID: s.inbox.admit(m), Data: cborjson.ToJSON(m.Data),
-		}
+		out = messageEvent(e.Message)
+		out.ID = s.inbox.admit(e.Message)
 	default:
 		return
 	}
 	s.emit(out)
 }
 
+func messageEvent(m *peer.Message) event {
+	return event{Event: "message", From: &m.From, Entity: m.Entity, Channel: m.Channel, Tick: &m.Tick, Data: cborjson.ToJSON(m.Data)}
+}
+
 // whole is an event that carries all of an entity's state.
 func whole(p *peer.Peer, name string, e peer.Entity) event {
 	info, _ := p.Info(e)
 	d := describe(p, e, info)
-	out := event{Event: name, Entity: e, Kind: d.Kind, Components: d.Components, Position: d.Position}
+	out := event{Event: name, Entity: e, Kind: d.Kind, Components: d.Components, Position: d.Position, Tick: &info.Changed}
 	if d.Scope != "" {
 		out.Scope = &d.Scope
 	}
@@ -105,5 +107,22 @@ func changes(p *peer.Peer, e peer.Event) event {
 			out.Components[name] = cborjson.ToJSON(raw)
 		}
 	}
+	out.Tick = new(written(p, e))
 	return out
+}
+
+// written returns the writer's tick for a change. One Update may bring several of the writer's
+// frames. Then the position's tick counts, as that is what an engine interpolates, or else the newest.
+func written(p *peer.Peer, e peer.Event) (newest peer.Tick) {
+	if len(e.Components) == 0 {
+		return p.Tick() // A removal leaves no tick behind.
+	}
+	for _, name := range e.Components {
+		tick, _ := peer.NewComponent[peer.Raw](name).Written(p, e.Entity)
+		if name == peer.Position.Name() {
+			return tick
+		}
+		newest = max(newest, tick)
+	}
+	return newest
 }

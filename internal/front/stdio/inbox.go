@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/dunlin/dunlin/internal/front/cborjson"
@@ -15,13 +16,21 @@ import (
 // stall timeout, so that a slow answer does not cost the peer its leases.
 const answerTime = 500 * time.Millisecond
 
+// cborNull is the reply to a call that is only acknowledged.
+const cborNull = "\xf6"
+
 var errUnanswered = errors.New("the receiver did not answer in time")
 
 // inbox holds the messages that the program has asked to answer itself. The
 // frame that brought them stays open until it has, so the lease cannot move
 // between a message and the writes that it causes, and those commit with the answer.
 type inbox struct {
-	listening  map[string]bool
+	listening map[string]bool
+	// reserved names the methods that [Session.Answer] will handle.
+	reserved map[string]bool
+	// unheeded names the methods called in this frame that the program will not answer.
+	unheeded []string
+
 	lastID     uint64
 	letters    []letter // with consecutive ids, ending at lastID
 	unanswered int
@@ -41,9 +50,22 @@ func (b *inbox) listen(channel string, on bool) {
 	b.listening[channel] = on
 }
 
+func (b *inbox) reserve(method string, on bool) {
+	if b.reserved == nil {
+		b.reserved = map[string]bool{}
+	}
+	b.reserved[method] = on
+}
+
 // admit returns the id under which m awaits an answer, or 0 if it needs none.
 func (b *inbox) admit(m *peer.Message) uint64 {
+	if m.Entity != 0 && b.reserved[m.Channel] {
+		return 0
+	}
 	if !b.listening[m.Channel] {
+		if m.Entity != 0 && !slices.Contains(b.unheeded, m.Channel) {
+			b.unheeded = append(b.unheeded, m.Channel)
+		}
 		return 0
 	}
 	b.letters = append(b.letters, letter{message: m, refusal: errUnanswered})
@@ -51,6 +73,16 @@ func (b *inbox) admit(m *peer.Message) uint64 {
 	b.lastID++
 	b.deadline = time.Now().Add(answerTime)
 	return b.lastID
+}
+
+// acknowledge accepts the calls that were reported with no id. The peer would refuse a call that nobody handled.
+func (b *inbox) acknowledge(p *peer.Peer) {
+	for _, name := range b.unheeded {
+		peer.NewMethod[peer.Raw, peer.Raw](name).Handle(p, func(*peer.Message, peer.Raw) (peer.Raw, error) {
+			return peer.Raw(cborNull), nil
+		})
+	}
+	b.unheeded = nil
 }
 
 func (b *inbox) answer(r request) error {
@@ -79,8 +111,11 @@ func (b *inbox) answer(r request) error {
 	return nil
 }
 
-// open reports whether the frame must still wait.
-func (b *inbox) open() bool { return b.unanswered > 0 && time.Now().Before(b.deadline) }
+// open reports whether a message awaits its answer.
+func (b *inbox) open() bool { return b.unanswered > 0 }
+
+// overdue reports whether the program has had its time to answer.
+func (b *inbox) overdue() bool { return !time.Now().Before(b.deadline) }
 
 // close hands the answers to the peer, which sends them when the frame commits.
 func (b *inbox) close(p *peer.Peer) {

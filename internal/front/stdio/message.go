@@ -43,17 +43,17 @@ func sendMessage(p *peer.Peer, r request) (wait, error) {
 	case (r.Entity == nil) == (r.Peer == nil):
 		return wait{}, errors.New(`send needs either "entity" or "peer"`)
 	case r.Peer != nil:
-		return wait{call: channel.Send(p, *r.Peer, data)}, nil
+		return waitFor(channel.Send(p, *r.Peer, data), nil), nil
 	case r.Tick != nil || r.Priority != 0 || deliveries[r.Delivery] != nil:
 		return wait{}, errors.New(`a message to an entity is always reliable, and takes no "tick" or "priority"`)
 	}
 	answer := peer.NewMethod[peer.Raw, peer.Raw](r.channel()).Send(p, *r.Entity, data)
-	return wait{call: answer.Call, result: func() (result fields) {
+	return waitFor(answer.Call, func() (result fields) {
 		if raw := answer.Value(); len(raw) > 0 {
 			result.Data = cborjson.ToJSON(raw)
 		}
 		return result
-	}}, nil
+	}), nil
 }
 
 func broadcast(p *peer.Peer, r request) error {

@@ -1,32 +1,36 @@
 package stdio
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/dunlin/dunlin/peer"
 )
 
-// waitingOps are the ops whose reply may have to wait on another peer.
-var waitingOps = map[string]func(*peer.Peer, request) (wait, error){
-	"request": requestLease,
-	"send":    sendMessage,
+// Read answers a request that only looks. Unlike Handle it commits nothing, so a frame that reads stays one transaction.
+func (s *Session) Read(line []byte) {
+	r, err := parse(line)
+	if err != nil || reads[r.Op] == nil {
+		s.reply(r.Req, fields{}, cmp.Or(err, fmt.Errorf("%.40q is not an op that reads", r.Op)))
+		return
+	}
+	// A handler may look for what is not there, and that is no failure of the handler.
+	run := s.handler
+	s.handler = nil
+	result, err := reads[r.Op](s.peer, r)
+	s.reply(r.Req, result, err)
+	s.handler = run
 }
 
 // perform serves an op that is answered at once.
 func (s *Session) perform(r request) (_ fields, err error) {
 	p := s.peer
+	if read := reads[r.Op]; read != nil {
+		return read(p, r)
+	}
 	switch r.Op {
-	case "world":
-		return world(p), nil
-	case "status":
-		return fields{status: readStatus(p)}, nil
-	case "players":
-		return players(p), nil
-	case "info":
-		return info(p, r)
-	case "scope":
-		return scopeEntity(p, r)
-
+	case "frame":
+		return s.gameFrame()
 	case "release", "give", "lock", "focus", "move":
 		err = changeEntity(p, r)
 	case "enter", "subscribe":
@@ -60,10 +64,10 @@ func requestLease(p *peer.Peer, r request) (wait, error) {
 	if r.Entity == nil {
 		return wait{}, r.missing("entity")
 	}
-	return wait{call: p.Request(*r.Entity), result: func() fields {
+	return waitFor(p.Request(*r.Entity), func() fields {
 		info, _ := p.Info(*r.Entity)
 		return fields{Epoch: &info.Epoch}
-	}}, nil
+	}), nil
 }
 
 func changeEntity(p *peer.Peer, r request) error {

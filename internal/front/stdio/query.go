@@ -11,6 +11,11 @@ import (
 	"github.com/dunlin/dunlin/peer"
 )
 
+// reads are the ops that only look.
+var reads = map[string]func(*peer.Peer, request) (fields, error){
+	"world": world, "info": info, "query": query, "scope": scopeEntity, "players": players, "status": readStatus,
+}
+
 // entity is an entity as world shows it: only what every peer agrees on.
 type entity struct {
 	Entity     peer.Entity                `json:"entity"`
@@ -59,13 +64,27 @@ func position(p *peer.Peer, e peer.Entity) []float64 {
 	return coordinates
 }
 
-func world(p *peer.Peer) fields {
+func world(p *peer.Peer, _ request) (fields, error) {
 	entities := []entity{}
 	for e := range p.Entities() {
 		info, _ := p.Info(e)
 		entities = append(entities, describe(p, e, info))
 	}
-	return fields{Entities: entities}
+	return fields{Entities: entities}, nil
+}
+
+func query(p *peer.Peer, r request) (fields, error) {
+	entities := p.Entities()
+	if r.Held {
+		entities = p.Held()
+	}
+	found := []peer.Entity{}
+	for e := range entities {
+		if info, _ := p.Info(e); r.Kind == "" || info.Kind == r.Kind {
+			found = append(found, e)
+		}
+	}
+	return fields{Found: found}, nil
 }
 
 func info(p *peer.Peer, r request) (fields, error) {
@@ -102,12 +121,12 @@ type player struct {
 	Scope  string            `json:"scope,omitzero"`
 }
 
-func players(p *peer.Peer) fields {
+func players(p *peer.Peer, _ request) (fields, error) {
 	list := []player{}
 	for _, m := range p.Members() {
 		list = append(list, player{Domain: m.Domain, Name: m.Name, Meta: m.Meta, Scope: m.Scope})
 	}
-	return fields{Players: list}
+	return fields{Players: list}, nil
 }
 
 type status struct {
@@ -115,7 +134,6 @@ type status struct {
 	Host            peer.Domain   `json:"host"`
 	Members         []peer.Domain `json:"members"`
 	Links           []peer.Domain `json:"links"`
-	Tick            peer.Tick     `json:"tick"`
 	ClockMS         float64       `json:"clock_ms"`
 	WallMS          float64       `json:"wall_ms"`
 	TickRate        int           `json:"tick_rate"`
@@ -126,11 +144,11 @@ type status struct {
 	Malformed       uint64        `json:"malformed"`
 }
 
-func readStatus(p *peer.Peer) *status {
+func readStatus(p *peer.Peer, _ request) (fields, error) {
 	stats := p.Stats()
 	s := &status{
 		Domain: p.Domain(), Host: p.Host(), Members: []peer.Domain{}, Links: []peer.Domain{},
-		Tick: p.Tick(), TickRate: p.TickRate(), State: p.State().String(), ServerConnected: stats.ServerConnected,
+		TickRate: p.TickRate(), State: p.State().String(), ServerConnected: stats.ServerConnected,
 		BytesSent: stats.BytesSent, BytesReceived: stats.BytesReceived, Malformed: stats.Malformed,
 	}
 	for _, m := range p.Members() {
@@ -143,7 +161,7 @@ func readStatus(p *peer.Peer) *status {
 	}
 	room, wall := readClocks(p)
 	s.ClockMS, s.WallMS = float64(room.Microseconds())/1000, float64(wall.UnixMicro())/1000
-	return s
+	return fields{Tick: new(p.Tick()), status: s}, nil
 }
 
 // readClocks reads room time and wall time at one instant. It tries again if

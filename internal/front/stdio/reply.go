@@ -3,9 +3,9 @@ package stdio
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 
 	"github.com/dunlin/dunlin/peer"
+	"github.com/dunlin/dunlin/signaling"
 )
 
 type reply struct {
@@ -20,24 +20,38 @@ type reply struct {
 type fields struct {
 	Entity   peer.Entity     `json:"entity,omitzero"`
 	Epoch    *peer.Epoch     `json:"epoch,omitzero"`
+	Tick     *peer.Tick      `json:"tick,omitzero"`
+	Steps    *int            `json:"steps,omitzero"`
 	Results  []reply         `json:"results,omitzero"`
 	Entities []entity        `json:"entities,omitzero"`
+	Found    []peer.Entity   `json:"found,omitzero"`
 	Info     *entity         `json:"info,omitzero"`
 	Players  []player        `json:"players,omitzero"`
 	Data     json.RawMessage `json:"data,omitzero"`
 	*status
 }
 
-var (
-	errTooManyWaiting = fmt.Errorf("%w: %d requests already wait on other peers", peer.ErrBusy, maxWaiting)
-	errLeft           = fmt.Errorf("%w: this peer left before the answer came", peer.ErrUnknownOutcome)
-)
+// codedError is an error that names its own code.
+type codedError struct {
+	code string
+	error
+}
 
-// codes names the peer's errors. Any other is the request's fault.
+// codes names the peer's errors. The first that matches counts.
 var codes = []struct {
 	err  error
 	code string
 }{
+	{peer.ErrRoomFull, "room_full"},
+	{peer.ErrVersion, "wrong_version"},
+	{peer.ErrTickRate, "wrong_tick_rate"},
+	{peer.ErrBuild, "wrong_build"},
+	{peer.ErrNoAuthority, "no_authority"},
+	{peer.ErrJoinTimeout, "join_timeout"},
+	{peer.ErrKicked, "kicked"},
+	{peer.ErrReplaced, "replaced"},
+	{peer.ErrBadSave, "bad_save"},
+
 	{peer.ErrUnknownOutcome, "timeout"},
 	{peer.ErrNoEntity, "no_entity"},
 	{peer.ErrNoMember, "no_entity"},
@@ -49,11 +63,25 @@ var codes = []struct {
 	{peer.ErrClosed, "busy"},
 }
 
-func code(err error) string {
+// Code returns the protocol's name for an error. One that it does not know is the request's fault.
+func Code(err error) string {
+	if coded, ok := errors.AsType[codedError](err); ok {
+		return coded.code
+	}
 	for _, c := range codes {
 		if errors.Is(err, c.err) {
 			return c.code
 		}
+	}
+	const unauthorized = 401
+	refused, isRefusal := errors.AsType[*signaling.RefusedError](err)
+	switch {
+	case isRefusal && refused.Status == unauthorized:
+		return "unauthorized"
+	case isRefusal:
+		return "refused"
+	case errors.Is(err, peer.ErrServerUnreachable):
+		return "server_unreachable"
 	}
 	return "bad_request"
 }

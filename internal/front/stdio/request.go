@@ -46,6 +46,16 @@ type request struct {
 	On   *bool  `json:"on"`
 	Ban  bool   `json:"ban"`
 	Path string `json:"path"`
+	Held bool   `json:"held"`
+	URL  string `json:"url"`
+
+	Server   string          `json:"server"`
+	Code     string          `json:"code"`
+	Password string          `json:"password"`
+	OwnerKey string          `json:"owner_key"`
+	Settings json.RawMessage `json:"settings"`
+	Filter   json.RawMessage `json:"filter"`
+	Change   json.RawMessage `json:"change"`
 }
 
 // parse reads a request. Even on an error it gives req, if it can find one.
@@ -60,7 +70,8 @@ func parse(line []byte) (r request, err error) {
 	default:
 		decoder := json.NewDecoder(bytes.NewReader(line))
 		decoder.DisallowUnknownFields()
-		if err = explain(decoder.Decode(&r)); err == nil && len(bytes.TrimSpace(line[decoder.InputOffset():])) > 0 {
+		err = Explain(decoder.Decode(&r))
+		if err == nil && len(bytes.TrimSpace(line[decoder.InputOffset():])) > 0 {
 			err = errors.New("there is more on the line than one JSON object")
 		}
 	}
@@ -77,7 +88,8 @@ func findReq(line []byte) json.RawMessage {
 	for err == nil {
 		var key json.Token
 		var value json.RawMessage
-		if key, err = decoder.Token(); err == nil {
+		key, err = decoder.Token()
+		if err == nil {
 			err = decoder.Decode(&value)
 		}
 		if err == nil && key == "req" {
@@ -87,8 +99,8 @@ func findReq(line []byte) json.RawMessage {
 	return nil
 }
 
-// explain words a decoding error for someone who has never seen the Go types.
-func explain(err error) error {
+// Explain words a decoding error for someone who has never seen the Go types.
+func Explain(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -104,7 +116,7 @@ func explain(err error) error {
 		want = "a number"
 	case reflect.Slice:
 		want = "a list"
-	case reflect.Struct:
+	case reflect.Struct, reflect.Map:
 		want = "an object"
 	}
 	return fmt.Errorf("%q: got %.40s, want %s", wrong.Field, wrong.Value, want)

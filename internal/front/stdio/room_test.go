@@ -31,6 +31,9 @@ type program struct {
 	session *stdio.Session
 	domain  peer.Domain
 	lines   []line
+
+	options    stdio.Options
+	afterFrame func()
 }
 
 // line is a reply or an event, with each field still in JSON.
@@ -53,11 +56,15 @@ func (l line) has(object string) bool {
 }
 
 // trio returns three programs in a room, of which the first is the host.
-func trio(t *testing.T) (r *room, a, b, c *program) {
+func trio(t *testing.T) (r *room, a, b, c *program) { return trioWith(t, stdio.Options{}) }
+
+// trioWith gives the last of the three these options.
+func trioWith(t *testing.T, last stdio.Options) (r *room, a, b, c *program) {
 	r = &room{t: t, sim: netsim.New(t, "network: {latency: 30ms}")}
 	for range 3 {
 		r.programs = append(r.programs, &program{room: r, machine: r.sim.Join(peer.Config{}, nil)})
 	}
+	r.programs[2].options = last
 	for _, p := range r.programs {
 		p.machine.Stall(time.Hour) // The session runs the frames.
 		p.domain = p.machine.Peer().Domain()
@@ -67,7 +74,7 @@ func trio(t *testing.T) (r *room, a, b, c *program) {
 				t.Fatal(err)
 			}
 			p.lines = append(p.lines, l)
-		})
+		}, p.options)
 	}
 	return r, r.programs[0], r.programs[1], r.programs[2]
 }
@@ -76,7 +83,12 @@ func (r *room) run(d time.Duration) {
 	for end := r.sim.Now() + d; r.sim.Now() < end; {
 		r.sim.Run(time.Second / 60)
 		for _, p := range r.programs {
-			p.session.Frame()
+			if !p.options.GameFrames {
+				p.session.Frame()
+			}
+			if p.afterFrame != nil {
+				p.afterFrame()
+			}
 		}
 	}
 }

@@ -23,10 +23,10 @@ type input struct {
 	followed bool
 }
 
-// Serve runs p's frame loop, with requests from in and lines to out. At the end
+// Serve runs a session on p, with requests from in and lines to out. At the end
 // of input it sees the last replies out. It returns then, or when ctx ends, with
 // p closed. A read or a write that is blocked at that point is left behind.
-func Serve(ctx context.Context, p *peer.Peer, in io.Reader, out io.Writer) error {
+func Serve(ctx context.Context, p *peer.Peer, in io.Reader, out io.Writer, options Options) error {
 	requests, done := make(chan input), make(chan struct{})
 	defer close(done)
 	var readErr error
@@ -36,10 +36,10 @@ func Serve(ctx context.Context, p *peer.Peer, in io.Reader, out io.Writer) error
 	}()
 
 	box := newOutbox(out)
-	s := NewSession(p, box.add)
+	s := NewSession(p, box.add, options)
 	inputEnded, err := s.loop(ctx, requests, box)
 	s.End()
-	err = errors.Join(err, p.Close(), box.flush(ctx))
+	err = errors.Join(err, s.peer.Close(), box.flush(ctx))
 	if inputEnded {
 		err = errors.Join(err, readErr)
 	}
@@ -60,13 +60,19 @@ func (s *Session) loop(ctx context.Context, requests <-chan input, box *outbox) 
 		}
 		select {
 		case in, ok := <-next:
-			if inputEnded = !ok; ok && !s.handle(in.line, true) {
+			inputEnded = !ok
+			// Only a frame renews the quota, so a write must not wait ahead of the program's own frame op.
+			if ok && !s.handle(in.line, !s.options.GameFrames) {
 				putOff, giveUp = in.line, time.Now().Add(busyPatience)
 			} else if !in.followed {
 				s.Flush()
 			}
 		case now := <-frames.C:
-			if !stalled {
+			switch {
+			case stalled:
+			case s.options.GameFrames && !inputEnded:
+				s.settle() // A server's answer needs no frame.
+			default:
 				s.Frame()
 			}
 			if putOff != nil && s.handle(putOff, now.Before(giveUp)) {

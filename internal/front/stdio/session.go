@@ -1,30 +1,40 @@
 // Package stdio lets a program in any language drive a peer, in JSON lines.
-// docs/stdio.md is the protocol. A [Session] speaks it and does no I/O: [Serve]
+// docs/stdio.md is the protocol. A [Session] speaks it and does no I/O: Serve
 // runs one over pipes, and the JavaScript binding runs one in a page.
 package stdio
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/dunlin/dunlin/internal/front/cborjson"
 	"github.com/dunlin/dunlin/peer"
 )
 
-const (
-	// maxWaiting bounds the requests that wait on other peers. One more gets busy.
-	maxWaiting = 4096
-	// maxStaged bounds the bytes of requests that share a transaction.
-	maxStaged = 64 << 10
-)
+// maxStaged bounds the bytes of requests that share a transaction.
+const maxStaged = 64 << 10
+
+// Options say how a session runs. The zero value works.
+type Options struct {
+	// GameFrames leaves the frames to the program, which sends the frame op for each.
+	GameFrames bool
+	// Echo reports the program's own writes too, as events marked "own", so that it can keep a copy of the world.
+	Echo bool
+	// Connect starts the peer that the join op asks for. Without it, there is no such op.
+	Connect func(url string) (*peer.Peer, error)
+	// Lobbies serves the lobby ops. Without it, there are none.
+	Lobbies lobbyService
+}
 
 // Session turns requests into calls on a peer, and the peer's events into
 // lines. Like the peer, it belongs to one goroutine.
 type Session struct {
 	peer    *peer.Peer
 	out     func(line []byte)
+	options Options
 	waiting []wait
 	inbox   inbox
+	// handler is set while one of the program's handlers runs.
+	handler *handlerRun
 
 	// staged has the replies to the writes since the last commit. Writes that come
 	// together share a transaction, since a room allows only so many a second.
@@ -32,33 +42,52 @@ type Session struct {
 	stagedBytes int
 }
 
-// wait is a request whose reply depends on another peer.
-type wait struct {
-	req  []byte
-	call *peer.Call
-	// result gives the reply's fields, once the call has succeeded.
-	result func() fields
-}
-
 // NewSession announces that p, which must have joined, is ready, and what it
 // found there. Each line goes to out, without a newline.
-func NewSession(p *peer.Peer, out func(line []byte)) *Session {
-	s := &Session{peer: p, out: out}
-	s.emit(event{Event: "ready", Domain: new(p.Domain())})
-	s.Frame()
+func NewSession(p *peer.Peer, out func(line []byte), options Options) *Session {
+	s := &Session{out: out, options: options}
+	s.begin(p, p.Update())
 	return s
 }
 
+// begin makes p the session's peer. The events are those of its first Update.
+func (s *Session) begin(p *peer.Peer, events []peer.Event) {
+	s.peer = p
+	s.emit(event{Event: "ready", Domain: new(p.Domain())})
+	s.reportAll(events)
+}
+
 // Frame updates the peer, and reports its events and the replies that have come.
-func (s *Session) Frame() {
-	if s.Flush(); s.inbox.open() {
-		return
+// It reports false, and leaves the last frame open, while the program has time left to answer a message.
+func (s *Session) Frame() bool {
+	s.Flush()
+	if s.inbox.open() && !s.inbox.overdue() {
+		return false
 	}
+	s.update()
+	return true
+}
+
+func (s *Session) update() {
 	s.inbox.close(s.peer)
-	for _, e := range s.peer.Update() {
+	s.reportAll(s.peer.Update())
+	s.settle()
+}
+
+func (s *Session) reportAll(events []peer.Event) {
+	for _, e := range events {
 		s.report(e)
 	}
-	s.settle()
+	s.inbox.acknowledge(s.peer)
+}
+
+// gameFrame is the frame op. The messages that the program has not answered by now are refused.
+func (s *Session) gameFrame() (fields, error) {
+	if !s.options.GameFrames {
+		return fields{}, errors.New("frame needs --game-frames; without it the peer runs its own")
+	}
+	s.update()
+	return fields{Tick: new(s.peer.Tick()), Steps: new(s.peer.Steps())}, nil
 }
 
 // Handle serves one request. Every line gets exactly one reply, which for a
@@ -69,13 +98,8 @@ func (s *Session) Handle(line []byte) { s.handle(line, false) }
 func (s *Session) handle(line []byte, mayWait bool) bool {
 	r, err := parse(line)
 	if err == nil && isWrite(r.Op) {
-		if s.stagedBytes+len(line) > maxStaged {
-			s.Flush()
-		}
-		var result fields
-		if result, err = transact(s.peer, r); err == nil {
-			s.staged = append(s.staged, reply{Req: r.Req, OK: true, fields: result})
-			s.stagedBytes += len(line)
+		err = s.stage(r, len(line))
+		if err == nil {
 			return true
 		}
 	}
@@ -91,40 +115,47 @@ func (s *Session) handle(line []byte, mayWait bool) bool {
 	return true
 }
 
+// stage applies a write, and keeps its reply for the commit.
+func (s *Session) stage(r request, size int) error {
+	if s.stagedBytes+size > maxStaged {
+		s.Flush()
+	}
+	result, err := transact(s.peer, r)
+	if err != nil {
+		return err
+	}
+	s.staged = append(s.staged, reply{Req: r.Req, OK: true, fields: result})
+	s.stagedBytes += size
+	s.echo(r, result)
+	return nil
+}
+
 // Flush commits the writes that have been handled, and replies to them.
 func (s *Session) Flush() {
-	if len(s.staged) == 0 {
-		return
+	if len(s.staged) > 0 && s.handler == nil {
+		s.replyToStaged(0, s.commit())
 	}
-	err := s.commit()
-	for _, r := range s.staged {
+}
+
+// replyToStaged gives the staged writes, from the nth on, their outcome.
+func (s *Session) replyToStaged(n int, err error) {
+	for _, r := range s.staged[n:] {
 		s.reply(r.Req, r.fields, err)
 	}
-	s.staged, s.stagedBytes = nil, 0
+	s.staged = s.staged[:n]
+	if n == 0 {
+		s.stagedBytes = 0
+	}
 }
 
 // serve takes a request that is not a write.
 func (s *Session) serve(r request) {
-	start, waits := waitingOps[r.Op]
-	if !waits {
-		result, err := s.perform(r)
-		s.reply(r.Req, result, err)
+	if start := s.starter(r.Op); start != nil {
+		s.await(r, start)
 		return
 	}
-	if len(s.waiting) >= maxWaiting {
-		s.reply(r.Req, fields{}, errTooManyWaiting)
-		return
-	}
-	w, err := start(s.peer, r)
-	if err == nil {
-		err = s.commit()
-	}
-	w.req = r.Req
-	if err != nil {
-		s.reply(r.Req, fields{}, err)
-	} else if !s.finish(w) {
-		s.waiting = append(s.waiting, w)
-	}
+	result, err := s.perform(r)
+	s.reply(r.Req, result, err)
 }
 
 // Idle reports whether every request has had its reply.
@@ -135,42 +166,25 @@ func (s *Session) End() {
 	s.Flush()
 	s.inbox.close(s.peer)
 	s.settle()
-	for _, w := range s.waiting {
-		s.reply(w.req, fields{}, errLeft)
-	}
-	s.waiting = nil
+	s.abandonWaiting()
 }
 
 // commit sends what has been written, unless the frame is open for answers.
 func (s *Session) commit() error {
-	if s.inbox.open() {
+	if s.handler != nil || s.inbox.open() && (s.options.GameFrames || !s.inbox.overdue()) {
 		return nil
 	}
 	s.inbox.close(s.peer)
 	return s.peer.Commit()
 }
 
-func (s *Session) settle() { s.waiting = slices.DeleteFunc(s.waiting, s.finish) }
-
-// finish replies to w if its call has ended, and reports whether it had.
-func (s *Session) finish(w wait) bool {
-	if !w.call.Done() {
-		return false
-	}
-	var result fields
-	if w.call.Err() == nil && w.result != nil {
-		result = w.result()
-	}
-	s.reply(w.req, result, w.call.Err())
-	return true
-}
-
 func (s *Session) reply(req []byte, result fields, err error) {
-	r := reply{Req: req, OK: true, fields: result}
-	if err != nil {
-		r = reply{Req: req, Error: code(err), Message: err.Error()}
+	if err == nil {
+		send(s, reply{Req: req, OK: true, fields: result})
+		return
 	}
-	send(s, r)
+	s.handler.fail(err)
+	send(s, reply{Req: req, Error: Code(err), Message: err.Error()})
 }
 
 func (s *Session) emit(e event) { send(s, e) }

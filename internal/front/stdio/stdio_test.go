@@ -39,7 +39,7 @@ func session(tb testing.TB) func(request string) string {
 		if !bytes.HasPrefix(line, []byte(`{"event"`)) {
 			replies = append(replies, string(line))
 		}
-	})
+	}, stdio.Options{})
 	return func(request string) string {
 		replies = nil
 		s.Handle([]byte(request))
@@ -149,7 +149,7 @@ func FuzzEveryLineGetsOneReply(f *testing.F) {
 func TestServeCarriesOnPastBadLinesAndAnswersTheLast(t *testing.T) {
 	in := "nonsense\r\n" + `{"req":1,"pad":"` + strings.Repeat("x", stdio.MaxLine) + "\"}\n\n" + `{"op":"spawn","req":2}`
 	var out bytes.Buffer
-	if err := stdio.Serve(t.Context(), offline(t), strings.NewReader(in), &out); err != nil {
+	if err := stdio.Serve(t.Context(), offline(t), strings.NewReader(in), &out, stdio.Options{}); err != nil {
 		t.Fatal(err)
 	}
 	var got []string
@@ -168,7 +168,7 @@ func TestAProgramMayWriteEverythingBeforeItReads(t *testing.T) {
 	in, requests := io.Pipe()
 	replies, out := io.Pipe()
 	p := offline(t)
-	go func() { out.CloseWithError(stdio.Serve(t.Context(), p, in, out)) }()
+	go func() { out.CloseWithError(stdio.Serve(t.Context(), p, in, out, stdio.Options{})) }()
 	_, _ = io.WriteString(requests, strings.Repeat(`{"op":"status"}`+"\n", count))
 	_ = requests.Close()
 	if all, err := io.ReadAll(replies); err != nil || bytes.Count(all, []byte(`"ok":true`)) != count {
@@ -182,7 +182,7 @@ func TestAFastWriterIsSlowedAndNeverRefused(t *testing.T) {
 		var out bytes.Buffer
 		in := strings.NewReader(strings.Repeat(`{"op":"spawn"}`+"\n"+`{"op":"players"}`+"\n", count))
 		start := time.Now()
-		if err := stdio.Serve(t.Context(), offline(t), in, &out); err != nil {
+		if err := stdio.Serve(t.Context(), offline(t), in, &out, stdio.Options{}); err != nil {
 			t.Fatal(err)
 		}
 		if ok := bytes.Count(out.Bytes(), []byte(`"ok":true`)); ok != 2*count || time.Since(start) < time.Second {
@@ -196,7 +196,7 @@ func TestServeEndsWhenItsReaderHasGone(t *testing.T) {
 	defer requests.Close()
 	replies, out := io.Pipe()
 	_ = replies.Close()
-	if err := stdio.Serve(t.Context(), offline(t), in, out); !errors.Is(err, io.ErrClosedPipe) {
+	if err := stdio.Serve(t.Context(), offline(t), in, out, stdio.Options{}); !errors.Is(err, io.ErrClosedPipe) {
 		t.Fatal(err)
 	}
 }
@@ -218,7 +218,7 @@ func TestClosingPeersInARealRoomLeavesNoGoroutine(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		go func() { served <- stdio.Serve(ctx, p, in, io.Discard) }()
+		go func() { served <- stdio.Serve(ctx, p, in, io.Discard, stdio.Options{}) }()
 	}
 	interrupt()
 	for range count {

@@ -189,6 +189,20 @@ func (r *request) values() (values []value, position []float64, err error) {
 	return slices.Concat(reliable, streamed, physics), position, cmp.Or(errReliable, errStreamed, errPhysics)
 }
 
+// names lists the components that a set has written, as an event would.
+func (r *request) names() (names []string) {
+	if r.Position != nil {
+		names = append(names, peer.Position.Name())
+	}
+	for _, object := range []json.RawMessage{r.Components, r.Streamed, r.Physics} {
+		var byName map[string]json.RawMessage
+		if !isAbsent(object) && json.Unmarshal(object, &byName) == nil {
+			names = slices.AppendSeq(names, maps.Keys(byName))
+		}
+	}
+	return names
+}
+
 func encode(field string, object json.RawMessage, options ...peer.ComponentOption) ([]value, error) {
 	if isAbsent(object) {
 		return nil, nil
