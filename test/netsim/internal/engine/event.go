@@ -149,6 +149,7 @@ func (r *Room) strike(event *scenario.Event, who roles) {
 	each(e.Stall, func(p *Player) { p.Stall(e.For, e.MidFrame) })
 	each(e.Suspend, func(p *Player) { p.Suspend(e.For, e.Freeze) })
 	each(e.ClockJump, func(p *Player) { p.wall += e.By })
+	each(e.Roam, (*Player).Roam)
 	each(e.Cheat, func(p *Player) { p.Cheat(e.How) })
 	each(e.PassHost, func(p *Player) { r.passHost(r.Players[who[scenario.Host]], p) })
 	for range e.Join {

@@ -205,6 +205,17 @@ func (p *Player) Leave() {
 	p.wanted, p.leaving = false, true
 }
 
+// Roam gives the machine a new address, so that its links and its socket go silent.
+func (p *Player) Roam() {
+	if p.game == nil {
+		return
+	}
+	if process, ok := p.game.process.(roamer); ok {
+		p.room.Observer.Splitting()
+		process.Roam()
+	}
+}
+
 // wake ends every stall and suspension, and the wait for a restart.
 func (p *Player) wake() {
 	if p.game != nil {

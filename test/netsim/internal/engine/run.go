@@ -26,7 +26,10 @@ func Refuse(s *scenario.Scenario, live bool) error {
 		return s.Errorf(&s.Origin, "peers", "the live engine runs at most %d, as they share one machine", maxLivePeers)
 	}
 	for i := range s.Events {
-		if e := &s.Events[i]; e.Suspend != nil && live {
+		switch e := &s.Events[i]; {
+		case e.Roam != nil && live:
+			return s.Errorf(&e.Origin, "roam", "the live engine cannot do this, as its peers share one address; use the virtual engine")
+		case e.Suspend != nil && live:
 			return s.Errorf(&e.Origin, "suspend", "the live engine cannot do this, as its peers share one process; use \"stall\", or the virtual engine")
 		}
 	}

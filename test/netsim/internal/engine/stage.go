@@ -38,6 +38,9 @@ type suspender interface {
 	Resume()
 }
 
+// roamer is a process whose address can change.
+type roamer interface{ Roam() }
+
 // virtual is the stage in virtual time.
 type virtual struct {
 	*vnet.Network

@@ -64,12 +64,34 @@ func (s *socket) WriteTo(data []byte, to net.Addr) (int, error) {
 	if fate.Sent {
 		p.sent.Add(uint64(size))
 	}
+	if !stage.model.Fits(p.site, site, size) {
+		return len(data), nil
+	}
 	kept := bytes.Clone(data)
 	for _, at := range fate.At[:fate.Copies] {
 		s.last = max(s.last, at)
-		stage.wire.at(at, func() { _, _ = s.UDPConn.WriteTo(kept, to) }) // a failed write is one more loss
+		stage.wire.at(at, func() { s.arrive(at, site, kept, to) })
 	}
 	return len(data), nil
+}
+
+// arrive takes a datagram that has crossed the network through its site's downlink.
+func (s *socket) arrive(at time.Duration, site int, data []byte, to net.Addr) {
+	stage := s.process.stage
+	var through time.Duration
+	var queued bool
+	stage.Change(func() {
+		through, queued = stage.model.Receive(at, site, len(data)+udpOverhead)
+		s.last = max(s.last, through)
+	})
+	write := func() { _, _ = s.UDPConn.WriteTo(data, to) } // a failed write is one more loss
+	switch {
+	case !queued:
+	case through > at:
+		stage.wire.at(through, write)
+	default:
+		write()
+	}
 }
 
 // SetDeadline leaves writes alone: those that are delayed have already been sent.

@@ -22,6 +22,7 @@ type Event struct {
 	Stall     Selection   `key:"stall" action:"for mid_frame?" doc:"The game loop stops; the network goes on."`
 	Suspend   Selection   `key:"suspend" action:"for freeze?" doc:"The whole process stops."`
 	ClockJump Selection   `key:"clock_jump" action:"by" doc:"The wall clock is set. The monotonic clock is not."`
+	Roam      Selection   `key:"roam" action:"" doc:"These peers get a new address, as a phone does on leaving Wi-Fi."`
 	Signal    Signal      `key:"signal" action:"" doc:"The signal server stops or starts."`
 	Network   *Network    `key:"network" action:"" doc:"The network changes: to a profile, or in the settings named."`
 	Access    *Access     `key:"access" action:"" doc:"Some peers' own connections change."`
@@ -75,7 +76,7 @@ func (e *Event) actions() []field {
 
 // Selections returns every list of peers in the event.
 func (e *Event) Selections() []*Selection {
-	all := []*Selection{&e.Cut, &e.Crash, &e.Restart, &e.Leave, &e.PassHost, &e.Stall, &e.Suspend, &e.ClockJump, &e.Cheat, &e.To}
+	all := []*Selection{&e.Cut, &e.Crash, &e.Restart, &e.Leave, &e.PassHost, &e.Stall, &e.Suspend, &e.ClockJump, &e.Roam, &e.Cheat, &e.To}
 	for i := range e.Partition {
 		all = append(all, &e.Partition[i])
 	}

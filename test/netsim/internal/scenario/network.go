@@ -59,6 +59,7 @@ func (n *Network) Over(c netmodel.Conditions) netmodel.Conditions {
 	override(&c.Burst, n.Burst)
 	override(&c.Duplicate, (*float64)(n.Duplicate))
 	override(&c.Uplink, (*int)(n.Uplink))
+	override(&c.Downlink, (*int)(n.Downlink))
 	override(&c.Queue, n.Queue)
 	override(&c.Blocked, (*float64)(n.BlockedPairs))
 	return c
@@ -72,6 +73,7 @@ type Access struct {
 	Loss     *Share         `key:"loss" doc:"Lost on top of the network's loss, both ways."`
 	Uplink   *Rate          `key:"uplink" doc:"Replaces the network's uplink. 0 goes back to it."`
 	Downlink *Rate          `key:"downlink" doc:"Replaces the network's downlink. 0 goes back to it."`
+	MTU      *int           `key:"mtu" range:"720..65535" doc:"The largest IP packet that gets through. Larger ones vanish."`
 	Browser  *bool          `key:"browser" doc:"The peer's links use the data channel, and cost 145 bytes a packet."`
 	NAT      NAT            `key:"nat" doc:"Two peers behind strict NATs cannot link with each other."`
 	Origin
@@ -91,6 +93,9 @@ func (a *Access) Over(old netmodel.Access) netmodel.Access {
 	override(&old.Jitter, a.Jitter)
 	override(&old.Loss, (*float64)(a.Loss))
 	override(&old.Uplink, (*int)(a.Uplink))
+	override(&old.Downlink, (*int)(a.Downlink))
+	override(&old.Browser, a.Browser)
+	override(&old.MTU, a.MTU)
 	if a.NAT != "" {
 		old.StrictNAT = a.NAT == StrictNAT
 	}
