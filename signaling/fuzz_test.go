@@ -21,6 +21,7 @@ func (s *script) read() (frame []byte, err error) {
 
 func (*script) write([]byte) error { return nil }
 func (*script) ping() error        { return nil }
+func (*script) ponged() bool       { return true }
 func (*script) goodbye()           {}
 func (*script) abort()             {}
 
@@ -32,7 +33,7 @@ func FuzzServerFrames(f *testing.F) {
 {"IceServers":[]}
 {"PeerLeft":"b"}`))
 	f.Fuzz(func(t *testing.T, lines []byte) {
-		s, err := greet(t.Context(), &script{bytes.Split(lines, []byte("\n"))}, time.Hour, NewSession(nil))
+		s, err := greet(t.Context(), &script{bytes.Split(lines, []byte("\n"))}, time.Hour, time.Now(), NewSession(nil))
 		if err != nil {
 			return
 		}

@@ -34,8 +34,8 @@ func enter(t *testing.T, s *signaling.Session, url string) signaling.Conn {
 func TestASessionLearnsThatTheServerHasJustStarted(t *testing.T) {
 	for settle, young := range map[time.Duration]bool{time.Minute: true, time.Nanosecond: false, -1: false} {
 		s := signaling.NewSession(named("ada"))
-		enter(t, s, host(t, realServer(t, server.Config{Settle: settle, TokenSecret: "s"}))+"?next=4")
-		if g := s.Greeting(); (g.Settling > 0) != young || g.Subject != "ada" || g.Capacity != 4 {
+		enter(t, s, host(t, realServer(t, server.Config{Settle: settle, TokenSecret: "s"})))
+		if g := s.Greeting(); (g.Settling > 0) != young || g.Subject != "ada" {
 			t.Errorf("with Settle %v, the greeting is %+v", settle, g)
 		}
 	}

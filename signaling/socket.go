@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -29,13 +30,18 @@ var (
 	ErrTooLarge  = errors.New("signal is larger than 64 KiB")
 )
 
+var errSilent = errors.New("timeout: the server has stopped answering")
+
 // transport is a platform's WebSocket, carrying text frames. It has one reader
 // and one writer.
 type transport interface {
 	read() ([]byte, error)
 	write(frame []byte) error
-	// ping asks the server for a sign of life, where the platform can.
+	// ping sends a WebSocket ping, where the platform can.
 	ping() error
+	// ponged reports whether a pong has come since the last call. A platform that
+	// cannot ping always says so.
+	ponged() bool
 	// goodbye starts the closing handshake.
 	goodbye()
 	// abort unblocks read and write. Any goroutine may call it, repeatedly.
@@ -54,7 +60,9 @@ type serverFrame struct {
 		Data    json.RawMessage `json:"data"`
 	}
 	ICEServers []ICEServer `json:"IceServers"`
-	Session    *sessionFrame
+	// Echo, in the greeting, says that the server answers each KeepAlive.
+	Echo    bool
+	Session *sessionFrame
 }
 
 type signalRequest struct {
@@ -72,14 +80,19 @@ type socket struct {
 	queue     chan []byte
 	ending    chan struct{} // closed once err is set
 	ended     chan struct{} // closed when the writer has gone
+	echoes    bool          // the server answers KeepAlive
+
+	// What the pulse goes by. Only a socket that is being read can hear anything.
+	reading, heard atomic.Bool
 
 	mu  sync.Mutex
 	ice []ICEServer
 	err error
 }
 
-// greet waits for the server to assign an id, and starts the socket.
-func greet(ctx context.Context, t transport, keepAlive time.Duration, session *Session) (*socket, error) {
+// greet waits for the server to assign an id, and starts the socket. began is
+// when the dial did.
+func greet(ctx context.Context, t transport, keepAlive time.Duration, began time.Time, session *Session) (*socket, error) {
 	stop := context.AfterFunc(ctx, t.abort)
 	raw, err := t.read()
 	if !stop() {
@@ -97,6 +110,7 @@ func greet(ctx context.Context, t transport, keepAlive time.Duration, session *S
 		id:        greeting.IDAssigned,
 		ice:       greeting.ICEServers,
 		transport: t,
+		echoes:    greeting.Echo,
 		session:   session,
 		queue:     make(chan []byte, sendQueue),
 		ending:    make(chan struct{}),
@@ -105,7 +119,9 @@ func greet(ctx context.Context, t transport, keepAlive time.Duration, session *S
 	if session != nil {
 		session.opened(s, greeting.Session)
 	}
-	go s.writeLoop(keepAlive)
+	// A dial takes a few round trips, so a slow path gets that much longer to answer.
+	tick := max(keepAlive/ticksPerKeepAlive, time.Millisecond)
+	go s.writeLoop(tick, pulse{patience: ticksPerKeepAlive + int(time.Since(began)/tick)})
 	return s, nil
 }
 
@@ -120,7 +136,10 @@ func (s *socket) ICEServers() []ICEServer {
 // Receive skips frames that it does not understand, so that servers can grow.
 func (s *socket) Receive() (Event, error) {
 	for {
+		s.reading.Store(true)
 		raw, err := s.transport.read()
+		s.reading.Store(false)
+		s.heard.Store(true)
 		if err != nil {
 			err = s.end(fmt.Errorf("signaling socket lost: %w", err))
 			s.transport.abort()
@@ -191,21 +210,21 @@ func (s *socket) end(cause error) error {
 	return s.err
 }
 
-func (s *socket) writeLoop(keepAlive time.Duration) {
+func (s *socket) writeLoop(tick time.Duration, pulse pulse) {
 	defer close(s.ended)
 	defer s.transport.abort()
-	ticker := time.NewTicker(keepAlive)
+	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 
 	var err error
-	for err == nil {
+	for signalled := false; err == nil; {
 		select {
 		case frame := <-s.queue:
 			err = s.transport.write(frame)
+			signalled = true
 		case <-ticker.C:
-			if err = s.transport.write([]byte(`"KeepAlive"`)); err == nil {
-				err = s.transport.ping()
-			}
+			err = s.takePulse(&pulse, signalled)
+			signalled = false
 		case <-s.ending:
 			for err == nil && len(s.queue) > 0 {
 				err = s.transport.write(<-s.queue)
@@ -215,4 +234,22 @@ func (s *socket) writeLoop(keepAlive time.Duration) {
 		}
 	}
 	_ = s.end(fmt.Errorf("signaling socket lost: %w", err))
+}
+
+func (s *socket) takePulse(p *pulse, signalled bool) error {
+	heard := s.heard.Swap(false) || !s.reading.Load()
+	if !s.echoes && s.transport.ponged() {
+		heard = true
+	}
+	ask, dead := p.tick(heard, signalled)
+	if dead {
+		return errSilent
+	}
+	if !ask {
+		return nil
+	}
+	if err := s.transport.write([]byte(`"KeepAlive"`)); err != nil || s.echoes {
+		return err
+	}
+	return s.transport.ping()
 }

@@ -171,6 +171,8 @@ func (t *browserTransport) write(frame []byte) error {
 
 func (t *browserTransport) ping() error { return nil }
 
+func (t *browserTransport) ponged() bool { return true }
+
 // goodbye is empty because the browser's close, in abort, is already polite.
 func (t *browserTransport) goodbye() {}
 

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -21,8 +22,9 @@ type tlsConfig = tls.Config
 // nativeTransport is a gorilla WebSocket.
 type nativeTransport struct {
 	ws *websocket.Conn
-	// patience is how long the server may be silent, or leave a write waiting.
+	// patience is how long the server may leave a write waiting.
 	patience time.Duration
+	pong     atomic.Bool
 	// failed is the first error of a read. gorilla panics if it is read on for long.
 	failed error
 }
@@ -34,19 +36,20 @@ func (d WebSocket) open(ctx context.Context, u *url.URL, token string) (transpor
 	}
 	// gorilla heeds a context's deadline during the handshake, but not its
 	// cancellation.
-	release := func() bool { return true }
+	release, abandon := func() bool { return true }, func() {}
 	dialer := websocket.Dialer{
 		Proxy:           http.ProxyFromEnvironment,
 		TLSClientConfig: withoutHTTP2(d.TLS),
 		NetDialContext: func(dialCtx context.Context, network, addr string) (net.Conn, error) {
 			conn, err := new(net.Dialer).DialContext(dialCtx, network, addr)
 			if err == nil {
-				release = context.AfterFunc(ctx, func() { _ = conn.Close() })
+				abandon = func() { _ = conn.Close() }
+				release = context.AfterFunc(ctx, abandon)
 			}
 			return conn, err
 		},
 	}
-	ws, answer, err := dialer.DialContext(ctx, u.String(), header)
+	ws, answer, err := handshake(ctx, &dialer, u, header)
 	if !release() {
 		err = ctx.Err()
 	}
@@ -56,12 +59,27 @@ func (d WebSocket) open(ctx context.Context, u *url.URL, token string) (transpor
 		return nil, refusal(answer.StatusCode, body)
 	}
 	if err != nil {
+		abandon()
 		return nil, fmt.Errorf("reach the signal server: %w", err)
 	}
 	t := &nativeTransport{ws: ws, patience: 3 * d.KeepAlive}
 	ws.SetReadLimit(maxEvent)
-	ws.SetPongHandler(func(string) error { return ws.SetReadDeadline(t.deadline()) })
+	ws.SetPongHandler(func(string) error {
+		t.pong.Store(true)
+		return nil
+	})
 	return t, nil
+}
+
+// handshake survives gorilla 1.5.3, which panics if a proxy refuses CONNECT with
+// no reason phrase. A dial runs on the peer's goroutine, where no game could recover.
+func handshake(ctx context.Context, dialer *websocket.Dialer, u *url.URL, header http.Header) (ws *websocket.Conn, answer *http.Response, err error) {
+	defer func() {
+		if recover() != nil {
+			err = errors.New("the proxy refused the connection, or its reply cannot be read")
+		}
+	}()
+	return dialer.DialContext(ctx, u.String(), header)
 }
 
 // withoutHTTP2 allows for a config that is shared with an http.Transport, which
@@ -79,7 +97,6 @@ func (t *nativeTransport) read() ([]byte, error) {
 	if t.failed != nil {
 		return nil, t.failed
 	}
-	_ = t.ws.SetReadDeadline(t.deadline()) // the read reports a closed socket
 	_, frame, err := t.ws.ReadMessage()
 	if closed, ok := errors.AsType[*websocket.CloseError](err); ok {
 		err = closure(closed.Code, closed.Text)
@@ -96,6 +113,8 @@ func (t *nativeTransport) write(frame []byte) error {
 func (t *nativeTransport) ping() error {
 	return unlessClosing(t.ws.WriteControl(websocket.PingMessage, nil, t.deadline()))
 }
+
+func (t *nativeTransport) ponged() bool { return t.pong.Swap(false) }
 
 // unlessClosing hides the failure of a write after gorilla has answered a close
 // frame. The reader is about to return the server's reason, which must come first.

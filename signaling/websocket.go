@@ -18,9 +18,9 @@ type WebSocket struct {
 	// can go in the URL instead, as ?token=.
 	Token func(context.Context) (string, error)
 
-	// KeepAlive is how often the socket shows that it is alive. Outside a
-	// browser, a server that answers nothing for three times as long counts as
-	// gone. Zero means 10 s.
+	// KeepAlive is how often the socket asks the server for a sign of life. A
+	// server counts as gone if its answer takes as long again, plus the time that
+	// the dial took. Zero means 2 s.
 	KeepAlive time.Duration
 
 	// Timeout bounds a dial, up to the server's greeting. Zero means 10 s.
@@ -47,8 +47,8 @@ func (d WebSocket) Dial(ctx context.Context, rawURL string) (Conn, error) {
 		return nil, errors.New("bad signaling URL: a server never sees what follows #; write it as %23")
 	}
 	// A stock server ignores these: send ICE servers, introduce peers again when
-	// a split cluster heals, and stamp each signal with its sender's subject.
-	u.RawQuery = strings.TrimPrefix(u.RawQuery+"&ice=1&reunite=1&subject=1", "&")
+	// a split cluster heals, stamp each signal with its sender, and answer KeepAlive.
+	u.RawQuery = strings.TrimPrefix(u.RawQuery+"&ice=1&reunite=1&subject=1&echo=1", "&")
 	session, _ := ctx.Value(sessionKey{}).(*Session)
 	if session != nil {
 		u.RawQuery += "&" + session.query()
@@ -62,12 +62,13 @@ func (d WebSocket) Dial(ctx context.Context, rawURL string) (Conn, error) {
 			return nil, fmt.Errorf("get an access token: %w", err)
 		}
 	}
-	d.KeepAlive = cmp.Or(d.KeepAlive, 10*time.Second)
+	d.KeepAlive = cmp.Or(d.KeepAlive, 2*time.Second)
+	began := time.Now()
 	t, err := d.open(ctx, u, token)
 	if err != nil {
 		return nil, err
 	}
-	s, err := greet(ctx, t, d.KeepAlive, session)
+	s, err := greet(ctx, t, d.KeepAlive, began, session)
 	if err != nil {
 		return nil, err
 	}

@@ -170,9 +170,11 @@ func TestUnknownFramesAreSkippedAndCredentialsRenewed(t *testing.T) {
 }
 
 func TestASilentServerCountsAsGone(t *testing.T) {
-	c := dial(t, signaling.WebSocket{KeepAlive: 300 * time.Millisecond}, scripted(t, `{"IdAssigned":"me"}`))
-	if _, err := c.Receive(); err == nil || !strings.Contains(err.Error(), "timeout") {
-		t.Errorf("got %v, want a timeout", err)
+	for _, greeting := range []string{`{"IdAssigned":"me"}`, `{"IdAssigned":"me","Echo":true}`} {
+		c := dial(t, signaling.WebSocket{KeepAlive: 100 * time.Millisecond}, scripted(t, greeting))
+		if _, err := c.Receive(); err == nil || !strings.Contains(err.Error(), "timeout") {
+			t.Errorf("after %s: got %v, want a timeout", greeting, err)
+		}
 	}
 }
 

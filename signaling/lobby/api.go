@@ -25,6 +25,15 @@ type Settings struct {
 	Allow       []string `json:"allow,omitempty"`
 }
 
+// Wish says what kind of lobby [Client.Match] should find.
+type Wish struct {
+	// Metadata must all be equal in the lobby's. A new lobby is given it.
+	Metadata map[string]string `json:"metadata,omitempty"`
+	// MaxPlayers must be the lobby's cap. Zero means any, and for a new lobby the
+	// server's limit for any room.
+	MaxPlayers int `json:"max_players,omitempty"`
+}
+
 // Room is what anyone who can see a lobby learns of it.
 type Room struct {
 	// Code names the lobby in eight characters. Case does not matter.
@@ -45,7 +54,7 @@ type Filter struct {
 	Name string
 	// Metadata must all be equal in the lobby's.
 	Metadata map[string]string
-	// Open leaves out the full and the locked.
+	// Open leaves out the full, the locked, and those that all have left.
 	Open bool
 	// Limit is the size of a page, up to 200. Zero means 50.
 	Limit int
@@ -76,13 +85,14 @@ type Change struct {
 	Name *string `json:"name,omitempty"`
 	// Metadata is merged in. An empty value removes its key.
 	Metadata map[string]string `json:"metadata,omitempty"`
-	// Locked stops new tickets. Those who have one can still return.
+	// Locked keeps out newcomers. Those who have a ticket or a seat can still return.
 	Locked *bool `json:"locked,omitempty"`
 	// Allow and Disallow edit the list of a friends-only lobby.
 	Allow    []string `json:"allow,omitempty"`
 	Disallow []string `json:"disallow,omitempty"`
 	// Ban closes these players' sockets and voids their tickets. A banned
-	// guest's address gets no new ticket. A lobby holds 128 bans.
+	// guest's address gets no new ticket, unless a welcome guest shares it. A
+	// lobby holds 128 bans.
 	Ban   []string `json:"ban,omitempty"`
 	Unban []string `json:"unban,omitempty"`
 }
@@ -96,6 +106,15 @@ type Status struct {
 	Members  []Member `json:"members"`
 	Allowed  []string `json:"allowed,omitempty"`
 	Banned   []string `json:"banned,omitempty"`
+}
+
+// Ownership is the answer to a player who names its game's host.
+type Ownership struct {
+	// Owner is the player who now owns the lobby. It is empty for a quick match
+	// whose players have yet to agree.
+	Owner string `json:"owner"`
+	// Status is nil for all but the owner.
+	Status *Status `json:"status,omitempty"`
 }
 
 // Member is a socket in a lobby.
@@ -118,6 +137,7 @@ var (
 	ErrWrongPassword = &Error{403, "wrong_password", "the password is wrong"}
 	ErrNotInvited    = &Error{403, "not_invited", "this lobby is for its owner's friends"}
 	ErrBanned        = &Error{403, "banned", "this player is banned from the lobby"}
+	ErrNotOwner      = &Error{403, "not_owner", "another player owns the lobby now"}
 	ErrFull          = &Error{409, "room_full", "room is full"}
 	ErrLocked        = &Error{423, "locked", "the lobby is locked"}
 )

@@ -1,22 +1,17 @@
 package lobby
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // Client calls one signal server, or one cluster of them. A refusal is an
-// [*Error].
+// [*Error]. An answer that means "later", as in a deploy, is retried for four seconds.
 type Client struct {
 	// URL is the server's address, in http, https, ws or wss.
 	URL string
@@ -26,17 +21,13 @@ type Client struct {
 	HTTP *http.Client
 }
 
-// maxAnswer bounds the body of a response.
-const maxAnswer = 8 << 20
-
 // Create opens a lobby. One that stays empty for two minutes is forgotten.
 func (c Client) Create(ctx context.Context, settings Settings) (*Owner, error) {
 	var status Status
-	if err := c.call(ctx, http.MethodPost, "", settings, &status); err != nil {
+	if err := c.call(ctx, http.MethodPost, "/v1/rooms", settings, &status); err != nil {
 		return nil, fmt.Errorf("create a lobby: %w", err)
 	}
-	status.URL = c.address("ws") + status.URL
-	return &Owner{Ticket: status.Ticket, client: c, key: status.OwnerKey}, nil
+	return &Owner{Ticket: status.Ticket, client: c, key: status.OwnerKey, url: status.URL}, nil
 }
 
 // Reclaim returns the owner of a lobby, given what [Owner.Key] last returned.
@@ -60,7 +51,7 @@ func (c Client) List(ctx context.Context, filter Filter) (Page, error) {
 		query.Set("meta."+key, value)
 	}
 	var page Page
-	if err := c.call(ctx, http.MethodGet, "?"+query.Encode(), nil, &page); err != nil {
+	if err := c.call(ctx, http.MethodGet, "/v1/rooms?"+query.Encode(), nil, &page); err != nil {
 		return Page{}, fmt.Errorf("list lobbies: %w", err)
 	}
 	return page, nil
@@ -69,7 +60,7 @@ func (c Client) List(ctx context.Context, filter Filter) (Page, error) {
 // Get describes the lobby with this code, listed or not.
 func (c Client) Get(ctx context.Context, code string) (Room, error) {
 	var room Room
-	if err := c.call(ctx, http.MethodGet, segment(code), nil, &room); err != nil {
+	if err := c.call(ctx, http.MethodGet, lobbyPath(code), nil, &room); err != nil {
 		return Room{}, fmt.Errorf("find a lobby: %w", err)
 	}
 	return room, nil
@@ -78,61 +69,45 @@ func (c Client) Get(ctx context.Context, code string) (Room, error) {
 // Join asks for a ticket. The password is empty for a lobby that has none.
 func (c Client) Join(ctx context.Context, code, password string) (Ticket, error) {
 	var ticket Ticket
-	if err := c.call(ctx, http.MethodPost, segment(code)+"/join", map[string]string{"password": password}, &ticket); err != nil {
+	if err := c.call(ctx, http.MethodPost, lobbyPath(code)+"/join", map[string]string{"password": password}, &ticket); err != nil {
 		return Ticket{}, fmt.Errorf("join a lobby: %w", err)
 	}
-	ticket.URL = c.address("ws") + ticket.URL
 	return ticket, nil
 }
 
-// segment keeps whatever a player typed as a code within one path segment.
-func segment(code string) string {
-	return "/" + cmp.Or(url.PathEscape(strings.Trim(code, ". ")), "-")
+// Match returns a ticket for the fullest open public lobby that suits the wish,
+// or for a new one. The seat is kept for 15 s.
+func (c Client) Match(ctx context.Context, wish Wish) (Ticket, error) {
+	var ticket Ticket
+	if err := c.call(ctx, http.MethodPost, "/v1/match", wish, &ticket); err != nil {
+		return Ticket{}, fmt.Errorf("find a match: %w", err)
+	}
+	return ticket, nil
 }
 
-// address is the server's URL under the scheme "http" or "ws", or its TLS twin.
-func (c Client) address(scheme string) string {
-	rest := strings.TrimPrefix(strings.TrimPrefix(c.URL, "http"), "ws")
-	return scheme + strings.TrimSuffix(rest, "/")
+// NameHost tells the server which player hosts the game, as the holder of ticket
+// sees it. The lobby passes to a player whom its owner names. Once an owner has
+// named anyone, and from the start in a quick match, it also passes to one whom
+// most of its players name. Package crew makes these calls for a game.
+func (c Client) NameHost(ctx context.Context, ticket Ticket, host string) (Ownership, error) {
+	var ownership Ownership
+	vote := map[string]string{"ticket": credential(ticket.URL), "host": host}
+	if err := c.call(ctx, http.MethodPost, lobbyPath(ticket.Room.Code)+"/host", vote, &ownership); err != nil {
+		return Ownership{}, fmt.Errorf("name a lobby's host: %w", err)
+	}
+	return ownership, nil
 }
 
-func (c Client) call(ctx context.Context, method, path string, body, answer any) error {
-	if !strings.HasPrefix(c.URL, "http") && !strings.HasPrefix(c.URL, "ws") {
-		return fmt.Errorf("bad server URL %q: want http://host:port or https://host:port", c.URL)
-	}
-	var encoded bytes.Buffer
-	if body != nil {
-		if err := json.NewEncoder(&encoded).Encode(body); err != nil {
-			return err
-		}
-	}
-	request, err := http.NewRequestWithContext(ctx, method, c.address("http")+"/v1/rooms"+path, &encoded)
+// credential returns the sealed ticket in a socket's URL.
+func credential(socketURL string) string {
+	u, err := url.Parse(socketURL)
 	if err != nil {
-		return err
+		return ""
 	}
-	if body != nil {
-		request.Header.Set("Content-Type", "application/json")
-	}
-	if c.Token != nil {
-		token, err := c.Token(ctx)
-		if err != nil {
-			return fmt.Errorf("get an access token: %w", err)
-		}
-		request.Header.Set("Authorization", "Bearer "+token)
-	}
-	response, err := cmp.Or(c.HTTP, &http.Client{Timeout: 10 * time.Second}).Do(request)
-	if err != nil {
-		return errors.Unwrap(err) // the wrapper quotes the URL, and so the code
-	}
-	defer response.Body.Close()
+	return u.Query().Get("ticket")
+}
 
-	decoder := json.NewDecoder(io.LimitReader(response.Body, maxAnswer))
-	if response.StatusCode/100 == 2 {
-		return decoder.Decode(answer)
-	}
-	refusal := &Error{Status: response.StatusCode}
-	if decoder.Decode(refusal) != nil || refusal.Code == "" {
-		refusal.Message = "the answer is not from a server with lobbies"
-	}
-	return refusal
+// lobbyPath keeps whatever a player typed as a code within one path segment.
+func lobbyPath(code string) string {
+	return "/v1/rooms/" + cmp.Or(url.PathEscape(strings.Trim(code, ". ")), "-")
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 
 	"github.com/dunlin/dunlin/signaling"
@@ -18,6 +19,7 @@ type Owner struct {
 	client Client
 	mu     sync.Mutex // held for a whole update, so each builds on the last
 	key    string
+	url    string // the newest ticket's
 }
 
 // Key returns what [Client.Reclaim] needs. Each update makes a new one.
@@ -37,15 +39,14 @@ func (o *Owner) Update(ctx context.Context, change Change) (Status, error) {
 		OwnerKey string `json:"owner_key"`
 	}{change, o.key}
 	var status Status
-	if err := o.client.call(ctx, http.MethodPatch, segment(o.Room.Code), request, &status); err != nil {
+	if err := o.client.call(ctx, http.MethodPatch, lobbyPath(o.Room.Code), request, &status); err != nil {
 		return Status{}, fmt.Errorf("update a lobby: %w", err)
 	}
-	o.key = status.OwnerKey
-	status.URL = o.client.address("ws") + status.URL
+	o.key, o.url = status.OwnerKey, status.URL
 	return status, nil
 }
 
-// Lock stops or resumes the issue of tickets.
+// Lock keeps newcomers out, or lets them in again.
 func (o *Owner) Lock(ctx context.Context, locked bool) error {
 	_, err := o.Update(ctx, Change{Locked: &locked})
 	return err
@@ -57,9 +58,9 @@ func (o *Owner) Ban(ctx context.Context, player string) error {
 	return err
 }
 
-// Dialer returns inner, made to restore the lobby before every dial. With it,
-// the redial that follows a server's restart also brings back the lobby's
-// listing, lock and bans.
+// Dialer returns inner, made to restore the lobby and renew the ticket before
+// every dial. With it, an owner gets back into a lobby that the server has
+// forgotten, for as long as its newest key lasts.
 func (o *Owner) Dialer(inner signaling.Dialer) signaling.Dialer { return restorer{o, inner} }
 
 type restorer struct {
@@ -69,14 +70,20 @@ type restorer struct {
 
 func (r restorer) Dial(ctx context.Context, url string) (signaling.Conn, error) {
 	_, err := r.owner.Update(ctx, Change{})
-	if err != nil && !final(err) {
+	refusal, refused := errors.AsType[*Error](err)
+	switch {
+	case refused && refusal.temporary():
+		return nil, &signaling.UnavailableError{Status: refusal.Status, Reason: refusal.Message}
+	case err != nil && !refused:
 		return nil, err
 	}
 	// A lobby that cannot be restored still admits its tickets.
-	return r.inner.Dial(ctx, url)
+	return r.inner.Dial(ctx, r.owner.renewed(url))
 }
 
-func final(err error) bool {
-	refusal, ok := errors.AsType[*Error](err)
-	return ok && refusal.Status/100 == 4 && refusal.Status != http.StatusTooManyRequests
+// renewed puts the newest ticket into a socket's URL, and keeps the rest of it.
+func (o *Owner) renewed(url string) string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return strings.Replace(url, "ticket="+credential(url), "ticket="+credential(o.url), 1)
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -12,7 +13,7 @@ import (
 )
 
 // Token is what an access token says. On the wire it is a JWT signed with
-// HS256, with the claims sub, room and exp, so any backend can mint one.
+// HS256, with the claims sub, room, aud and exp, so any backend can mint one.
 type Token struct {
 	// Subject names the player, who gets one seat in a room. A token without one
 	// can be shared by any number of guests.
@@ -21,6 +22,8 @@ type Token struct {
 	Room string
 	// Expires is when it stops opening sockets. Those already open stay so.
 	Expires time.Time
+	// Audience is the server's Config.TokenAudience, if it has one.
+	Audience string
 }
 
 type claims struct {
@@ -29,7 +32,8 @@ type claims struct {
 }
 
 const (
-	maxSubject = 128
+	maxSubject      = 128
+	defaultAudience = "dunlin"
 	// tokenLeeway allows for the clock of whoever minted a token.
 	tokenLeeway = 5 * time.Second
 )
@@ -43,6 +47,9 @@ func (t Token) Sign(secret string) (string, error) {
 		return "", err
 	}
 	c := claims{jwt.RegisteredClaims{Subject: t.Subject, ExpiresAt: jwt.NewNumericDate(t.Expires)}, t.Room}
+	if t.Audience != "" {
+		c.Audience = jwt.ClaimStrings{t.Audience}
+	}
 	return jwt.NewWithClaims(jwt.SigningMethodHS256, c).SignedString([]byte(secret))
 }
 
@@ -88,6 +95,11 @@ func (s *Server) readToken(r request) (claims, error) {
 		return unauthorized("bad_token", "the access token has no exp claim")
 	case err != nil:
 		return unauthorized("bad_token", "the access token is not valid")
+	}
+	// A backend may sign other services' tokens with the same secret (RFC 7519, 4.1.3).
+	audience := cmp.Or(s.config.TokenAudience, defaultAudience)
+	if (len(c.Audience) > 0 || s.config.TokenAudience != "") && !slices.Contains(c.Audience, audience) {
+		return unauthorized("bad_token", fmt.Sprintf("the access token's aud claim does not name %q", audience))
 	}
 	if err := checkSubject(c.Subject); err != nil {
 		return unauthorized("bad_token", err.Error())

@@ -50,6 +50,22 @@ func TestTokens(t *testing.T) {
 	first.expect(newPeer(s.dial("/r", "Authorization", "Bearer "+mint(t, ""))))
 }
 
+func TestATokenForAnotherServiceIsRefused(t *testing.T) {
+	for _, c := range []struct {
+		audience string
+		aud      any
+		ok       bool
+	}{
+		{"", nil, true}, {"", "dunlin", true}, {"", "billing", false}, {"", []string{"billing", "dunlin"}, true},
+		{"game", nil, false}, {"game", "dunlin", false}, {"game", "game", true},
+	} {
+		token, _ := jwt.NewWithClaims(jwt.SigningMethodHS256, jwt.MapClaims{"exp": later().Unix(), "aud": c.aud}).SignedString([]byte(tokenSecret))
+		if _, refused := serve(t, Config{TokenSecret: tokenSecret, TokenAudience: c.audience}).try("/r?token=" + token); (refused == nil) != c.ok {
+			t.Errorf("%+v: %v", c, refused)
+		}
+	}
+}
+
 func TestGuestsNeedNoTokenButMayNotBringABadOne(t *testing.T) {
 	s := serve(t, Config{TokenSecret: tokenSecret, AllowGuests: true})
 	s.dial("/r")

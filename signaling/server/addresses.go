@@ -60,6 +60,7 @@ type addresses struct {
 type usage struct {
 	sockets  int
 	requests *rate.Limiter
+	guesses  map[string]*rate.Limiter // wrong passwords, by lobby
 }
 
 func newAddresses(config *Config) *addresses {
@@ -75,7 +76,10 @@ func (a *addresses) lookUp(addr netip.Addr) *usage {
 	key := household(addr)
 	if a.usage[key] == nil && len(a.usage) < maxAddresses {
 		perSecond := a.config.RequestRate
-		a.usage[key] = &usage{requests: rate.NewLimiter(rate.Limit(perSecond), burstSeconds*perSecond)}
+		a.usage[key] = &usage{
+			requests: rate.NewLimiter(rate.Limit(perSecond), burstSeconds*perSecond),
+			guesses:  map[string]*rate.Limiter{},
+		}
 	}
 	return a.usage[key]
 }
@@ -89,6 +93,50 @@ func (a *addresses) spend(addr netip.Addr, cost int, now time.Time) bool {
 	defer a.mu.Unlock()
 	u := a.lookUp(addr)
 	return u != nil && u.requests.AllowN(now, cost)
+}
+
+// owe charges addr for work that has already been done.
+func (a *addresses) owe(addr netip.Addr, cost int, now time.Time) {
+	if a.exempt(addr) {
+		return
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if u := a.lookUp(addr); u != nil {
+		u.requests.ReserveN(now, cost)
+	}
+}
+
+// maxGuessRate is the most wrong passwords a second from one address for one lobby.
+const maxGuessRate = 2
+
+// mayGuess reports whether addr may learn if its password for a lobby is right.
+// Only a wrong one is charged, so any number of players at one address get in.
+func (a *addresses) mayGuess(addr netip.Addr, code string, right bool, now time.Time) bool {
+	if a.exempt(addr) {
+		return true
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	u := a.lookUp(addr)
+	switch {
+	case u == nil:
+		return false
+	case right:
+		return u.guesses[code] == nil || u.guesses[code].TokensAt(now) >= 1
+	case u.guesses[code] == nil:
+		perSecond := min(maxGuessRate, float64(a.config.RequestRate)/10)
+		u.guesses[code] = rate.NewLimiter(rate.Limit(perSecond), max(1, int(burstSeconds*perSecond)))
+	}
+	return u.guesses[code].AllowN(now, 1)
+}
+
+// identifies reports whether a request's address says anything about who sent
+// it. It does not if it is a proxy's that has not named its client, or whose word
+// is not taken.
+func (a *addresses) identifies(r request) bool {
+	forwarded := r.Header.Get("X-Forwarded-For") != "" && r.addr == parseAddr(r.RemoteAddr)
+	return !a.exempt(r.addr) && (!forwarded || !r.addr.IsPrivate())
 }
 
 func (a *addresses) open(addr netip.Addr) error {
@@ -118,7 +166,9 @@ func (a *addresses) close(addr netip.Addr) {
 func (a *addresses) sweep(now time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	rested := func(l *rate.Limiter) bool { return l.TokensAt(now) >= float64(l.Burst()) }
 	maps.DeleteFunc(a.usage, func(_ netip.Prefix, u *usage) bool {
-		return u.sockets == 0 && u.requests.TokensAt(now) >= float64(u.requests.Burst())
+		maps.DeleteFunc(u.guesses, func(_ string, l *rate.Limiter) bool { return rested(l) })
+		return u.sockets == 0 && len(u.guesses) == 0 && rested(u.requests)
 	})
 }

@@ -42,7 +42,11 @@ func (s *Server) enterRoom(w http.ResponseWriter, r request) error {
 // admit seats a client that has the right to enter, and upgrades it. The seat
 // comes first, so that every refusal is an HTTP status.
 func (s *Server) admit(w http.ResponseWriter, r request, seat roster.Request) error {
-	socket := newSocket(s, r)
+	seat = s.resume(seat, r.URL.Query())
+	if s.tooEarly(seat) {
+		return errSettling
+	}
+	socket := newSocket(s, r, seat)
 	if err := s.track(socket); err != nil {
 		return err
 	}
@@ -59,14 +63,14 @@ func (s *Server) admit(w http.ResponseWriter, r request, seat roster.Request) er
 		return err
 	}
 	if seat.Room.Lobby {
-		s.enforce(seat.Room.Name) // against a ban that came while it was being seated
+		s.hub.enforce(seat.Room.Name, false) // for its record, and against a ban that came while it was being seated
 	}
 
 	ws, err := upgrader.Upgrade(hijacker{w, socket}, r.Request, nil)
 	if err != nil {
 		s.log.Debug("upgrade failed", "addr", r.addr, "err", err)
 		s.release(socket)
-		s.hub.leave(socket)
+		s.hub.leave(socket, true)
 		s.untrack(socket)
 		return nil // gorilla has answered, if anyone is there
 	}

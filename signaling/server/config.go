@@ -41,12 +41,16 @@ type Config struct {
 	// nobody waits that out before it founds a room. Zero means 3 s, and a
 	// negative value suits a server that never restarts under its players.
 	Settle time.Duration
+	// SeatHold is how long a Dunlin player's seat in a lobby or a match is kept
+	// once its socket is lost. The longer it is, the longer a player who has
+	// crashed keeps a newcomer out. Zero means 1 min.
+	SeatHold time.Duration
 
 	// MaxPerAddress is the most sockets from one IPv4 address or IPv6 /64; past
-	// it, an upgrade gets 429. Players behind one NAT share it. Zero means 128.
+	// it, an upgrade gets 429. Players behind one NAT share it. Zero means 1,024.
 	MaxPerAddress int
 	// RequestRate is the upgrades and API calls that an address may make each
-	// second, with ten seconds' worth in a burst. Zero means 20.
+	// second, with ten seconds' worth in a burst. Zero means 50.
 	RequestRate int
 	// MessageRate is the messages that a socket may send each second, with ten
 	// seconds' worth in a burst. Each 4 KiB counts as one more. A faster sender is
@@ -55,6 +59,7 @@ type Config struct {
 	// LimitLoopback applies the three limits above to loopback clients too.
 	LimitLoopback bool
 	// TrustedProxies are the peers whose X-Forwarded-For header is believed.
+	// Empty means a proxy on this machine, unless LimitLoopback is set.
 	TrustedProxies []netip.Prefix
 
 	// Origins are the web pages that may connect, such as "https://example.com"
@@ -64,6 +69,9 @@ type Config struct {
 	// TokenSecret, if set, makes the server demand a JWT signed with it by HS256.
 	// See [Token].
 	TokenSecret string
+	// TokenAudience, if set, must be in every token's aud claim. Otherwise a token
+	// needs no such claim, but one that it has must name "dunlin".
+	TokenAudience string
 	// AllowGuests lets in those who have no token at all, so that tokens serve
 	// only to name players.
 	AllowGuests bool
@@ -99,12 +107,17 @@ func (c Config) withDefaults() Config {
 	c.MaxQueue = max(cmp.Or(c.MaxQueue, 2<<20), 4*c.MaxMessage)
 	c.IdleTimeout = cmp.Or(c.IdleTimeout, 30*time.Second)
 	c.Settle = min(cmp.Or(c.Settle, 3*time.Second), time.Minute)
-	c.MaxPerAddress = cmp.Or(c.MaxPerAddress, 128)
-	c.RequestRate = cmp.Or(c.RequestRate, 20)
+	c.SeatHold = cmp.Or(c.SeatHold, time.Minute)
+	c.MaxPerAddress = cmp.Or(c.MaxPerAddress, 1024)
+	c.RequestRate = cmp.Or(c.RequestRate, 50)
 	c.MessageRate = cmp.Or(c.MessageRate, 100)
 	c.TicketTTL = cmp.Or(c.TicketTTL, 24*time.Hour)
 	c.TURNTTL = cmp.Or(c.TURNTTL, time.Hour)
 	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
+	if len(c.TrustedProxies) == 0 && !c.LimitLoopback {
+		// Loopback is exempt from the limits, so it has nothing to gain by lying.
+		c.TrustedProxies = []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("::1/128")}
+	}
 	return c
 }
 

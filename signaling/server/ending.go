@@ -17,16 +17,21 @@ type ending struct {
 }
 
 var (
-	endLeft     = &ending{websocket.CloseNormalClosure, "left", ""}
-	endLost     = &ending{websocket.CloseGoingAway, "lost", ""}
-	endProtocol = &ending{websocket.CloseProtocolError, "protocol_error", "bad WebSocket frame"}
-	endShutdown = &ending{websocket.CloseGoingAway, "shutdown", "the server is shutting down"}
-	endIdle     = &ending{websocket.ClosePolicyViolation, "idle", "no frame or pong within the idle timeout"}
-	endSlow     = &ending{websocket.ClosePolicyViolation, "slow_reader", "this socket is not reading what it is sent"}
-	endTooLarge = &ending{websocket.CloseMessageTooBig, "too_large", "the message is over the size limit"}
-	endExpelled = &ending{4403, "expelled", "the lobby's owner has removed this player"}
-	endReplaced = &ending{4409, "replaced", "this player has joined the room from somewhere else"}
+	endLeft      = &ending{websocket.CloseNormalClosure, "left", ""}
+	endGoodbye   = &ending{websocket.CloseNormalClosure, "left", "goodbye"}
+	endLost      = &ending{websocket.CloseGoingAway, "lost", ""}
+	endProtocol  = &ending{websocket.CloseProtocolError, "protocol_error", "bad WebSocket frame"}
+	endShutdown  = &ending{websocket.CloseGoingAway, "shutdown", "the server is shutting down"}
+	endIdle      = &ending{websocket.ClosePolicyViolation, "idle", "no frame or pong within the idle timeout"}
+	endSlow      = &ending{websocket.ClosePolicyViolation, "slow_reader", "this socket is not reading what it is sent"}
+	endTooLarge  = &ending{websocket.CloseMessageTooBig, "too_large", "the message is over the size limit"}
+	endRedialled = &ending{websocket.CloseGoingAway, "replaced", "this session has opened another socket"}
+	endExpelled  = &ending{4403, "expelled", "the lobby's owner has removed this player"}
+	endReplaced  = &ending{4409, "replaced", "this player has joined the room from somewhere else"}
 )
+
+// mayReturn reports whether a session whose socket ended so will redial.
+func (e *ending) mayReturn() bool { return e != endGoodbye && e.code < 4000 }
 
 func endingFor(readErr error) *ending {
 	closed, isClose := errors.AsType[*websocket.CloseError](readErr)

@@ -12,6 +12,10 @@ import (
 var (
 	keepAlive = []byte(`"KeepAlive"`)
 
+	// What only a session sends.
+	leave        = []byte(`"Leave"`)
+	beforeRecord = []byte(`{"Record":`)
+
 	// A signal as every known client writes it: these three round an id and data.
 	beforeReceiver = []byte(`{"Signal":{"receiver":"`)
 	beforeData     = []byte(`","data":`)

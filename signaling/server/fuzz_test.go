@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -25,6 +26,9 @@ func FuzzRequest(f *testing.F) {
 		{"GET /v1/ready"},
 		{"GET /meadow?next=2&token=a.b.c"},
 		{"POST /v1/rooms", `{"name":"é","metadata":{"a":"b"},"max_players":2,"password":"p","friends_only":true,"allow":["ada"]}`},
+		{"POST /v1/match", `{"metadata":{"a":"b"},"max_players":2}`},
+		{"POST /v1/rooms/CODE/host", `{"ticket":"junk","host":"ada"}`},
+		{"GET /meadow?next=2&session=s&pass=oQJ0"},
 		{"POST /v1/rooms/CODE/join", `{"password":"guess"}`},
 		{"PATCH /v1/rooms/CODE", `{"owner_key":"OWNER","name":"b","metadata":{"map":""},"locked":true,"ban":["guest:1.2"],"unban":["x"]}`},
 	} {
@@ -64,7 +68,7 @@ func FuzzRequest(f *testing.F) {
 			t.Errorf("it failed with %d: %s", w.Code, answer)
 		case w.Code >= 300 && !upgrade && !json.Valid(w.Body.Bytes()):
 			t.Errorf("refusal %d is not JSON: %q", w.Code, answer)
-		case strings.Contains(answer, "/"+made.Room.Code+"/socket?ticket=") && !strings.Contains(body, "TOKEN") && !strings.Contains(body, "OWNER"):
+		case strings.Contains(answer, "/"+made.Room.Code+"/socket?ticket=") && !strings.Contains(body, "TOKEN") && !strings.Contains(body, "OWNER") && !strings.Contains(body, "TICKET"):
 			t.Errorf("it gave a ticket with no password: %s", answer)
 		}
 		if c := s.census(); c.members != 0 {
@@ -83,6 +87,7 @@ func FuzzNodeMessage(f *testing.F) {
 		s.hub.others["other"] = &neighbour{link: discard{}}
 		s.hub.Receive("other", message)
 		s.hub.Lost("other")
+		s.sweep(time.UnixMicro(math.MaxInt64))
 		if c := s.census(); c.members != 0 || c.rooms != 0 {
 			t.Fatalf("a lost node left %+v behind", c)
 		}

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/dunlin/dunlin/signaling/internal/roster"
 	"github.com/dunlin/dunlin/signaling/lobby"
 )
 
@@ -18,7 +19,7 @@ const (
 	// bodyTimeout bounds the upload of a body.
 	bodyTimeout = 10 * time.Second
 	// dearRequest is the extra cost, against an address's rate, of creating a
-	// lobby or trying a password.
+	// lobby.
 	dearRequest = 9
 )
 
@@ -28,39 +29,47 @@ func (s *Server) createLobby(w http.ResponseWriter, r request) error {
 		return err
 	}
 	settings, err := readBody[lobby.Settings](w, r)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case settings.MaxPlayers < 0 || settings.MaxPlayers > s.config.MaxRoomSize:
-		return badRequest("max_players must be from 1 to %d", s.config.MaxRoomSize)
+	}
+	if err := s.checkMaxPlayers(settings.MaxPlayers); err != nil {
+		return err
+	}
+	switch {
 	case settings.FriendsOnly && s.config.TokenSecret == "":
 		return badRequest("friends_only needs a server that takes access tokens")
 	case !s.addresses.spend(r.addr, dearRequest, time.Now()):
 		return errTooFast
 	}
 
-	s.lobbies.editing.Lock()
 	l := &lobbyState{
+		Code:        s.lobbies.freeCode(),
+		Created:     time.Now().UnixNano(),
 		MaxPlayers:  cmp.Or(settings.MaxPlayers, s.config.MaxRoomSize),
 		Unlisted:    settings.Unlisted,
 		FriendsOnly: settings.FriendsOnly,
 	}
-	for l.Code == "" || s.lobbies.get(l.Code) != nil {
-		l.Code = newCode()
-	}
-	l.Owner = s.playerName(subject, l.Code, r)
+	l.Owner = s.applicant(subject, r).nameIn(l.Code, s.sealer())
 	if settings.Password != "" {
 		l.Password = s.sealer().digest("password", l.Code, settings.Password)
 	}
-	l, err = l.changed(lobby.Change{Name: &settings.Name, Metadata: settings.Metadata, Allow: settings.Allow}, time.Now())
-	if err == nil {
-		err = s.publish(l)
-	}
-	s.lobbies.editing.Unlock()
+	l, err = l.changed(lobby.Change{Name: &settings.Name, Metadata: settings.Metadata, Allow: settings.Allow}, roster.Seating{}, time.Now())
 	if err != nil {
 		return err
 	}
+	if s.lobbies.size() >= s.config.MaxLobbies {
+		return errTooManyRooms
+	}
+	s.publish(l)
+	s.hub.flush()
 	reply(w, http.StatusCreated, s.status(l))
+	return nil
+}
+
+func (s *Server) checkMaxPlayers(n int) error {
+	if n < 0 || n > s.config.MaxRoomSize {
+		return badRequest("max_players must be from 1 to %d", s.config.MaxRoomSize)
+	}
 	return nil
 }
 
@@ -81,43 +90,42 @@ func (s *Server) updateLobby(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
+	s.hub.flush()
 	reply(w, http.StatusOK, s.status(l))
 	return nil
 }
 
-// edit applies a change to the later of the owner's copy and this node's. So it
+// edit applies a change to the merger of the owner's copy and this node's. So it
 // does not matter which node an owner reaches, or whether that has restarted.
-func (s *Server) edit(l *lobbyState, change lobby.Change) (*lobbyState, error) {
+func (s *Server) edit(held *lobbyState, change lobby.Change) (*lobbyState, error) {
 	s.lobbies.editing.Lock()
 	defer s.lobbies.editing.Unlock()
-	if known := s.lobbies.get(l.Code); known != nil && known.Version > l.Version {
-		l = known
+	l := held
+	if known := s.lobbies.get(held.Code); known != nil {
+		l = known.merged(held)
+	} else if s.lobbies.size() >= s.config.MaxLobbies {
+		return nil, errTooManyRooms
 	}
-	// Restoring makes no new version, or an old key could outrank a newer one.
+	if l.Owner != held.Owner {
+		return nil, lobby.ErrNotOwner
+	}
 	if !reflect.ValueOf(change).IsZero() {
 		var err error
-		if l, err = l.changed(change, time.Now()); err != nil {
+		l, err = l.changed(change, s.hub.seating(l.room()), time.Now())
+		if err != nil {
 			return nil, err
 		}
 	}
-	return l, s.publish(l)
+	s.publish(l)
+	return l, nil
 }
 
-func (s *Server) publish(l *lobbyState) error {
-	if s.lobbies.get(l.Code) == nil && s.lobbies.size() >= s.config.MaxLobbies {
-		return errTooManyRooms
-	}
-	s.lobbies.merge(l)
-	s.hub.share(l)
-	s.enforce(l.Code)
-	return nil
-}
-
-// enforce closes this node's sockets that a lobby no longer welcomes.
-func (s *Server) enforce(code string) {
-	if l := s.lobbies.get(code); l != nil {
-		s.hub.expel(l.room(), l.welcomes)
-	}
+// publish merges a copy of a lobby into every node's. Each node forgets an empty
+// lobby by itself, so the others hear even of what is no news to this one.
+func (s *Server) publish(l *lobbyState) {
+	news := s.lobbies.merge(l)
+	s.hub.share(note{Lobby: l})
+	s.hub.enforce(l.Code, news)
 }
 
 func (s *Server) status(l *lobbyState) lobby.Status {

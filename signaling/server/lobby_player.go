@@ -42,18 +42,29 @@ func (s *Server) listLobbies(w http.ResponseWriter, r request) error {
 
 	page := lobby.Page{Rooms: []lobby.Room{}}
 	for _, l := range found {
-		room := s.describe(l)
-		if filter.Open && (room.Locked || room.Players >= room.MaxPlayers) {
+		if filter.Open && !s.isOpen(l, s.hub.seating(l.room())) {
 			continue
 		}
 		if len(page.Rooms) == filter.Limit {
 			page.Next = page.Rooms[filter.Limit-1].Code
 			break
 		}
-		page.Rooms = append(page.Rooms, room)
+		page.Rooms = append(page.Rooms, s.describe(l))
 	}
 	reply(w, http.StatusOK, page)
 	return nil
+}
+
+// isOpen reports whether a lobby is worth offering to a stranger: it has a free
+// seat, and somebody to play with or an owner who has yet to arrive.
+func (s *Server) isOpen(l *lobbyState, seating roster.Seating) bool {
+	alive := len(seating.Present)+len(seating.Arriving) > 0 || s.awaitsOwner(l)
+	return alive && !l.Locked && seating.Taken() < l.MaxPlayers
+}
+
+// awaitsOwner reports whether a lobby has been created, and nobody has dialled it yet.
+func (s *Server) awaitsOwner(l *lobbyState) bool {
+	return !l.FollowsHost && !s.lobbies.entered(l.Code)
 }
 
 func parseFilter(query url.Values) (lobby.Filter, error) {
@@ -90,7 +101,7 @@ func (s *Server) describe(l *lobbyState) lobby.Room {
 		Code:        l.Code,
 		Name:        l.Name,
 		Metadata:    l.Metadata,
-		Players:     s.hub.population(l.room()),
+		Players:     len(s.hub.seating(l.room()).Present),
 		MaxPlayers:  l.MaxPlayers,
 		Unlisted:    l.Unlisted,
 		HasPassword: l.Password != nil,
@@ -136,15 +147,16 @@ func (s *Server) joinLobby(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
-	player := s.playerName(subject, l.Code, r)
-	if err := l.welcomesNew(player); err != nil {
+	player := s.applicant(subject, r).nameIn(l.Code, s.sealer())
+	if err := l.welcomesNew(player, s.hub.seating(l.room()), s.hub.members(l.room())); err != nil {
 		return err
 	}
 	if l.Password != nil {
-		if !s.addresses.spend(r.addr, dearRequest, time.Now()) {
-			return errTooFast
+		right := hmac.Equal(l.Password, s.sealer().digest("password", l.Code, body.Password))
+		if !s.addresses.mayGuess(r.addr, l.Code, right, time.Now()) {
+			return errGuessing
 		}
-		if !hmac.Equal(l.Password, s.sealer().digest("password", l.Code, body.Password)) {
+		if !right {
 			return lobby.ErrWrongPassword
 		}
 	}
@@ -155,13 +167,29 @@ func (s *Server) joinLobby(w http.ResponseWriter, r request) error {
 	return nil
 }
 
-// playerName is the subject, or else a new name for a guest. The digest of its
-// address differs from lobby to lobby, so owners cannot track guests by it.
-func (s *Server) playerName(subject, code string, r request) string {
-	if subject != "" {
-		return subject
+// applicant is someone who wants a ticket.
+type applicant struct {
+	Subject string `cbor:"1,keyasint,omitempty"`
+	// Address is a guest's, or random if that says nothing about the guest.
+	Address string `cbor:"2,keyasint,omitempty"`
+	Nonce   string `cbor:"3,keyasint,omitempty"`
+}
+
+func (s *Server) applicant(subject string, r request) applicant {
+	a := applicant{Subject: subject, Address: rand.Text(), Nonce: rand.Text()}
+	if s.addresses.identifies(r) {
+		a.Address = household(r.addr).String()
 	}
-	return fmt.Sprintf("%s%.5x.%.10s", guestPrefix, s.sealer().digest("address", code, household(r.addr).String()), rand.Text())
+	return a
+}
+
+// nameIn is the subject, or else a new name for a guest. The digest of its
+// address differs from lobby to lobby, so owners cannot track guests by it.
+func (a applicant) nameIn(code string, s *sealer) string {
+	if a.Subject != "" {
+		return a.Subject
+	}
+	return fmt.Sprintf("%s%.5x.%.10s", guestPrefix, s.digest("address", code, a.Address), a.Nonce)
 }
 
 func (s *Server) issueTicket(l *lobbyState, player string) lobby.Ticket {
@@ -169,18 +197,25 @@ func (s *Server) issueTicket(l *lobbyState, player string) lobby.Ticket {
 	return lobby.Ticket{Room: s.describe(l), Player: player, URL: "/v1/rooms/" + l.Code + "/socket?ticket=" + sealed}
 }
 
+// readTicket opens a ticket, and checks that the lobby has not voided it.
+func (s *Server) readTicket(code, sealed string) (ticket, error) {
+	t, ok := unseal[ticket](s.sealer(), "ticket", code, sealed, time.Now())
+	if !ok {
+		return t, refusal(http.StatusUnauthorized, "bad_ticket", "the lobby ticket is missing, expired or not for this lobby")
+	}
+	if l := s.lobbies.get(code); l != nil {
+		return t, l.welcomes(t.Player)
+	}
+	return t, nil
+}
+
 // enterLobby serves a lobby's socket. Nothing but a ticket opens one, so a
 // lobby that the server has forgotten is closed, not open.
 func (s *Server) enterLobby(w http.ResponseWriter, r request) error {
 	code := normalCode(r.PathValue("code"))
-	t, ok := unseal[ticket](s.sealer(), "ticket", code, r.URL.Query().Get("ticket"), time.Now())
-	if !ok {
-		return refusal(http.StatusUnauthorized, "bad_ticket", "the lobby ticket is missing, expired or not for this lobby")
-	}
-	if l := s.lobbies.get(code); l != nil {
-		if err := l.welcomes(t.Player); err != nil {
-			return err
-		}
+	t, err := s.readTicket(code, r.URL.Query().Get("ticket"))
+	if err != nil {
+		return err
 	}
 	limit := min(t.MaxPlayers, s.config.MaxRoomSize)
 	return s.admit(w, r, roster.Request{Room: roster.Room{Name: code, Lobby: true}, Player: t.Player, Limit: limit})

@@ -182,8 +182,35 @@ func TestALockStopsNewcomersButNotThoseWhoReturn(t *testing.T) {
 	s.join("", owner.Room.Code, "", nil)
 }
 
+func TestANamedPlayerIsNoNewcomerToALockedLobby(t *testing.T) {
+	s := serve(t, Config{TokenSecret: tokenSecret, Secret: "s"})
+	owner := s.create("alice", lobby.Settings{})
+	code := owner.Room.Code
+	bob, cy := s.dial(s.join("bob", code, "", nil).URL), s.join("cy", code, "", nil)
+	update(t, owner, lobby.Change{Locked: new(true)})
+	s.dial(cy.URL)
+	s.join("cy", code, "", nil)
+	bob.close()
+
+	s = s.restart()
+	if _, err := s.as("").Reclaim(t.Context(), code, owner.Key()); err != nil {
+		t.Fatal(err)
+	}
+	s.join("bob", code, "", nil)
+	s.join("eve", code, "", lobby.ErrLocked)
+}
+
+func TestACodeIsFoundHoweverItWasPasted(t *testing.T) {
+	s := serve(t, Config{})
+	code := s.create("", lobby.Settings{}).Room.Code
+	wide := strings.Map(func(r rune) rune { return r + '０' - '0' }, code)
+	for _, pasted := range []string{code + "\r\n", "\ufeff\t" + code, code[:4] + "\u2013\u200b" + code[4:], `"` + code + `".`, "\u202a" + code + "\u00a0", wide} {
+		s.join("", pasted, "", nil)
+	}
+}
+
 func TestABan(t *testing.T) {
-	s := serve(t, Config{TokenSecret: tokenSecret, AllowGuests: true})
+	s := serve(t, Config{LimitLoopback: true, TokenSecret: tokenSecret, AllowGuests: true})
 	owner := s.create("alice", lobby.Settings{})
 	code := owner.Room.Code
 	host := s.dial(owner.URL)
@@ -223,7 +250,7 @@ func TestAProtectedLobbyFailsClosedAcrossARestart(t *testing.T) {
 	bob := s.dial(member.URL)
 	bob.expect(newPeer(s.dial(owner.URL)))
 
-	early := s.dial(troll.URL) // only the owner's key remembers the ban
+	early := s.dial(troll.URL) // with no session back, only the owner's key remembers the ban
 	for _, key := range []string{staleKey, owner.Key(), staleKey} {
 		if _, err := s.as("").Reclaim(t.Context(), code, key); err != nil {
 			t.Fatal(err)
@@ -241,8 +268,10 @@ func TestAnEmptyLobbyIsForgottenUntilItsOwnerDials(t *testing.T) {
 	s := serve(t, Config{MaxLobbies: 2})
 	owner := s.create("", lobby.Settings{Name: "Empty"})
 	s.dial(s.create("", lobby.Settings{Name: "Busy"}).URL)
-	if _, err := s.as("").Create(t.Context(), lobby.Settings{}); !errors.Is(err, errTooManyRooms) {
-		t.Errorf("a third lobby of two: %v", err)
+	for _, path := range []string{"/v1/rooms", "/v1/match"} {
+		if _, body := s.call("POST", path, `{"max_players":2}`); !strings.Contains(body, errTooManyRooms.Code) {
+			t.Errorf("a third lobby of two: %s", body)
+		}
 	}
 	for _, step := range []struct {
 		at   time.Time
@@ -280,7 +309,7 @@ func TestGuessingPasswordsIsSlow(t *testing.T) {
 	s := serve(t, Config{RequestRate: 3, LimitLoopback: true})
 	code := s.create("", lobby.Settings{Password: "pw"}).Room.Code
 	for guesses := 0; ; guesses++ {
-		if _, err := s.as("").Join(t.Context(), code, "guess"); errors.Is(err, errTooFast) {
+		if _, err := s.as("").Join(t.Context(), code, "guess"); errors.Is(err, errGuessing) {
 			break
 		} else if guesses > 10 {
 			t.Fatalf("guess %d got %v", guesses, err)

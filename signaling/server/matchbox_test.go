@@ -55,7 +55,7 @@ func joinTogether(t *testing.T, count int, path string, sites ...*site) (admitte
 func introductions(t *testing.T, room roster.Room, clients []*client, sites ...*site) map[[2]string]bool {
 	t.Helper()
 	for _, s := range sites {
-		eventually(t, "every node knows every socket", func() bool { return s.hub.population(room) == len(clients) })
+		eventually(t, "every node knows every socket", func() bool { return len(s.hub.seating(room).Present) == len(clients) })
 	}
 	for _, s := range sites {
 		s.stop()

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"path"
 	"time"
 
+	"github.com/dunlin/dunlin/signaling/internal/roster"
 	"github.com/dunlin/dunlin/signaling/lobby"
 )
 
@@ -19,6 +21,8 @@ var (
 	errAtCapacity   = refusal(http.StatusServiceUnavailable, "at_capacity", "this server has no room for another socket")
 	errTooManyRooms = refusal(http.StatusServiceUnavailable, "too_many_rooms", "this server has no space for another room")
 	errCatchingUp   = refusal(http.StatusServiceUnavailable, "cluster_changing", "the cluster's nodes are changing")
+	errSettling     = refusal(http.StatusServiceUnavailable, "settling", "the server has just started, and the lobby's players come first")
+	errGuessing     = refusal(http.StatusTooManyRequests, "too_many_guesses", "this address has given too many wrong passwords")
 	errTooMany      = refusal(http.StatusTooManyRequests, "too_many_connections", "this address has too many sockets")
 	errTooFast      = refusal(http.StatusTooManyRequests, "rate_limited", "this address is making too many requests")
 	errOrigin       = refusal(http.StatusForbidden, "origin_not_allowed", "pages from this origin may not connect")
@@ -34,7 +38,8 @@ func badRequest(format string, args ...any) error {
 	return refusal(http.StatusBadRequest, "bad_request", fmt.Sprintf(format, args...))
 }
 
-func roomFull(limit int) error {
+func roomFull(request roster.Request) error {
+	limit := min(request.Limit, cmp.Or(request.Room.Next, request.Limit))
 	return refusal(lobby.ErrFull.Status, lobby.ErrFull.Code, fmt.Sprintf("room is full (%d of %[1]d)", limit))
 }
 
@@ -57,6 +62,8 @@ func (s *Server) routes() *http.ServeMux {
 		"PATCH /v1/rooms/{code}":      s.updateLobby,
 		"POST /v1/rooms/{code}/join":  s.joinLobby,
 		"GET /v1/rooms/{code}/socket": s.enterLobby,
+		"POST /v1/rooms/{code}/host":  s.nameHost,
+		"POST /v1/match":              s.quickMatch,
 		"/":                           noRoute,
 	} {
 		mux.Handle(pattern, s.guarded(handle))

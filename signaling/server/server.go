@@ -16,6 +16,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -29,7 +30,8 @@ type Server struct {
 	lobbies   *lobbies
 	sealer    func() *sealer
 	api       *http.ServeMux
-	started   time.Time
+	// born is the uptime at which the first of the cluster's nodes started.
+	born atomic.Int64
 
 	mu       sync.Mutex
 	sockets  map[*socket]struct{} // from admission until their goroutine ends
@@ -40,7 +42,7 @@ type Server struct {
 	janitor  *time.Timer
 }
 
-// sweepEvery is how often idle addresses and empty lobbies are forgotten.
+// sweepEvery is how often idle addresses, lapsed holds and empty lobbies are forgotten.
 const sweepEvery = 10 * time.Second
 
 // New returns a server. It does not listen: give it to an [http.Server].
@@ -48,11 +50,11 @@ func New(config Config) *Server {
 	config = config.withDefaults()
 	s := &Server{
 		config:  config,
-		started: time.Now(),
 		log:     config.Logger,
 		sockets: map[*socket]struct{}{},
 		empty:   make(chan struct{}),
 	}
+	s.born.Store(int64(uptime()))
 	s.sealer = sync.OnceValue(func() *sealer { return newSealer(s.secret()) })
 	s.addresses = newAddresses(&s.config)
 	s.lobbies = newLobbies()
@@ -186,8 +188,9 @@ func (s *Server) untrack(socket *socket) {
 
 func (s *Server) sweep(now time.Time) {
 	s.addresses.sweep(now)
+	s.hub.update(func(int64) { s.hub.roster.Expire(now.UnixMicro()) })
 	for _, l := range s.lobbies.all() {
-		s.lobbies.expire(l.Code, s.hub.population(l.room()) > 0, now)
+		s.lobbies.expire(l.Code, s.hub.seating(l.room()).Taken() > 0, now)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

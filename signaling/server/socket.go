@@ -17,13 +17,13 @@ import (
 // socket is one client. While idle it costs a goroutine, a read buffer and a
 // timer: whoever has something for it does the writing.
 type socket struct {
-	server        *Server
-	addr          netip.Addr
-	wantsICE      bool
-	reunites      bool
-	wantsSubjects bool
-	session       string // empty unless the client redials
-	out           outbox
+	server *Server
+	addr   netip.Addr
+	seat   roster.Request
+	out    outbox
+
+	// The extensions that it asked for.
+	wantsICE, wantsSubjects, wantsEcho, reunites bool
 
 	// Set once, by seated and by the upgrade.
 	id      uuid.UUID
@@ -31,12 +31,14 @@ type socket struct {
 	stamped []byte // the same, for those who want subjects
 	conn    net.Conn
 
-	heard atomic.Int64 // the uptime of the last read
+	heard     atomic.Int64 // the uptime of the last read
+	hasRecord bool         // guarded by the hub's lock
 
 	// The reading goroutine's own.
 	upgraded  bool
 	limiter   *rate.Limiter // nil if exempt
 	unflushed []*socket     // those given signals since the last read
+	echoed    time.Duration // the uptime of the last echo
 
 	iceDue time.Duration // the timer's own
 }
@@ -49,7 +51,7 @@ var started = time.Now()
 // uptime is a monotonic clock that fits in an atomic.
 func uptime() time.Duration { return time.Since(started) }
 
-func newSocket(server *Server, r request) *socket {
+func newSocket(server *Server, r request, seat roster.Request) *socket {
 	query, config := r.URL.Query(), &server.config
 	s := &socket{
 		server:        server,
@@ -57,7 +59,8 @@ func newSocket(server *Server, r request) *socket {
 		wantsICE:      query.Get("ice") == "1" && len(config.ICEURLs) > 0,
 		reunites:      query.Get("reunite") == "1",
 		wantsSubjects: query.Get("subject") == "1",
-		session:       query.Get("session"),
+		wantsEcho:     query.Get("echo") == "1",
+		seat:          seat,
 	}
 	s.out.init(config.MaxQueue)
 	if !server.addresses.exempt(r.addr) {
@@ -68,11 +71,14 @@ func newSocket(server *Server, r request) *socket {
 }
 
 // seated gives the socket its id, and queues the greeting ahead of any event.
-func (s *socket) seated(m roster.Member, limit int) {
+func (s *socket) seated(m roster.Member) {
 	s.id, s.prefix, s.stamped = m.ID, signalPrefix(m.ID, ""), signalPrefix(m.ID, m.Player)
 	greeting := `{"IdAssigned":"` + m.ID.String() + `"`
-	if s.session != "" {
-		greeting += "," + s.server.welcome(m, limit).field()
+	if s.wantsEcho {
+		greeting += `,"Echo":true`
+	}
+	if m.Session != "" {
+		greeting += "," + s.server.welcome(s.seat).field()
 	}
 	if s.wantsICE {
 		greeting += "," + s.iceField()
@@ -82,8 +88,17 @@ func (s *socket) seated(m roster.Member, limit int) {
 
 func (s *socket) NewPeer(id uuid.UUID)  { s.send([]byte(`{"NewPeer":"` + id.String() + `"}`)) }
 func (s *socket) PeerLeft(id uuid.UUID) { s.send([]byte(`{"PeerLeft":"` + id.String() + `"}`)) }
-func (s *socket) Replaced()             { s.end(endReplaced) }
 func (s *socket) Reunites() bool        { return s.reunites }
+
+// Replaced is final only if another program has taken the seat. Were a session's
+// dials to cross on the way here, it would otherwise shut itself out.
+func (s *socket) Replaced(redial bool) {
+	if redial {
+		s.end(endRedialled)
+	} else {
+		s.end(endReplaced)
+	}
+}
 
 // send queues a text frame, and has another goroutine write it.
 func (s *socket) send(parts ...[]byte) {
@@ -98,7 +113,6 @@ func (s *socket) end(why *ending) { s.out.end(why) }
 func (s *socket) serve(ws *websocket.Conn) {
 	s.upgraded = true
 	s.out.open(s.conn)
-	ws.SetReadLimit(int64(s.server.config.MaxMessage))
 	if s.limiter != nil {
 		s.limitControlFrames(ws)
 	}
@@ -106,13 +120,13 @@ func (s *socket) serve(ws *websocket.Conn) {
 	watchdog := s.watch()
 
 	var err error
-	for err == nil && !s.out.ended() {
-		err = s.readMessage(ws)
+	for first := true; err == nil && !s.out.ended(); first = false {
+		err = s.readMessage(ws, first && s.seat.Room.Lobby && s.seat.Session != "")
 	}
 	s.end(endingFor(err))
 	s.flushOthers()
 	s.server.release(s)
-	s.server.hub.leave(s)
+	s.server.hub.leave(s, s.out.why.Load().mayReturn())
 	why := s.out.finish()
 	watchdog.Stop()
 
@@ -121,7 +135,12 @@ func (s *socket) serve(ws *websocket.Conn) {
 	s.server.untrack(s)
 }
 
-func (s *socket) readMessage(ws *websocket.Conn) error {
+func (s *socket) readMessage(ws *websocket.Conn, mayBeRecord bool) error {
+	limit := s.server.config.MaxMessage
+	if mayBeRecord {
+		limit = max(limit, maxBody) // the server wrote it, and it holds as much as an owner's key
+	}
+	ws.SetReadLimit(int64(limit))
 	kind, reader, err := ws.NextReader()
 	if err != nil {
 		return err
@@ -133,13 +152,37 @@ func (s *socket) readMessage(ws *websocket.Conn) error {
 	}
 	s.pace(1 + message.Len()/costUnit)
 
-	if bytes.Equal(message.Bytes(), keepAlive) {
-		return nil
-	}
-	to, data, ok := parseSignal(message.Bytes())
-	if !ok || kind != websocket.TextMessage {
+	switch frame := message.Bytes(); {
+	case kind != websocket.TextMessage:
 		s.server.metrics.malformed.Inc()
-		return nil
+	case bytes.Equal(frame, keepAlive):
+		s.echo()
+	case bytes.Equal(frame, leave) && s.seat.Session != "":
+		s.end(endGoodbye)
+	case mayBeRecord && bytes.HasPrefix(frame, beforeRecord):
+		s.server.restore(s.seat.Room.Name, frame)
+	case len(frame) > s.server.config.MaxMessage:
+		return websocket.ErrReadLimit
+	default:
+		s.relay(frame)
+	}
+	return nil
+}
+
+// echo shows a client that its socket is alive. A page cannot see pongs.
+func (s *socket) echo() {
+	if s.wantsEcho {
+		s.echoed = uptime()
+		s.out.push(opText, keepAlive)
+		s.out.flush()
+	}
+}
+
+func (s *socket) relay(frame []byte) {
+	to, data, ok := parseSignal(frame)
+	if !ok {
+		s.server.metrics.malformed.Inc()
+		return
 	}
 	receiver := s.server.hub.relay(s.id, to, data)
 	prefix := s.prefix
@@ -149,7 +192,6 @@ func (s *socket) readMessage(ws *websocket.Conn) error {
 	if receiver != nil && receiver.out.push(opText, prefix, data, signalSuffix) {
 		s.unflushed = append(s.unflushed, receiver)
 	}
-	return nil
 }
 
 // flushOthers writes the signals that this socket has queued. Putting that off
@@ -169,16 +211,24 @@ func (s *socket) pace(cost int) {
 		return
 	}
 	now := time.Now()
-	wait := s.limiter.ReserveN(now, cost).DelayFrom(now)
+	wait := s.limiter.ReserveN(now, min(cost, s.limiter.Burst())).DelayFrom(now)
 	if wait == 0 {
 		return
 	}
 	s.flushOthers()
 	s.server.metrics.throttled.Inc()
 	s.heard.Store(int64(uptime() + wait)) // the silence is ours
-	select {
-	case <-time.After(wait):
-	case <-s.out.done:
+	// The client's KeepAlive is stuck behind what it has sent. With no echo, it
+	// would take this server for dead.
+	const echoEvery = 500 * time.Millisecond
+	for ; wait > 0 && !s.out.ended(); wait -= echoEvery {
+		if uptime()-s.echoed >= echoEvery {
+			s.echo()
+		}
+		select {
+		case <-time.After(min(wait, echoEvery)):
+		case <-s.out.done:
+		}
 	}
 }
 

@@ -10,13 +10,16 @@
 // is told NewPeer, by its own node, when that node first knows of both. So
 // neither the order in which news arrives nor a change of home can repeat an
 // event or lose one.
+//
+// A Dunlin player plays on while its socket is down, so its seat outlasts the
+// socket: a [Hold] keeps it while the cluster runs, and a [Pass] across a restart.
 package roster
 
 import (
 	"bytes"
 	"cmp"
 	"iter"
-	"slices"
+	"time"
 
 	"github.com/google/uuid"
 )
@@ -45,6 +48,9 @@ type Member struct {
 	Order int64     `cbor:"5,keyasint"`
 	// Sealed says that the group has been full, and takes nobody else.
 	Sealed bool `cbor:"6,keyasint,omitempty"`
+	// Session, if not empty, says that the client redials, and is the same for
+	// each of its sockets. It is the seat of a member that has no Player.
+	Session Seat `cbor:"7,keyasint,omitempty"`
 }
 
 // Compare is the order in which members arrived.
@@ -56,8 +62,9 @@ func Compare(a, b Member) int {
 type Socket interface {
 	NewPeer(uuid.UUID)
 	PeerLeft(uuid.UUID)
-	// Replaced says that the same player has joined again. The socket must leave.
-	Replaced()
+	// Replaced says that the same player has joined again, by a redial or from
+	// somewhere else. The socket must leave.
+	Replaced(redial bool)
 	// Reunites reports whether the socket can hear of a peer again after its
 	// PeerLeft, as happens when a partition heals. A stock client cannot.
 	Reunites() bool
@@ -66,41 +73,42 @@ type Socket interface {
 // Roster is one node's view of every room.
 type Roster[S Socket] struct {
 	star    bool
+	hold    int64 // how long a seat is held, in microseconds
 	rooms   map[Room]*room[S]
 	members map[uuid.UUID]*entry[S]
-	order   int64 // the highest seen
-}
-
-type room[S Socket] struct {
-	groups map[uuid.UUID]*group[S]
-	// open is the groups that are not sealed, oldest first. There is more than
-	// one only after a partition or a cancelled seat.
-	open    []*group[S]
-	players map[string][]*entry[S]
-}
-
-type group[S Socket] struct {
-	id      uuid.UUID
-	members []*entry[S]
-	sealed  bool
+	order   int64              // the highest seen
+	changed map[*group[S]]bool // those that are due a new pass
 }
 
 type entry[S Socket] struct {
 	Member
+	seat   Seat
 	node   string
 	group  *group[S]
 	socket S // if node is Here
 	// present is false while the seat is only reserved.
 	present bool
+	// replaced says that a later socket has the seat, and this one is on its way out.
+	replaced bool
 	// parted is the members that this socket was told had left, when really
 	// their node was lost. Should they return, they stay strangers.
 	parted map[uuid.UUID]bool
 }
 
+// holds reports whether the entry is a socket for this seat.
+func (e *entry[S]) holds(seat Seat) bool { return seat != "" && e.seat == seat }
+
 // New returns an empty roster. With star, each group's first member is its
-// host, and the others meet the host alone.
-func New[S Socket](star bool) *Roster[S] {
-	return &Roster[S]{star: star, rooms: map[Room]*room[S]{}, members: map[uuid.UUID]*entry[S]{}}
+// host, and the others meet the host alone. hold is how long a session's seat
+// is kept once its socket is lost.
+func New[S Socket](star bool, hold time.Duration) *Roster[S] {
+	return &Roster[S]{
+		star:    star,
+		hold:    hold.Microseconds(),
+		rooms:   map[Room]*room[S]{},
+		members: map[uuid.UUID]*entry[S]{},
+		changed: map[*group[S]]bool{},
+	}
 }
 
 // Join adds a member whose socket is on this node.
@@ -118,9 +126,8 @@ func (r *Roster[S]) arrive(node string, m Member, socket S) {
 		e = r.insert(node, m)
 	}
 	room, g := r.rooms[e.Room], e.group
-	if m.Sealed && !g.sealed {
-		g.sealed = true
-		room.open = without(room.open, g)
+	if m.Sealed {
+		g.seal()
 	}
 	if e.present {
 		return
@@ -132,11 +139,18 @@ func (r *Roster[S]) arrive(node string, m Member, socket S) {
 			earlier.socket.NewPeer(later.ID)
 		}
 	}
-	for _, twin := range room.players[e.Player] {
-		if earlier, _ := inOrder(e, twin); twin != e && twin.present && earlier.node == Here {
-			earlier.socket.Replaced()
+	for _, twin := range room.sockets[e.seat] {
+		if twin == e || !twin.present {
+			continue
+		}
+		earlier, later := inOrder(e, twin)
+		earlier.replaced = true
+		if earlier.node == Here {
+			earlier.socket.Replaced(later.Session != "" && later.Session == earlier.Session)
 		}
 	}
+	r.release(e.Room, e.seat)
+	r.settle(g)
 }
 
 func inOrder[S Socket](a, b *entry[S]) (earlier, later *entry[S]) {
@@ -153,24 +167,12 @@ func (r *Roster[S]) hears(a, b *entry[S]) bool {
 }
 
 func (r *Roster[S]) insert(node string, m Member) *entry[S] {
-	home := r.rooms[m.Room]
-	if home == nil {
-		home = &room[S]{groups: map[uuid.UUID]*group[S]{}}
-		r.rooms[m.Room] = home
-	}
-	g := home.groups[m.Group]
-	if g == nil {
-		g = &group[S]{id: m.Group}
-		home.groups[g.id] = g
-		home.open = append(home.open, g)
-	}
-	e := &entry[S]{Member: m, node: node, group: g}
+	g := r.openGroup(m.Room, m.Group, m.Order)
+	e := &entry[S]{Member: m, seat: seatOf(m.Player, m.Session), node: node, group: g}
 	g.members = append(g.members, e)
-	if m.Player != "" {
-		if home.players == nil {
-			home.players = map[string][]*entry[S]{}
-		}
-		home.players[m.Player] = append(home.players[m.Player], e)
+	if e.seat != "" {
+		room := r.rooms[m.Room]
+		room.sockets[e.seat] = append(room.sockets[e.seat], e)
 	}
 	r.members[m.ID] = e
 	r.order = max(r.order, m.Order)
@@ -184,11 +186,11 @@ func (r *Roster[S]) Leave(node string, id uuid.UUID) {
 	}
 }
 
-// Lose removes the members of a node that has stopped answering.
-func (r *Roster[S]) Lose(node string) {
+// Lose drops the members of a node that has stopped answering.
+func (r *Roster[S]) Lose(node string, now int64) {
 	for _, e := range r.members {
 		if e.node == node {
-			r.remove(e, true)
+			r.drop(e, true, now)
 		}
 	}
 }
@@ -225,22 +227,12 @@ func (r *Roster[S]) remove(e *entry[S], mayReturn bool) {
 	}
 
 	delete(r.members, e.ID)
-	if twins := without(room.players[e.Player], e); len(twins) > 0 {
-		room.players[e.Player] = twins
-	} else {
-		delete(room.players, e.Player)
+	room.sockets[e.seat] = without(room.sockets[e.seat], e)
+	if len(room.sockets[e.seat]) == 0 {
+		delete(room.sockets, e.seat)
 	}
-	if g.members = without(g.members, e); len(g.members) == 0 {
-		delete(room.groups, g.id)
-		room.open = without(room.open, g)
-	}
-	if len(room.groups) == 0 {
-		delete(r.rooms, e.Room)
-	}
-}
-
-func without[T comparable](list []T, item T) []T {
-	return slices.DeleteFunc(list, func(t T) bool { return t == item })
+	g.members = without(g.members, e)
+	r.settle(g)
 }
 
 // Route finds the way for a signal: a node, and if that is [Here], a socket.

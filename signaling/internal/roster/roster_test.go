@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/google/uuid"
 	"pgregory.net/rapid"
@@ -38,7 +39,7 @@ func (s *stock) PeerLeft(id uuid.UUID) {
 	s.gone[id] = true
 }
 
-func (s *stock) Replaced()      { s.replaced = true }
+func (s *stock) Replaced(bool)  { s.replaced = true }
 func (s *stock) Reunites() bool { return s.reunites }
 
 const nodes = 3
@@ -115,7 +116,7 @@ func TestEveryPairMeetsOnceWhateverTheClusterDoes(t *testing.T) {
 		star, partitions, wandering := rapid.Bool().Draw(t, "star"), rapid.Bool().Draw(t, "partitions"), rapid.Bool().Draw(t, "wandering home")
 		w := &world{t: t}
 		for i := range w.rosters {
-			w.rosters[i] = New[*stock](star)
+			w.rosters[i] = New[*stock](star, time.Minute)
 		}
 		onLink := func(act func(from, to int)) func(*rapid.T) {
 			return func(*rapid.T) {
@@ -150,7 +151,7 @@ func TestEveryPairMeetsOnceWhateverTheClusterDoes(t *testing.T) {
 			"take for dead": onLink(func(from, to int) {
 				if partitions {
 					w.links[from][to], w.cut[from][to], w.everCut = nil, true, true
-					w.rosters[to].Lose(name(from))
+					w.rosters[to].Lose(name(from), 0)
 				}
 			}),
 		})
@@ -198,12 +199,12 @@ func (w *world) check(star bool) {
 
 func TestOnlyASocketThatAsksIsReunited(t *testing.T) {
 	for reunites, want := range map[bool]int{false: 1, true: 2} {
-		r := New[*stock](false)
+		r := New[*stock](false, time.Minute)
 		local, remote := newStock(t, Member{ID: uuid.UUID{1}, Order: 1}, 0), Member{ID: uuid.UUID{2}, Order: 2}
 		local.reunites = reunites
 		r.Join(local.member, local)
 		r.Joined("other", remote)
-		r.Lose("other")
+		r.Lose("other", 0)
 		r.Restate("other", []Member{remote})
 		if _, _, routed := r.Route(remote.ID, local.member.ID); local.met[remote.ID] != want || routed != reunites {
 			t.Errorf("reunites %v: met %d times, routed %v", reunites, local.met[remote.ID], routed)
@@ -212,7 +213,7 @@ func TestOnlyASocketThatAsksIsReunited(t *testing.T) {
 }
 
 func TestAReservedSeatCountsUntilItIsCancelled(t *testing.T) {
-	r := New[*stock](false)
+	r := New[*stock](false, time.Minute)
 	seat := func(node string, id byte) Member {
 		m, _ := r.Seat(node, Request{ID: uuid.UUID{id}, Room: Room{Next: 2}, Limit: 9}, 0)
 		return m
@@ -231,7 +232,7 @@ func TestAReservedSeatCountsUntilItIsCancelled(t *testing.T) {
 
 func TestAPlayersLaterSocketReplacesItsEarlierOnAnyNode(t *testing.T) {
 	for order, want := range map[int64]bool{1: false, 3: true} {
-		r := New[*stock](false)
+		r := New[*stock](false, time.Minute)
 		local := newStock(t, Member{ID: uuid.UUID{1}, Player: "alice", Order: 2}, 0)
 		r.Join(local.member, local)
 		r.Joined("other", Member{ID: uuid.UUID{2}, Player: "alice", Order: order})
