@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -36,15 +37,17 @@ type serve struct {
 	MaxMessage     int           `group:"Limits" default:"65536" help:"Bytes in a message. A larger one closes its sender."`
 	MaxQueue       int           `group:"Limits" default:"2097152" help:"Bytes waiting for a socket. A slower reader is dropped."`
 	IdleTimeout    time.Duration `group:"Limits" default:"30s" help:"Evict a socket that sends no frame and answers no ping for this long."`
-	MaxPerAddress  int           `group:"Limits" default:"128" help:"Sockets from one address. Past it, an upgrade gets 429."`
-	RequestRate    int           `group:"Limits" default:"20" help:"Upgrades and API calls a second from one address."`
+	SeatHold       time.Duration `group:"Limits" default:"1m" help:"Keep a Dunlin player's seat in a lobby or a match for this long once its socket is lost."`
+	MaxPerAddress  int           `group:"Limits" default:"1024" help:"Sockets from one address. Past it, an upgrade gets 429."`
+	RequestRate    int           `group:"Limits" default:"50" help:"Upgrades and API calls a second from one address."`
 	MessageRate    int           `group:"Limits" default:"100" help:"Messages a second from one socket. A faster sender is slowed."`
 	LimitLoopback  bool          `group:"Limits" help:"Apply the last three limits to loopback clients too."`
 
 	TokenSecret    string        `group:"Access" placeholder:"S" help:"Demand a JWT signed with this. \"signal token\" mints one."`
+	TokenAudience  string        `group:"Access" placeholder:"NAME" help:"Demand this in each token's aud claim. Otherwise a token that has one must name \"dunlin\"."`
 	AllowGuests    bool          `group:"Access" help:"With --token-secret, also admit clients that have no token."`
 	Origins        []string      `group:"Access" placeholder:"ORIGIN" help:"Web pages that may connect, such as https://*.example.com. The default is all."`
-	TrustedProxies []prefix      `group:"Access" placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed."`
+	TrustedProxies []prefix      `group:"Access" placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed. The default is one on this machine."`
 	TLSCert        string        `group:"Access" placeholder:"FILE" and:"tls" help:"Serve TLS with this PEM certificate, which is reloaded when it changes."`
 	TLSKey         string        `group:"Access" placeholder:"FILE" and:"tls" help:"The certificate's key."`
 	Secret         string        `group:"Access" placeholder:"S" help:"Seals lobby tickets. In a cluster, the cluster secret does."`
@@ -71,6 +74,9 @@ type serve struct {
 
 // check refuses settings that would otherwise be ignored, or fail later.
 func (c *serve) check(parsed *kong.Context) error {
+	if err := c.checkSecrets(parsed); err != nil {
+		return err
+	}
 	for _, flag := range parsed.Flags() {
 		if flag.Target.CanInt() && flag.Target.Int() <= 0 && flag.Name != "log-level" &&
 			(flag.Name != "drain-timeout" || flag.Target.Int() < 0) {
@@ -109,10 +115,37 @@ func (c *serve) check(parsed *kong.Context) error {
 		return errors.New("joining a cluster needs --cluster-addr")
 	case c.ClusterSecret != "" && c.Secret != "" && c.Secret != c.ClusterSecret:
 		return errors.New("--secret and --cluster-secret are the same thing: give one")
+	case c.TokenAudience != "" && c.TokenSecret == "":
+		return errors.New("--token-audience needs --token-secret")
 	case c.AllowGuests && c.TokenSecret == "":
 		return errors.New("--allow-guests needs --token-secret")
 	case c.TURNAddr != "" && !c.TURNPublicIP.IsValid() && (turnHost == "" || net.ParseIP(turnHost).IsUnspecified()):
 		return fmt.Errorf("--turn-addr %s needs --turn-public-ip, to tell players where the relay is", c.TURNAddr)
+	}
+	return nil
+}
+
+// checkSecrets refuses a secret that is set and empty. That is a deploy whose
+// secret failed to arrive, and taking it for unset would open the server to all.
+func (c *serve) checkSecrets(parsed *kong.Context) error {
+	for _, flag := range parsed.Flags() {
+		if !strings.HasSuffix(flag.Name, "secret") || strings.TrimSpace(flag.Target.String()) != "" {
+			continue
+		}
+		if slices.ContainsFunc(parsed.Path, func(p *kong.Path) bool { return p.Flag == flag }) {
+			return fmt.Errorf("--%s is empty; give a secret, or leave the flag out", flag.Name)
+		}
+		for _, name := range flag.Envs {
+			if _, set := os.LookupEnv(name); set {
+				return fmt.Errorf("$%s is set and empty; give a secret, or unset it", name)
+			}
+		}
+	}
+	if c.Secret != "" || c.ClusterSecret != "" {
+		return nil
+	}
+	if content, err := os.ReadFile(c.SecretFile); err == nil && len(bytes.TrimSpace(content)) == 0 {
+		return fmt.Errorf("the secret file %s is empty; put the secret back, or delete the file to have a new one made", c.SecretFile)
 	}
 	return nil
 }
@@ -133,6 +166,8 @@ func (c *serve) config(log *slog.Logger) server.Config {
 		LimitLoopback:  c.LimitLoopback,
 		Origins:        c.Origins,
 		TokenSecret:    c.TokenSecret,
+		TokenAudience:  c.TokenAudience,
+		SeatHold:       c.SeatHold,
 		AllowGuests:    c.AllowGuests,
 		Secret:         cmp.Or(c.ClusterSecret, c.Secret),
 		SecretFile:     c.SecretFile,

@@ -32,7 +32,7 @@ func serverProgram() cli.Program {
 			`To mint an access token, see "signal token --help".`,
 		Examples: `
 signal
-signal 127.0.0.1:3536 --trusted-proxies 127.0.0.1 --admin-addr 127.0.0.1:9090
+signal 127.0.0.1:3536 --admin-addr 127.0.0.1:9090
 signal --turn-addr :3478 --turn-public-ip 203.0.113.7
 signal --cluster-addr :7946 --cluster-join 10.0.0.1:7946 --cluster-secret "$S"`,
 		Grammar: &serve{},

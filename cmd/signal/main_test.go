@@ -247,6 +247,27 @@ func TestBadUsageIsNamed(t *testing.T) {
 	}
 }
 
+func TestASecretThatIsSetAndEmptyIsBadUsage(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "secret")
+	if err := os.WriteFile(file, []byte("\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	refused := func(line string, env ...string) {
+		cmd := command(t, line, append(env, "HOST=127.0.0.1:0")...)
+		if said, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != cli.ExitUsage || !strings.Contains(string(said), "empty") {
+			t.Errorf("signal %s with %q: %v: %s", line, env, cmd.ProcessState, said)
+		}
+	}
+	for _, name := range []string{"token-secret", "secret", "cluster-secret", "turn-secret"} {
+		variable := "DUNLIN_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+		refused("", variable+"=")
+		refused("", variable+"= \n")
+		refused("--" + name + "=")
+	}
+	refused("--secret-file " + file)
+	refused("token", "DUNLIN_TOKEN_SECRET= ")
+}
+
 func TestABusyPortIsAFailure(t *testing.T) {
 	second := command(t, start(t, "").addrs["listening"])
 	if said, _ := second.CombinedOutput(); second.ProcessState.ExitCode() != cli.ExitFailed || !strings.Contains(string(said), "in use") {
