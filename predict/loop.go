@@ -39,6 +39,11 @@ type Config[C any] struct {
 	// GhostAfter is how many ticks a predicted spawn waits to be confirmed. It
 	// must cover a round trip and a resend. Zero means 60.
 	GhostAfter int
+
+	// MaxRewind is how old a sighting [Component.Rewound] accepts. A shooter needs
+	// about its round trip and 250 ms. More is fair to slower connections, and
+	// lets a player be hit for longer after it took cover. Zero means 500 ms.
+	MaxRewind time.Duration
 }
 
 // Stats counts what a [Loop] has done since it was made.
@@ -88,11 +93,15 @@ func NewLoop[C any](p *peer.Peer, config Config[C]) (*Loop[C], error) {
 		return nil, fmt.Errorf("predict: %w: Config.History is %d; the least is %d", peer.ErrInvalid, config.History, 2*maxLate)
 	case config.GhostAfter < 0:
 		return nil, fmt.Errorf("predict: %w: Config.GhostAfter is negative", peer.ErrInvalid)
+	case config.MaxRewind < 0:
+		return nil, fmt.Errorf("predict: %w: Config.MaxRewind is negative", peer.ErrInvalid)
 	}
+	world := NewWorld(config.History, config.Components...)
+	world.maxRewind = clock.TickAt(cmp.Or(config.MaxRewind, defaultMaxRewind), p.TickRate())
 	grace := min(clock.TickAt(handoffGrace, p.TickRate()), peer.Tick(config.History), maxGrace)
 	return &Loop[C]{
 		timeline: timeline[C]{
-			world:    NewWorld(config.History, config.Components...),
+			world:    world,
 			commands: NewBuffer[C](config.History),
 			step:     config.Step,
 		},

@@ -17,6 +17,7 @@ func TestBadConfigIsRefusedByName(t *testing.T) {
 	for field, config := range map[string]predict.Config[move]{
 		"Step":       {},
 		"History":    {Step: step, History: 3},
+		"MaxRewind":  {Step: step, MaxRewind: -1},
 		"GhostAfter": {Step: step, GhostAfter: -1},
 	} {
 		if _, err := predict.NewLoop(p, config); !errors.Is(err, peer.ErrInvalid) || !strings.Contains(err.Error(), field) {

@@ -90,7 +90,7 @@ func (l *Loop[C]) spawn(b *body, tick peer.Tick) error {
 	}
 	l.confirm(k, e)
 	b.held, b.since, b.commanded = true, never, true
-	b.holders[0] = l.self
+	b.holders[0], b.scope = l.self, l.peer.ScopeOf(e)
 	return nil
 }
 

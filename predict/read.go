@@ -52,12 +52,15 @@ func (l *Loop[C]) readNews(events []peer.Event, head peer.Tick) {
 			if b := w.byID[ev.Was]; b != nil && w.byID[ev.Entity] == nil {
 				l.rebind(b, ev.Entity)
 			}
-		case peer.Despawned, peer.Vanished:
+		case peer.Despawned:
 			if b := w.byID[ev.Entity]; b != nil {
 				l.bury(b)
 			}
-		case peer.Spawned, peer.Appeared, peer.Changed, peer.Acquired, peer.Lost:
+		case peer.Spawned, peer.Appeared, peer.Vanished, peer.Changed, peer.Acquired, peer.Lost:
 			l.news = append(l.news, ev.Entity)
+		case peer.Entered:
+			// What was in a neighbouring scope may now be in this peer's own, or the reverse.
+			l.news = slices.AppendSeq(l.news, l.peer.Entities())
 		default:
 		}
 	}
@@ -134,6 +137,7 @@ func (l *Loop[C]) read(e peer.Entity, head peer.Tick) (done bool) {
 	for _, c := range w.columns {
 		c.read(p, b)
 	}
+	b.place(info.Scope, min(tick, w.tick))
 	l.correct(b, tick)
 	// What was interpolated has no history yet, and a new holder has commands
 	// that it did not predict with.
@@ -143,17 +147,20 @@ func (l *Loop[C]) read(e peer.Entity, head peer.Tick) (done bool) {
 	return true
 }
 
-// info is the peer's, except that a sleeping entity counts as held by nobody.
+// info is the peer's, except that a sleeping entity counts as held by nobody,
+// and one that this peer neither sees nor simulates does not exist.
 func (l *Loop[C]) info(e peer.Entity) (peer.Info, bool) {
 	info, ok := l.peer.Info(e)
 	info.Held = info.Held && !info.Asleep
-	return info, ok
+	return info, ok && (info.Held || l.peer.Sees(e))
 }
 
 func (l *Loop[C]) mode(e peer.Entity, info peer.Info) Mode {
 	switch {
 	case info.Policy == peer.Shared || info.Asleep:
 		return Interpolated // nobody simulates it, so there is nothing to predict
+	case !info.Held && !l.peer.SeesInDetail(e):
+		return Interpolated // too little of it comes to predict from
 	case l.config.Mode == nil:
 		return Predicted
 	}
@@ -227,13 +234,15 @@ func (l *Loop[C]) bury(b *body) {
 
 // readOwnWrites takes in what the game has done to a held entity through the peer.
 func (l *Loop[C]) readOwnWrites(b *body) {
-	if info, _ := l.info(b.id); !info.Held {
+	info, _ := l.info(b.id)
+	if !info.Held {
 		b.held = false
 		if !l.read(b.id, l.world.tick) {
 			l.news = append(l.news, b.id)
 		}
 		return
 	}
+	b.place(info.Scope, b.confirmed)
 	for _, c := range l.world.columns {
 		if c.reread(l.peer, b) {
 			b.commanded = true

@@ -19,6 +19,7 @@ type smoother interface {
 // [Interpolated] is drawn in the past. Do not call the view's Update.
 func Smooth[C any, T comparable](l *Loop[C], c Component[T], style Style[T]) *View[T] {
 	v := &loopView[T]{View: NewView(c.def.source, style), world: l.world, column: c.in(l.world)}
+	v.rewound = func(s Sighting) (T, bool) { return c.Rewound(l.world, s, style.Lerp) }
 	l.views = append(l.views, v)
 	return v.View
 }
@@ -68,20 +69,23 @@ func (v *loopView[T]) rename(from, to peer.Entity) {
 
 func (v *loopView[T]) draw(p *peer.Peer, now time.Duration, alpha float64) {
 	w := v.world
-	v.begin()
+	v.begin(now, p.TickRate())
 	for _, b := range w.sorted() {
 		value, ok := v.value(b)
-		switch {
-		case !ok:
-		case b.frozen() && v.column.rolls():
-			v.receive(p, now, b.id, value)
-		default:
-			last := v.column.at(b.slot, w.tick-1)
-			if last.ok && last.value != value && (v.style.Teleport == nil || !v.style.Teleport(last.value, value)) {
-				value = v.style.Lerp(last.value, value, alpha)
-			}
-			v.touch(b.id).show(now, value)
+		if !ok || !b.unconfirmed() && !p.Sees(b.id) {
+			continue
 		}
+		s := v.touch(b.id, place{scope: b.scope})
+		if b.frozen() && v.column.rolls() {
+			tick, _ := v.component.Written(p, b.id)
+			v.receive(s, tick, value)
+			continue
+		}
+		last := v.column.at(b.slot, w.tick-1)
+		if last.ok && last.value != value && b.placedAt < w.tick && !v.style.teleports(last.value, value) {
+			value = v.style.Lerp(last.value, value, alpha)
+		}
+		v.show(s, w.tick, alpha, value)
 	}
-	v.end(now)
+	v.end()
 }

@@ -24,7 +24,7 @@ func (w *World) Spawn(cause Cause, opts ...peer.SpawnOption) peer.Entity {
 	b := w.byKey[key]
 	if b == nil {
 		b = w.open(w.mint())
-		b.alias = b.id
+		b.alias, b.scope = b.id, w.Scope(cause.Entity)
 		w.name(b, key)
 	}
 	b.born, b.options = w.tick, opts

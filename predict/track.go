@@ -3,6 +3,7 @@ package predict
 import (
 	"cmp"
 	"math"
+	"reflect"
 	"slices"
 	"time"
 )
@@ -37,19 +38,16 @@ type Style[T any] struct {
 	// Teleport reports whether a change is a jump that should show as one. Nil
 	// means that none is.
 	Teleport func(from, to T) bool
+	// MaxRewind is how old a sighting [View.Rewound] accepts. Zero means 500 ms.
+	// Under a [Loop], [Config.MaxRewind] decides.
+	MaxRewind time.Duration
 }
 
-// Lerp is the [Style.Lerp] for numbers.
-func Lerp[T ~float32 | ~float64](a, b T, t float64) T { return a + T(float64(b-a)*t) }
-
-// LerpAngle is the [Style.Lerp] for angles in radians. It turns the short way.
-func LerpAngle[T ~float32 | ~float64](a, b T, t float64) T {
-	return a + T(math.Remainder(float64(b-a), 2*math.Pi)*t)
-}
+func (s *Style[T]) teleports(from, to T) bool { return s.Teleport != nil && s.Teleport(from, to) }
 
 // A Track turns the updates of one value into motion with no jumps. It plays
 // them back late, by just enough that the next has usually arrived. All times
-// are room time.
+// are room time. A value with a NaN or an infinity in it is passed over.
 type Track[T any] struct {
 	style   Style[T]
 	samples []sample[T] // oldest first
@@ -60,6 +58,9 @@ type Track[T any] struct {
 	// What is drawn is off by weight times (from - to).
 	from, to T
 	weight   float64
+
+	// probe lets a value be inspected with no allocation.
+	probe T
 }
 
 type sample[T any] struct {
@@ -76,12 +77,16 @@ func (s Style[T]) withDefaults() Style[T] {
 	}
 	s.Extrapolation = max(cmp.Or(s.Extrapolation, 50*time.Millisecond), 0)
 	s.Smoothing = max(cmp.Or(s.Smoothing, 100*time.Millisecond), 0)
+	s.MaxRewind = max(cmp.Or(s.MaxRewind, defaultMaxRewind), 0)
 	return s
 }
 
 // Add records that the value was v at time at, as learnt at now. It ignores an
 // update that is no newer than the last.
 func (t *Track[T]) Add(now, at time.Duration, v T) {
+	if !t.accepts(v) {
+		return
+	}
 	t.advance(now)
 	at = min(at, now)
 	if len(t.samples) == 0 {
@@ -97,22 +102,26 @@ func (t *Track[T]) Add(now, at time.Duration, v T) {
 		last.at = at - usualGap
 		t.samples = append(t.samples[:0], last)
 	}
-	if t.teleports(last.value, v) {
+	if t.style.teleports(last.value, v) {
 		t.restart(at, v)
 		return
 	}
-	before := t.played()
+	before, guessed := t.played(), t.dry()
 	// Playback that ran dry resumes from where it stopped.
 	t.cursor = min(t.cursor, last.at+t.style.Extrapolation)
 	t.local = false
 	t.push(sample[T]{at: at, latency: min(now-at, restAfter), value: v})
-	t.skipRest()
-	t.Correct(before, t.played())
+	if t.skipRest() || guessed {
+		t.Correct(before, t.played())
+	}
 }
 
 // Show makes v the value at now, with no delay. It is for a value that this
 // peer simulates. Going from Add to Show, or back, causes no jump.
 func (t *Track[T]) Show(now time.Duration, v T) {
+	if !t.accepts(v) {
+		return
+	}
 	t.advance(now)
 	if len(t.samples) > 0 && !t.local {
 		t.Correct(t.played(), v)
@@ -128,11 +137,14 @@ func (t *Track[T]) Show(now time.Duration, v T) {
 // Correct says that the value which was thought to be from is really to, as
 // after a rollback. The difference fades out instead of showing at once.
 func (t *Track[T]) Correct(from, to T) {
-	if t.style.Smoothing == 0 || t.teleports(from, to) {
+	if t.style.Smoothing == 0 || t.style.teleports(from, to) {
 		t.weight = 0
 		return
 	}
 	t.from, t.to, t.weight = t.offset(from), to, 1
+	if !t.accepts(t.offset(to)) {
+		t.weight = 0
+	}
 }
 
 // At returns the value to draw at now, or false if the track is empty.
@@ -142,14 +154,21 @@ func (t *Track[T]) At(now time.Duration) (T, bool) {
 		return none, false
 	}
 	t.advance(now)
-	return t.offset(t.played()), true
+	v := t.offset(t.played())
+	if !t.accepts(v) { // The arithmetic has overflowed.
+		_, next, _ := t.playing()
+		v = next.value
+	}
+	return v, true
 }
 
 // Delay returns how far in the past the track is playing.
 func (t *Track[T]) Delay() time.Duration { return t.now - t.cursor }
 
-func (t *Track[T]) teleports(from, to T) bool {
-	return t.style.Teleport != nil && t.style.Teleport(from, to)
+// accepts reports whether v can be drawn. Anything that was mixed with a NaN or an infinity would be one too.
+func (t *Track[T]) accepts(v T) bool {
+	t.probe = v
+	return finite(reflect.ValueOf(&t.probe).Elem())
 }
 
 func (t *Track[T]) restart(at time.Duration, v T) {
@@ -168,7 +187,7 @@ func (t *Track[T]) push(s sample[T]) {
 // a very long one, or a long one between two short ones. Playback resumes after
 // it, so that motion starts promptly and the delay does not grow. If the value
 // did move meanwhile, fading covers the distance.
-func (t *Track[T]) skipRest() {
+func (t *Track[T]) skipRest() (skipped bool) {
 	gap := func(i int) time.Duration {
 		if i < 1 {
 			return usualGap
@@ -177,12 +196,14 @@ func (t *Track[T]) skipRest() {
 	}
 	i := len(t.samples) - 1
 	if gap(i) <= max(restAfter, 7*gap(i-1)/2) {
-		if i--; i < 1 || gap(i) <= 4*max(gap(i-1), gap(i+1)) {
-			return
+		i--
+		if i < 1 || gap(i) <= 4*max(gap(i-1), gap(i+1)) {
+			return false
 		}
 	}
 	t.samples = slices.Delete(t.samples, 0, i)
 	t.cursor = max(t.cursor, t.samples[0].at-usualGap)
+	return true
 }
 
 // wanted returns the delay at which playback would seldom run dry: the longest
@@ -219,30 +240,40 @@ func (t *Track[T]) advance(now time.Duration) {
 	t.now = now
 
 	if t.weight > 0 {
-		if t.weight *= math.Exp(-float64(elapsed) / float64(t.style.Smoothing)); t.weight < 1e-3 {
+		t.weight *= math.Exp(-float64(elapsed) / float64(t.style.Smoothing))
+		if t.weight < 1e-3 {
 			t.weight = 0
 		}
 	}
 }
 
-// played returns the value at the cursor.
-func (t *Track[T]) played() T {
+// dry reports whether playback has reached the newest sample.
+func (t *Track[T]) dry() bool { return t.local || t.cursor >= t.samples[len(t.samples)-1].at }
+
+// playing returns the two samples that the cursor is drawn from, and how far it is from the first to the second.
+func (t *Track[T]) playing() (a, b *sample[T], share float64) {
 	i, _ := slices.BinarySearchFunc(t.samples, t.cursor, func(s sample[T], at time.Duration) int {
 		return cmp.Compare(s.at, at)
 	})
 	if i == 0 || len(t.samples) == 1 {
-		return t.samples[0].value
+		return &t.samples[0], &t.samples[0], 1
 	}
 	at := t.cursor
 	if i == len(t.samples) {
 		i--
 		at = t.samples[i].at + t.guess(t.cursor-t.samples[i].at)
 	}
-	a, b := t.samples[i-1], t.samples[i]
-	if at == b.at {
+	a, b = &t.samples[i-1], &t.samples[i]
+	return a, b, float64(at-a.at) / float64(b.at-a.at)
+}
+
+// played returns the value at the cursor.
+func (t *Track[T]) played() T {
+	a, b, share := t.playing()
+	if share == 1 {
 		return b.value
 	}
-	return t.style.Lerp(a.value, b.value, float64(at-a.at)/float64(b.at-a.at))
+	return t.style.Lerp(a.value, b.value, share)
 }
 
 // guess returns how far to extrapolate after a silence. A long silence means

@@ -185,8 +185,23 @@ func TestTrackFadesACorrectionAndShowsATeleport(t *testing.T) {
 	want(200*ms, 500)
 }
 
-func TestLerpAngleTurnsTheShortWay(t *testing.T) {
-	if got := predict.LerpAngle(3.0, -3.0, 0.5); math.Abs(got-math.Pi) > 1e-9 {
-		t.Errorf("got %v, want pi", got)
+func TestTrackRecoversFromAnyNumber(t *testing.T) {
+	for _, odd := range []float64{math.NaN(), math.Inf(1), math.Inf(-1), math.MaxFloat64, -1e300} {
+		for _, interval := range []time.Duration{local, 50 * ms} {
+			p := newViewer(1)
+			p.play(time.Second, interval)
+			p.Add(p.now, p.now-ms, odd)
+			p.Show(p.now, odd)
+			p.Correct(odd, -odd)
+			for range 180 {
+				p.play(frame, interval)
+				if math.IsNaN(p.drawn) || math.IsInf(p.drawn, 0) {
+					t.Fatalf("after %v it draws %v", odd, p.drawn)
+				}
+			}
+			if math.Abs(p.drawn-p.value) > 0.3 {
+				t.Errorf("3 s after %v it draws %v, want about %v", odd, p.drawn, p.value)
+			}
+		}
 	}
 }

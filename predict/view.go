@@ -5,27 +5,31 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/peer"
 )
 
-// LerpVec is the [Style.Lerp] for positions.
-func LerpVec(a, b peer.Vec, t float64) peer.Vec {
-	return peer.Vec{X: Lerp(a.X, b.X, t), Y: Lerp(a.Y, b.Y, t), Z: Lerp(a.Z, b.Z, t)}
-}
-
 // A View holds the values of one component as they should be drawn, with a
-// [Track] for each entity. What this peer simulates shows at once, and the rest
-// is interpolated.
+// [Track] for each entity that this peer sees. What this peer simulates shows at
+// once, and the rest is interpolated.
 type View[T comparable] struct {
 	component peer.Component[T]
 	style     Style[T]
 	entities  map[peer.Entity]*viewed[T]
 	order     []peer.Entity // those that the current frame has touched
 	frame     uint64
+
+	rate int
+	now  time.Duration
+	// interval is the usual time between frames.
+	interval time.Duration
+	// rewound is set for a view that a loop updates, whose world has the history.
+	rewound func(Sighting) (T, bool)
 }
 
 type viewed[T comparable] struct {
 	track *Track[T]
+	place place
 	frame uint64
 	drawn T
 
@@ -33,6 +37,15 @@ type viewed[T comparable] struct {
 	fed   bool
 	value T
 	at    time.Duration
+
+	// For what this peer simulates: its past, and the ticks between which it is drawn.
+	trail trail[T]
+	shown Sighting
+}
+
+// A place is what an entity's values are relative to. Nothing is interpolated from one place to another.
+type place struct {
+	scope string
 }
 
 // NewView returns a view of c. A game that runs a [Loop] calls [Smooth] instead.
@@ -43,16 +56,20 @@ func NewView[T comparable](c peer.Component[T], style Style[T]) *View[T] {
 // Update reads the component from p. Call it once a frame, after the game's
 // writes and before drawing.
 func (v *View[T]) Update(p *peer.Peer) {
-	now := p.Time()
-	v.begin()
+	v.begin(p.Time(), p.TickRate())
 	for e, value := range v.component.All(p) {
+		if !p.Sees(e) {
+			continue
+		}
+		s := v.touch(e, place{scope: p.ScopeOf(e)})
 		if p.Holds(e) {
-			v.touch(e).show(now, value)
+			v.follow(s, p.Tick(), value)
 		} else {
-			v.receive(p, now, e, value)
+			tick, _ := v.component.Written(p, e)
+			v.receive(s, tick, value)
 		}
 	}
-	v.end(now)
+	v.end()
 }
 
 // Get returns the value to draw for e.
@@ -75,15 +92,54 @@ func (v *View[T]) All() iter.Seq2[peer.Entity, T] {
 	}
 }
 
-func (v *View[T]) begin() {
-	v.frame++
-	v.order = v.order[:0]
+// Sighting says how e was last drawn, for a shot that hit it on this screen to carry.
+func (v *View[T]) Sighting(e peer.Entity) (Sighting, bool) {
+	s, ok := v.entities[e]
+	if !ok {
+		return Sighting{}, false
+	}
+	seen := s.shown
+	if !s.track.local {
+		nearest := func(at time.Duration) peer.Tick { return clock.TickAt(at+peer.Tick(1).Start(v.rate)/2, v.rate) }
+		a, b, share := s.track.playing()
+		seen = Sighting{From: nearest(a.at), To: nearest(b.at), Share: float32(share), Newest: s.track.dry()}
+	}
+	seen.Entity = e
+	return seen, true
 }
 
-func (v *View[T]) touch(e peer.Entity) *viewed[T] {
+// Rewound returns the value that a shooter saw of an entity that this peer holds.
+// It returns false for any other, and for a sighting older than [Style.MaxRewind].
+// It is for a game with no [Loop]: a step calls [Component.Rewound].
+func (v *View[T]) Rewound(seen Sighting) (T, bool) {
+	if v.rewound != nil {
+		return v.rewound(seen)
+	}
+	s, ok := v.entities[seen.Entity]
+	if !ok || len(s.trail.changes) == 0 {
+		var none T
+		return none, false
+	}
+	return rewind(seen, s.trail.tick-v.maxRewind(), s.trail.tick, s.trail.at, v.style.Lerp)
+}
+
+func (v *View[T]) maxRewind() peer.Tick { return clock.TickAt(v.style.MaxRewind, v.rate) }
+
+func (v *View[T]) begin(now time.Duration, rate int) {
+	tick := peer.Tick(1).Start(rate)
+	if v.frame == 0 {
+		v.interval = tick
+	} else if now > v.now {
+		v.interval += (min(now-v.now, 2*tick) - v.interval) / 16
+	}
+	v.frame++
+	v.now, v.rate, v.order = now, rate, v.order[:0]
+}
+
+func (v *View[T]) touch(e peer.Entity, where place) *viewed[T] {
 	s := v.entities[e]
-	if s == nil {
-		s = &viewed[T]{track: &Track[T]{style: v.style}}
+	if s == nil || s.place != where {
+		s = &viewed[T]{track: &Track[T]{style: v.style}, place: where}
 		v.entities[e] = s
 	}
 	s.frame = v.frame
@@ -91,33 +147,56 @@ func (v *View[T]) touch(e peer.Entity) *viewed[T] {
 	return s
 }
 
-func (s *viewed[T]) show(now time.Duration, value T) {
-	s.fed = false
-	s.track.Show(now, value)
+// follow shows a value that the game writes. Where frames outnumber ticks, a
+// value that moves by ticks would stand still in some, so it is drawn between them.
+func (v *View[T]) follow(s *viewed[T], tick peer.Tick, value T) {
+	if !s.track.accepts(value) {
+		return
+	}
+	s.trail.note(tick, value, v.maxRewind())
+	alpha := 1.0
+	if v.interval < peer.Tick(1).Start(v.rate)*9/10 {
+		alpha = fraction(v.now, tick, v.rate)
+		value = s.trail.between(alpha, &v.style)
+	}
+	v.show(s, tick, alpha, value)
 }
 
-func (v *View[T]) receive(p *peer.Peer, now time.Duration, e peer.Entity, value T) {
-	s := v.touch(e)
-	tick, _ := v.component.Written(p, e)
-	at := tick.Start(p.TickRate())
+// show draws a value that is alpha of the way through tick.
+func (v *View[T]) show(s *viewed[T], tick peer.Tick, alpha float64, value T) {
+	s.fed, s.shown = false, Sighting{From: max(tick-1, 0), To: tick, Share: float32(alpha)}
+	s.track.Show(v.now, value)
+}
+
+// receive takes in the newest value that another peer has written, at tick.
+func (v *View[T]) receive(s *viewed[T], tick peer.Tick, value T) {
+	s.trail.changes = nil
+	at := tick.Start(v.rate)
 	if s.fed && at <= s.at {
 		if value == s.value {
 			return
 		}
 		// A new holder has restated an older tick. Its value stands all the same.
-		at = min(s.at+usualGap, now)
+		at = min(s.at+usualGap, v.now)
 	}
-	s.fed, s.value, s.at = true, value, min(at, now)
-	s.track.Add(now, at, value)
+	if s.track.accepts(value) {
+		s.fed, s.value, s.at = true, value, min(at, v.now)
+		s.track.Add(v.now, at, value)
+	}
 }
 
-func (v *View[T]) end(now time.Duration) {
+func (v *View[T]) end() {
 	for e, s := range v.entities {
-		if s.frame != v.frame {
-			delete(v.entities, e)
-			continue
+		drawable := s.frame == v.frame
+		if drawable {
+			s.drawn, drawable = s.track.At(v.now)
 		}
-		s.drawn, _ = s.track.At(now)
+		if !drawable {
+			delete(v.entities, e)
+		}
+	}
+	if len(v.order) > len(v.entities) {
+		v.order = slices.DeleteFunc(v.order, func(e peer.Entity) bool { return v.entities[e] == nil })
 	}
 	slices.Sort(v.order)
 }

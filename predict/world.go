@@ -23,6 +23,9 @@ type World struct {
 	tick    peer.Tick
 	oldest  peer.Tick // the earliest tick to whose end the world can go back
 	history peer.Tick
+	// Values can be read back to the end of tick recalled, which is maxRewind
+	// before oldest, so that a shot is judged alike when its tick is replayed.
+	recalled, maxRewind peer.Tick
 
 	alive   history[struct{}]
 	columns []column
@@ -42,6 +45,10 @@ type body struct {
 	id   peer.Entity
 	slot int
 
+	// It has been in scope since the end of tick placedAt.
+	scope    string
+	placedAt peer.Tick
+
 	// For what a step spawned.
 	keyed   bool
 	key     Key
@@ -54,16 +61,17 @@ type body struct {
 }
 
 // NewWorld returns an empty world at tick zero, which can go back by history
-// ticks. Zero means 64.
+// ticks, and judge a shot up to half as many ticks old. Zero means 64.
 func NewWorld(history int, components ...AnyComponent) *World {
 	if history <= 0 {
 		history = defaultHistory
 	}
 	w := &World{
-		history: peer.Tick(history),
-		byID:    map[peer.Entity]*body{},
-		byKey:   map[Key]*body{},
-		spawned: map[Cause]int{},
+		history:   peer.Tick(history),
+		maxRewind: peer.Tick(history / 2),
+		byID:      map[peer.Entity]*body{},
+		byKey:     map[Key]*body{},
+		spawned:   map[Cause]int{},
 	}
 	w.alive.tick = &w.tick
 	for _, c := range components {
@@ -81,7 +89,8 @@ func (w *World) Advance() {
 	clear(w.spawned)
 	if w.tick-w.history > w.oldest {
 		w.oldest = w.tick - w.history
-		w.forget(w.oldest)
+		w.recalled = max(w.recalled, w.oldest-w.maxRewind)
+		w.forget(w.recalled)
 	}
 }
 
@@ -103,9 +112,9 @@ func (w *World) Rewind(tick peer.Tick) bool {
 func (w *World) Reset(tick peer.Tick) {
 	w.forget(w.tick)
 	for _, b := range w.bodies {
-		b.born = min(b.born, tick)
+		b.born, b.placedAt = min(b.born, tick), min(b.placedAt, tick)
 	}
-	w.tick, w.oldest = tick, tick
+	w.tick, w.oldest, w.recalled = tick, tick, tick
 }
 
 // Insert adds an entity that was spawned elsewhere, under its own id.
@@ -120,6 +129,23 @@ func (w *World) Despawn(e peer.Entity) {
 
 // Exists reports whether e is in the world.
 func (w *World) Exists(e peer.Entity) bool { return w.living(e) != nil }
+
+// Scope returns the path of the scope that e is in. A peer that holds entities in
+// several scopes simulates them all, and its step must keep them apart.
+func (w *World) Scope(e peer.Entity) string {
+	if b := w.living(e); b != nil {
+		return b.scope
+	}
+	return ""
+}
+
+// place records the scope that b is in from the end of tick.
+func (b *body) place(scope string, tick peer.Tick) {
+	if b.scope != scope && b.confirmed != never {
+		b.placedAt = tick
+	}
+	b.scope = scope
+}
 
 var present, absent = maybe[struct{}]{ok: true}, maybe[struct{}]{}
 
@@ -146,7 +172,7 @@ func (w *World) open(e peer.Entity) *body {
 	if b := w.byID[e]; b != nil {
 		return b
 	}
-	b := &body{id: e, slot: len(w.alive.cells), born: w.tick, replica: replica{confirmed: never, stamp: never, takenAt: never, holders: [2]peer.Domain{peer.Nobody, peer.Nobody}}}
+	b := &body{id: e, slot: len(w.alive.cells), born: w.tick, placedAt: never, replica: replica{confirmed: never, stamp: never, takenAt: never, holders: [2]peer.Domain{peer.Nobody, peer.Nobody}}}
 	if n := len(w.freeSlots); n > 0 {
 		b.slot, w.freeSlots = w.freeSlots[n-1], w.freeSlots[:n-1]
 	}
