@@ -41,8 +41,8 @@ type Config[C any] struct {
 	GhostAfter int
 
 	// MaxRewind is how old a sighting [Component.Rewound] accepts. A shooter needs
-	// about its round trip and 250 ms. More is fair to slower connections, and
-	// lets a player be hit for longer after it took cover. Zero means 500 ms.
+	// about its round trip and 350 ms. More is fair to slower connections, and
+	// lets a player be hit for longer after it took cover. Zero means 750 ms.
 	MaxRewind time.Duration
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	defaultMaxRewind = 500 * time.Millisecond
+	defaultMaxRewind = 750 * time.Millisecond
 	// maxGuess is how many ticks a sighting may extrapolate. It is twice what a
 	// view does by default at 60 Hz, and too little to put a target anywhere at will.
 	maxGuess = 6

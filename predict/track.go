@@ -38,7 +38,7 @@ type Style[T any] struct {
 	// Teleport reports whether a change is a jump that should show as one. Nil
 	// means that none is.
 	Teleport func(from, to T) bool
-	// MaxRewind is how old a sighting [View.Rewound] accepts. Zero means 500 ms.
+	// MaxRewind is how old a sighting [View.Rewound] accepts. Zero means 750 ms.
 	// Under a [Loop], [Config.MaxRewind] decides.
 	MaxRewind time.Duration
 }
@@ -207,16 +207,21 @@ func (t *Track[T]) skipRest() (skipped bool) {
 }
 
 // wanted returns the delay at which playback would seldom run dry: the longest
-// recent gap, plus a latency that all but one recent update has beaten.
+// recent gap, plus a latency that all but one recent update has beaten. A path
+// that has lost any update that the track remembers is allowed for losing another.
 func (t *Track[T]) wanted() time.Duration {
 	if len(t.samples) == 1 {
 		return usualGap + t.samples[0].latency
 	}
 	var gap, worst, second time.Duration
+	shortest := restAfter
 	for i := max(len(t.samples)-recent, 1); i < len(t.samples); i++ {
 		s := t.samples[i]
-		gap = max(gap, s.at-t.samples[i-1].at)
+		gap, shortest = max(gap, s.at-t.samples[i-1].at), min(shortest, s.at-t.samples[i-1].at)
 		worst, second = max(worst, s.latency), max(second, min(worst, s.latency))
+	}
+	for i := 1; i < len(t.samples)-recent; i++ {
+		gap = max(gap, min(t.samples[i].at-t.samples[i-1].at, 2*shortest))
 	}
 	return gap + cmp.Or(second, worst)
 }
@@ -230,9 +235,9 @@ func (t *Track[T]) advance(now time.Duration) {
 	if elapsed <= 0 {
 		return
 	}
-	excess := t.Delay() - t.wanted()
-	if t.local {
-		excess = 0
+	var excess time.Duration
+	if !t.local {
+		excess = t.Delay() - t.wanted()
 	}
 	share := min(float64(elapsed)/float64(paceResponse), 1)
 	limit := maxPace * float64(elapsed)
