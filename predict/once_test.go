@@ -94,8 +94,8 @@ func TestCommandsRunOnceHoweverOftenTheLeaseMoves(t *testing.T) {
 func TestForgedKeyDoesNotTakeOverAPredictedSpawn(t *testing.T) {
 	r := newPeerRoom(t, 2)
 	victim, troll := r.clients[0], r.clients[1]
-	key := []any{victim.peer.Tick() + 60, victim.peer.Domain(), victim.avatar, 0}
-	fake := r.spawn(troll, peer.At(0, 0), peer.NewComponent[[]any]("predict.key").With(key))
+	key := []uint64{uint64(victim.peer.Tick() + 60), uint64(victim.peer.Domain()), uint64(victim.avatar), 0}
+	fake := r.spawn(troll, peer.At(0, 0), peer.NewComponent[[]uint64]("predict.key").With(key))
 	r.run(500 * ms)
 	w := victim.loop.World()
 	if key, believed := w.Key(fake); believed || !w.Exists(fake) {
