@@ -14,6 +14,7 @@ import (
 	"github.com/pion/interceptor"
 	"github.com/pion/logging"
 	"github.com/pion/transport/v5"
+	"github.com/pion/transport/v5/stdnet"
 	"github.com/pion/webrtc/v4"
 
 	"github.com/dunlin/dunlin/mesh"
@@ -61,6 +62,8 @@ func newStack(config Config) stack {
 	}
 	if config.Net != nil {
 		settings.SetNet(config.Net)
+	} else if !config.Loopback {
+		settings.SetNet(confinedNet{machineNet{&stdnet.Net{}}})
 	}
 
 	s := stack{policy: webrtc.ICETransportPolicyAll}
