@@ -57,11 +57,12 @@ type serve struct {
 	ICEURLs            []string      `group:"STUN and TURN" name:"ice-urls" placeholder:"URL" help:"Outside stun:, turn: and turns: servers to offer."`
 	TURNSecret         string        `group:"STUN and TURN" placeholder:"S" help:"Signs TURN credentials: coturn's static-auth-secret."`
 	TURNTTL            time.Duration `group:"STUN and TURN" name:"turn-ttl" default:"1h" help:"How long a TURN credential can open new relays."`
-	TURNAddr           string        `group:"STUN and TURN" placeholder:"ADDR" help:"Run a STUN and TURN server on this UDP address."`
+	TURNAddr           string        `group:"STUN and TURN" placeholder:"ADDR" help:"Run a STUN and TURN server on this address, for UDP, TCP and, with --tls-cert, TLS."`
 	TURNPublicIP       netip.Addr    `group:"STUN and TURN" placeholder:"IP" help:"Where players reach it, unless --turn-addr says."`
+	TURNHost           string        `group:"STUN and TURN" placeholder:"NAME" help:"Its name for TURN over TLS. The default is the certificate's first."`
 	TURNPorts          portRange     `group:"STUN and TURN" default:"49152-65535" help:"The UDP ports that it relays on."`
-	TURNMaxAllocations int           `group:"STUN and TURN" default:"4096" help:"Relayed ports in all."`
-	TURNMaxPerAddress  int           `group:"STUN and TURN" default:"256" help:"Relayed ports for one address."`
+	TURNMaxAllocations int           `group:"STUN and TURN" default:"16000" help:"Relayed ports in all."`
+	TURNMaxPerAddress  int           `group:"STUN and TURN" default:"2048" help:"Relayed ports for one address."`
 	TURNBandwidth      int           `group:"STUN and TURN" default:"1048576" help:"Bytes a second through one relayed port."`
 	TURNAllowPrivate   bool          `group:"STUN and TURN" help:"Relay to private and loopback addresses too."`
 
@@ -117,6 +118,8 @@ func (c *serve) check(parsed *kong.Context) error {
 		return errors.New("--secret and --cluster-secret are the same thing: give one")
 	case c.TokenAudience != "" && c.TokenSecret == "":
 		return errors.New("--token-audience needs --token-secret")
+	case c.TURNHost != "" && (c.TURNAddr == "" || c.TLSCert == ""):
+		return errors.New("--turn-host needs --turn-addr and --tls-cert")
 	case c.AllowGuests && c.TokenSecret == "":
 		return errors.New("--allow-guests needs --token-secret")
 	case c.TURNAddr != "" && !c.TURNPublicIP.IsValid() && (turnHost == "" || net.ParseIP(turnHost).IsUnspecified()):

@@ -192,8 +192,22 @@ func TestTLSAMintedTokenAndTheRelay(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if ice := dial(t, d, url+"?token="+strings.TrimSpace(string(token))).ICEServers(); len(ice) != 2 {
-		t.Errorf("offered %+v, want STUN and TURN", ice)
+	if ice := dial(t, d, url+"?token="+strings.TrimSpace(string(token))).ICEServers(); len(ice) != 2 || len(ice[1].URLs) != 3 {
+		t.Errorf("offered %+v, want STUN, and TURN over UDP, TCP and TLS", ice)
+	}
+}
+
+func TestTheRelaysNameIsOneThatItsCertificateHas(t *testing.T) {
+	for _, c := range []struct{ names, flag, want string }{
+		{"*.example.com signal.example.com", "", "signal.example.com"},
+		{"*.example.com", "", ""},
+		{"*.example.com", "node1.example.com", "node1.example.com"},
+		{"signal.example.com", "node1.example.com", ""},
+	} {
+		flags := serve{TURNAddr: "127.0.0.1:0", TURNHost: c.flag}
+		if got, err := flags.relayName(&x509.Certificate{DNSNames: strings.Fields(c.names)}); got != c.want || (err == nil) == (got == "") {
+			t.Errorf("%+v: %q, %v", c, got, err)
+		}
 	}
 }
 

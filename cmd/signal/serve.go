@@ -5,7 +5,9 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -29,12 +31,14 @@ func (c *serve) Run(ctx context.Context, parsed *kong.Context, std cli.Streams) 
 	config := c.config(log)
 
 	var tlsConfig *tls.Config
+	var leaf *x509.Certificate
 	if c.TLSCert != "" {
 		cert, err := loadCertificate(c.TLSCert, c.TLSKey, log)
 		if err != nil {
 			return cli.Usage(err)
 		}
 		tlsConfig = &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: cert.get}
+		leaf = cert.current.Leaf
 	}
 	// Listening comes first, so that a busy port fails before a cluster is joined.
 	public, err := listen(ctx, cmp.Or(c.Addr, defaultAddr), tlsConfig)
@@ -46,7 +50,20 @@ func (c *serve) Run(ctx context.Context, parsed *kong.Context, std cli.Streams) 
 	var turn *relay.Server
 	if c.TURNAddr != "" {
 		config.TURNSecret = cmp.Or(config.TURNSecret, rand.Text())
-		if turn, err = relay.Listen(ctx, c.relayConfig(config.TURNSecret, log)); err != nil {
+		relayConfig := c.relayConfig(config.TURNSecret, log)
+		if leaf != nil {
+			relayConfig.TLSHost, err = c.relayName(leaf)
+			switch {
+			case err == nil:
+				relayConfig.TLS = tlsConfig
+			case c.TURNHost != "":
+				return cli.Usage(err)
+			default:
+				log.Warn("TURN over TLS is off", "err", err)
+			}
+		}
+		turn, err = relay.Listen(ctx, relayConfig)
+		if err != nil {
 			return err
 		}
 		defer turn.Close()
@@ -116,6 +133,27 @@ func (c *serve) relayConfig(secret string, log *slog.Logger) relay.Config {
 		Bandwidth:      c.TURNBandwidth,
 		Logger:         log,
 	}
+}
+
+// relayName picks the name by which players reach the relay over TLS, which
+// must be one that they will find in the certificate.
+func (c *serve) relayName(leaf *x509.Certificate) (string, error) {
+	if c.TURNHost != "" {
+		if err := leaf.VerifyHostname(c.TURNHost); err != nil {
+			return "", fmt.Errorf("--turn-host: %w", err)
+		}
+		return c.TURNHost, nil
+	}
+	address, _, _ := net.SplitHostPort(c.TURNAddr)
+	if c.TURNPublicIP.IsValid() {
+		address = c.TURNPublicIP.String()
+	}
+	for _, name := range append([]string{address}, leaf.DNSNames...) {
+		if !strings.Contains(name, "*") && leaf.VerifyHostname(name) == nil {
+			return name, nil
+		}
+	}
+	return "", errors.New("the certificate names no single host; give --turn-host")
 }
 
 func listen(ctx context.Context, addr string, tlsConfig *tls.Config) (net.Listener, error) {

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/time/rate"
 )
 
-var errUDPOnly = errors.New("this relay carries only UDP")
+var errUDPOnly = errors.New("this relay reaches peers only by UDP")
 
 // ports hands out relayed ports, and decides what may pass through them.
 type ports struct {
@@ -32,8 +32,13 @@ func newPorts(config Config, bind netip.Addr) *ports {
 }
 
 func addrPort(addr net.Addr) netip.AddrPort {
-	udp, _ := addr.(*net.UDPAddr)
-	a := udp.AddrPort()
+	var a netip.AddrPort
+	switch addr := addr.(type) {
+	case *net.UDPAddr:
+		a = addr.AddrPort()
+	case *net.TCPAddr:
+		a = addr.AddrPort()
+	}
 	return netip.AddrPortFrom(a.Addr().Unmap(), a.Port())
 }
 
@@ -53,54 +58,51 @@ func (p *ports) withinQuota(_, _ string, client net.Addr) bool {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 	home := household(client)
-	return len(p.open) < p.config.MaxAllocations && (home.Addr().IsLoopback() || p.clients[home] < p.config.MaxPerAddress)
+	return p.config.allows(len(p.open), home, p.clients[home])
 }
 
-func (p *ports) events() turn.EventHandler {
-	tally := func(client net.Addr, change int) {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		home := household(client)
-		if p.clients[home] += change; p.clients[home] <= 0 {
-			delete(p.clients, home)
-		}
-	}
-	return turn.EventHandler{
-		OnAllocationCreated: func(client, _ net.Addr, _, _, _ string, _ net.Addr, _ int) { tally(client, 1) },
-		OnAllocationDeleted: func(client, _ net.Addr, _, _, _ string) { tally(client, -1) },
+// tally counts an allocation for or against its client's address.
+func (p *ports) tally(client net.Addr, change int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	home := household(client)
+	p.clients[home] += change
+	if p.clients[home] <= 0 {
+		delete(p.clients, home)
 	}
 }
 
-// permit decides which hosts a client may exchange packets with.
-func (p *ports) permit(client net.Addr, target net.IP) bool {
-	addr, _ := netip.AddrFromSlice(target)
-	if p.config.AllowPrivate || public(addr) {
-		return true
-	}
-	p.config.Logger.Debug("relay target refused", "client", client, "target", addr)
-	return false
-}
-
-// reachable narrows permit, which sees no ports. Two relayed clients meet at
-// this machine's own address, but its other services are not for them.
-func (p *ports) reachable(target netip.AddrPort) bool {
-	if p.config.AllowPrivate || target.Addr() != p.config.PublicIP {
-		return true
-	}
+func (p *ports) isOpen(port uint16) bool {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
-	return p.open[target.Port()]
+	return p.open[port]
+}
+
+// reachable decides whom a client may exchange packets with. Two relayed clients
+// meet at this machine's own address, but its other services are not for them.
+//
+// The rule is applied to packets, and every TURN permission is granted. pion's
+// client would ask for a refused one again in each round of ICE's checks, and
+// hold up the others while it waited.
+func (p *ports) reachable(other netip.AddrPort) bool {
+	switch {
+	case p.config.AllowPrivate:
+		return true
+	case other.Addr() == p.config.PublicIP:
+		return p.isOpen(other.Port())
+	}
+	return public(other.Addr())
 }
 
 // AllocatePacketConn implements [turn.RelayAddressGenerator], as do the three
 // methods after it.
 func (p *ports) AllocatePacketConn(request turn.AllocateListenerConfig) (net.PacketConn, net.Addr, error) {
-	err := errors.New("the port is outside the relay's range")
+	err := errors.New("no such port is free in the relay's range")
 	first, span := int(p.config.MinPort), int(p.config.MaxPort-p.config.MinPort)+1
 	offset := rand.IntN(span)
 	for i := range span {
 		port := uint16(first + (offset+i)%span)
-		if request.RequestedPort != 0 && request.RequestedPort != int(port) {
+		if request.RequestedPort != 0 && request.RequestedPort != int(port) || p.isOpen(port) {
 			continue
 		}
 		var conn *net.UDPConn
@@ -158,7 +160,7 @@ func (r *relayedPort) WriteTo(packet []byte, to net.Addr) (int, error) {
 func (r *relayedPort) ReadFrom(packet []byte) (int, net.Addr, error) {
 	for {
 		n, from, err := r.PacketConn.ReadFrom(packet)
-		if err != nil || r.carries(n) {
+		if err != nil || r.ports.reachable(addrPort(from)) && r.carries(n) {
 			return n, from, err
 		}
 	}

@@ -36,10 +36,15 @@ func socket(t *testing.T) net.PacketConn {
 
 func client(t *testing.T, s *Server, secret string, ttl time.Duration) *turn.Client {
 	t.Helper()
+	return clientOn(t, socket(t), s, secret, ttl)
+}
+
+func clientOn(t *testing.T, conn net.PacketConn, s *Server, secret string, ttl time.Duration) *turn.Client {
+	t.Helper()
 	user, password, _ := turn.GenerateLongTermTURNRESTCredentials(secret, "player", ttl)
 	c, err := turn.NewClient(&turn.ClientConfig{
 		STUNServerAddr: s.public.String(), TURNServerAddr: s.public.String(),
-		Conn: socket(t), Username: user, Password: password,
+		Conn: conn, Username: user, Password: password,
 	})
 	if err == nil {
 		err = c.Listen()
@@ -87,10 +92,27 @@ func TestItAnswersSTUNAndRelaysBothWays(t *testing.T) {
 	}
 }
 
-func TestItRefusesLoopbackTargetsUnlessToldOtherwise(t *testing.T) {
+func TestItGrantsAPermissionForALoopbackTargetAndCarriesNothing(t *testing.T) {
 	s := start(t, Config{})
-	if _, err := allocate(t, client(t, s, secret, time.Hour)).WriteTo([]byte("x"), socket(t).LocalAddr()); err == nil || s.RelayedBytes() != 0 {
-		t.Errorf("sending to loopback: %v, with %d bytes relayed", err, s.RelayedBytes())
+	relayed, target, marker := allocate(t, client(t, s, secret, time.Hour)), socket(t), port(t, s.ports)
+	if _, err := relayed.WriteTo([]byte("out"), target.LocalAddr()); err != nil {
+		t.Errorf("the permission was refused, which stalls ICE: %v", err)
+	}
+	_, _ = target.WriteTo([]byte("in"), relayed.LocalAddr())
+	// Each marker is behind the packet that must be dropped.
+	carry(t, relayed, marker, "a")
+	carry(t, marker, relayed, "b")
+	if got := s.RelayedBytes(); got != 4 {
+		t.Errorf("%d bytes were counted, want the two markers in and out", got)
+	}
+}
+
+func TestOnlyPublicAddressesAreReachable(t *testing.T) {
+	p := newPorts(Config{PublicIP: netip.MustParseAddr("203.0.113.7")}, netip.Addr{})
+	for addr, want := range map[string]bool{"203.0.113.8:9": true, "203.0.113.7:9": false, "10.0.0.1:9": false, "[fd00::1]:9": false} {
+		if p.reachable(netip.MustParseAddrPort(addr)) != want {
+			t.Errorf("%s: want %v", addr, want)
+		}
 	}
 }
 
@@ -168,12 +190,24 @@ func TestAnExpiredCredentialKeepsTheAllocationThatItHas(t *testing.T) {
 func TestAnAddressHasAQuota(t *testing.T) {
 	p := start(t, Config{MaxPerAddress: 1}).ports
 	at := func(addr string) net.Addr { return net.UDPAddrFromAddrPort(netip.MustParseAddrPort(addr)) }
-	p.events().OnAllocationCreated(at("192.0.2.1:1"), nil, "", "", "", nil, 0)
+	p.tally(at("192.0.2.1:1"), 1)
 	if p.withinQuota("", "", at("192.0.2.1:2")) || !p.withinQuota("", "", at("192.0.2.2:1")) {
 		t.Error("the quota is not by address")
 	}
-	p.events().OnAllocationDeleted(at("192.0.2.1:1"), nil, "", "", "")
+	p.tally(at("192.0.2.1:1"), -1)
 	if !p.withinQuota("", "", at("192.0.2.1:2")) {
 		t.Error("the quota was not given back")
+	}
+}
+
+func TestThirtyPlayersAtOneAddressFitTheDefaultQuota(t *testing.T) {
+	const players, links, transports = 30, 16, 3
+	p, campus := start(t, Config{}).ports, net.UDPAddrFromAddrPort(netip.MustParseAddrPort("192.0.2.1:1"))
+	for i := range players * links * transports {
+		if !p.withinQuota("", "", campus) {
+			t.Fatalf("allocation %d is refused", i)
+		}
+		p.tally(campus, 1)
+		p.open[uint16(i)] = true
 	}
 }
