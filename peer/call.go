@@ -5,7 +5,7 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/dunlin/dunlin/ownership"
+	"github.com/dunlin/dunlin/internal/core/delivery"
 )
 
 // Call is something that waits on another peer. It ends inside Update.
@@ -32,44 +32,70 @@ func (c *Call) Err() error {
 
 func ended(err error) *Call { return &Call{done: true, err: err} }
 
-func (p *Peer) call(c *ownership.Call) *Call {
-	if p.post.waiting == nil {
-		p.post.waiting = map[*ownership.Call]*Call{}
+// say adds a reliable message to the frame. It leaves with the commit, unless the attempt in progress fails.
+func (p *Peer) say(m *delivery.Message) {
+	if !m.Timed {
+		m.Tick = p.Tick()
 	}
-	if !c.Timed {
-		c.Tick = p.Tick()
-	}
-	p.post.outgoing, p.post.waiting[c] = append(p.post.outgoing, c), &Call{}
-	return p.post.waiting[c]
+	before := len(p.post.said)
+	p.post.said = append(p.post.said, m)
+	p.frame.onUndo(func() { p.post.withdraw(before, p.frame.cause) })
 }
 
-func failure(r ownership.Result) error {
+// call says something that gets an answer.
+func (p *Peer) call(m *delivery.Message) *Call {
+	if p.post.waiting == nil {
+		p.post.waiting = map[*delivery.Message]*Call{}
+	}
+	p.say(m)
+	p.post.waiting[m] = &Call{}
+	return p.post.waiting[m]
+}
+
+// endCall gives a call its outcome.
+func (p *Peer) endCall(result delivery.Result) {
+	c := p.post.waiting[result.Call]
+	if c == nil {
+		return
+	}
+	delete(p.post.waiting, result.Call)
+	c.done, c.err = true, failure(result.Reply)
+	if c.err == nil {
+		c.reply = p.fromWire(result.Data)
+	}
+}
+
+func failure(r delivery.Reply) error {
 	switch r.Outcome {
-	case ownership.Handled:
+	case delivery.Handled:
 		return nil
-	case ownership.Refused:
+	case delivery.Refused:
 		return fmt.Errorf("%w: %s", ErrDenied, strings.ToValidUTF8(string(r.Data), "?"))
-	case ownership.NoEntity:
+	case delivery.NoEntity:
 		return ErrNoEntity
-	case ownership.NoMember:
+	case delivery.NoMember:
 		return ErrNoMember
-	case ownership.Busy:
+	case delivery.Busy:
 		return fmt.Errorf("%w: too many calls are waiting", ErrBusy)
-	case ownership.Undelivered:
-		return fmt.Errorf("%w: no holder could be reached in time", ErrBusy)
+	case delivery.Undelivered:
+		return fmt.Errorf("%w: it could not be delivered in time", ErrBusy)
 	default:
 		return fmt.Errorf("%w: the other peer did not answer", ErrUnknownOutcome)
 	}
 }
 
-// withdrawCalls ends the frame's calls from the nth on, before they have left.
-func (p *Peer) withdrawCalls(n int, why error) {
-	s := &p.post
-	for _, c := range s.outgoing[n:] {
-		s.waiting[c].done, s.waiting[c].err = true, fmt.Errorf("withdrawn: %w", why)
-		delete(s.waiting, c)
+// withdraw takes back the frame's messages from the nth on, before they have left. It counts the broadcasts among them.
+func (s *post) withdraw(n int, why error) (broadcasts int) {
+	for _, m := range s.said[n:] {
+		if c := s.waiting[m]; c != nil {
+			c.done, c.err = true, fmt.Errorf("withdrawn: %w", why)
+			delete(s.waiting, m)
+		} else {
+			broadcasts++
+		}
 	}
-	s.outgoing = s.outgoing[:n]
+	s.said = s.said[:n]
+	return broadcasts
 }
 
 func (p *Peer) failCalls() {

@@ -5,18 +5,18 @@ import (
 	"iter"
 
 	"github.com/dunlin/dunlin/clock"
-	"github.com/dunlin/dunlin/internal/core/node"
+	"github.com/dunlin/dunlin/internal/core/delivery"
 	"github.com/dunlin/dunlin/mesh"
-	"github.com/dunlin/dunlin/ownership"
 )
 
 // Channel carries messages of type T beside the world, for match set-up, chat or
-// input. By default each arrives once, and in its sender's order.
+// input. By default each arrives once, in its sender's order whether it was sent to one or to all,
+// and after the writes that its sender had made or seen. A [Missed] event tells of any that never will.
 type Channel[T any] struct{ channel }
 
 type channel struct {
 	name string
-	delivery
+	promise
 	priority int
 	timed    bool
 	at       Tick
@@ -27,16 +27,16 @@ type ChannelOption interface{ tune(*channel) }
 
 var (
 	// Unreliable messages leave at once, are never resent, and are at most 1,000 bytes.
-	Unreliable ChannelOption = delivery{loose: true}
+	Unreliable ChannelOption = promise{loose: true}
 	// LatestOnly messages replace their sender's earlier ones, so an old one never
 	// follows a newer. They leave at once, and are at most 1,000 bytes.
-	LatestOnly ChannelOption = delivery{loose: true, latest: true}
+	LatestOnly ChannelOption = promise{loose: true, latest: true}
 )
 
-// delivery is what a channel promises. A loose one's messages are not acknowledged.
-type delivery struct{ loose, latest bool }
+// promise is how a channel delivers. A loose one's messages are not acknowledged.
+type promise struct{ loose, latest bool }
 
-func (d delivery) tune(c *channel) { c.delivery = d }
+func (d promise) tune(c *channel) { c.promise = d }
 
 // Priority decides what goes first on a busy link: above zero, ahead of streams;
 // below zero, behind them. Nothing starves. A reliable broadcast goes with its frame's transaction regardless.
@@ -71,16 +71,16 @@ func (c channel) lane() mesh.Lane {
 	return mesh.Normal
 }
 
-func (c Channel[T]) note(p *Peer, v T) (node.Note, error) {
-	n, limit := node.Note{Channel: c.name, Tick: p.Tick(), Timed: c.timed, Latest: c.latest}, MaxValue
+func (c Channel[T]) note(p *Peer, v T) (delivery.Note, error) {
+	n, limit := delivery.Note{Channel: c.name, Tick: p.Tick(), Timed: c.timed, Latest: c.latest}, MaxValue
 	if c.timed {
 		n.Tick = c.at
 	}
-	if p.usable() == nil && n.Tick > p.Tick()+clock.TickAt(node.MaxNoteWait, p.TickRate()) {
+	if p.usable() == nil && n.Tick > p.Tick()+clock.TickAt(delivery.MaxHold, p.TickRate()) {
 		return n, fmt.Errorf("message on %q: %w: tick %d is over a minute ahead", c.name, ErrInvalid, n.Tick)
 	}
 	if c.loose {
-		limit = node.MaxLooseNote
+		limit = delivery.MaxNote
 	}
 	var err error
 	n.Data, err = payload(p, c.name, v, limit)
@@ -99,11 +99,9 @@ func (c Channel[T]) Send(p *Peer, to Domain, v T) *Call {
 		return ended(err)
 	}
 	if !c.loose {
-		return p.call(&ownership.Call{Kind: ownership.ToPeer, Peer: id, Name: c.name, Tick: n.Tick, Timed: n.Timed, Data: n.Data, Lane: c.lane()})
+		return p.call(&delivery.Message{Kind: delivery.ToPeer, Peer: id, Name: c.name, Tick: n.Tick, Timed: n.Timed, Data: n.Data, Lane: c.lane()})
 	}
-	now := p.driver.Lock()
-	defer p.driver.Unlock()
-	p.node.SendNote(now, id, n, c.lane())
+	p.sendNote(id, n, c.lane())
 	return ended(nil)
 }
 
@@ -111,20 +109,24 @@ func (c Channel[T]) Send(p *Peer, to Domain, v T) *Call {
 // the frame's transaction, and so arrives together with the frame's writes.
 func (c Channel[T]) Broadcast(p *Peer, v T) error {
 	n, err := c.note(p, v)
-	if err == nil && !c.loose {
-		err = p.spend(nil, opSize+len(n.Data))
-	}
 	if err != nil {
 		return err
 	}
+	if c.loose {
+		p.sendNote(0, n, c.lane())
+		return nil
+	}
+	if err := p.frame.spend(nil, opSize+len(n.Data)); err != nil {
+		return err
+	}
+	p.say(&delivery.Message{Kind: delivery.ToAll, Name: c.name, Tick: n.Tick, Timed: n.Timed, Data: n.Data})
+	return nil
+}
+
+func (p *Peer) sendNote(to mesh.ID, n delivery.Note, lane mesh.Lane) {
 	now := p.driver.Lock()
 	defer p.driver.Unlock()
-	if c.loose {
-		p.node.SendNote(now, 0, n, c.lane())
-	} else {
-		p.frame.notes = append(p.frame.notes, p.node.EncodeNote(nil, n))
-	}
-	return nil
+	p.node.SendNote(now, to, n, lane)
 }
 
 // Receive yields the messages that the last Update brought, with their senders. One that is not a T is refused.
@@ -132,9 +134,10 @@ func (c Channel[T]) Receive(p *Peer) iter.Seq2[Domain, T] {
 	return func(yield func(Domain, T) bool) {
 		p.received(c.name, false, func(m *Message) bool {
 			v, ok := decode[T](m.Data, false, nil)
-			if m.handled = true; !ok {
+			if !ok {
 				m.Refuse("the receiver wants another type")
 			}
+			m.settled = true
 			return !ok || yield(m.From, v)
 		})
 	}

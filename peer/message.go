@@ -6,14 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/core/charter"
-	"github.com/dunlin/dunlin/internal/core/node"
-	"github.com/dunlin/dunlin/mesh"
+	"github.com/dunlin/dunlin/internal/core/delivery"
 	"github.com/dunlin/dunlin/ownership"
 )
 
-// Message has come over a [Channel], or by a [Method] to an entity that this
-// peer holds. Unless refused, it is acknowledged by the next Update, whether or not the game has looked at it.
+// Message has come over a [Channel], or by a [Method] to an entity that this peer holds.
+// The next Update acknowledges a channel's unless it was refused, and refuses a method's unless it was handled.
 type Message struct {
 	// Channel is the name of the channel or the method.
 	Channel string
@@ -24,26 +22,39 @@ type Message struct {
 	Tick Tick
 	Data Raw
 
-	call    *ownership.Call
-	outcome ownership.Outcome
-	reply   []byte
-	// handled means that the answer is settled, and goes with the next commit.
-	handled bool
+	call  *delivery.Message
+	reply delivery.Reply
+	// settled means that reply is final, and goes with the next commit.
+	settled bool
+	// running means that its handler has yet to return, and wrote that the handler changed the world.
+	running, wrote bool
 }
 
-// Refuse makes the sender's call fail with ErrDenied and this reason. A broadcast
-// or an unreliable message has no call, and is unaffected.
+// Refuse makes the sender's call fail with ErrDenied and this reason. Inside a handler it also undoes
+// the handler's writes. A broadcast or an unreliable message has no call, and is unaffected.
 func (m *Message) Refuse(reason string) {
 	const maxReason = 1024
-	m.outcome, m.reply, m.handled = ownership.Refused, []byte(reason[:min(len(reason), maxReason)]), true
+	if !m.wrote { // Or the sender would be told that nothing happened.
+		m.settle(delivery.Reply{Outcome: delivery.Refused, Data: []byte(reason[:min(len(reason), maxReason)])})
+	}
+}
+
+func (m *Message) settle(reply delivery.Reply) { m.reply, m.settled = reply, true }
+
+// overturn refuses a message whose handler's writes did not stand after all.
+func (m *Message) overturn(reason string) {
+	if m.settled && m.reply.Outcome == delivery.Handled {
+		m.wrote = false
+		m.Refuse(reason)
+	}
 }
 
 // post has what the game says to others, apart from its writes.
 type post struct {
-	// outgoing has the calls made in this frame, and waiting all that have not ended.
-	outgoing []*ownership.Call
-	waiting  map[*ownership.Call]*Call
-	// unanswered has the messages that this frame was given.
+	// said has this frame's reliable messages in order, and waiting has all the calls that have not ended.
+	said    []*delivery.Message
+	waiting map[*delivery.Message]*Call
+	// unanswered has the calls that this frame was given.
 	unanswered []*Message
 
 	// scopes has where the game has asked to be. rescoped means that the room has not been told.
@@ -51,77 +62,106 @@ type post struct {
 	rescoped, entering bool
 }
 
-// sendPost follows a commit, so that an acknowledgement never outruns the writes that it stands for.
-func (p *Peer) sendPost(now time.Duration) {
-	s, leases := &p.post, p.node.Leases
-	s.unanswered = slices.DeleteFunc(s.unanswered, func(m *Message) bool {
-		if m.handled {
-			leases.Answer(now, m.call, m.outcome, m.reply)
+// settleAnswers ends the frame for the calls that the game has left alone.
+func (p *Peer) settleAnswers() {
+	if p.early > 0 {
+		return // The game has yet to see what came during Join.
+	}
+	for _, m := range p.post.unanswered {
+		switch {
+		case m.settled:
+		case m.Entity == 0:
+			m.settle(delivery.Reply{Outcome: delivery.Handled})
+		case m.running || !p.answersFor(m.Entity):
+			m.settle(delivery.Reply{Outcome: delivery.Moved})
+		default:
+			m.Refuse(fmt.Sprintf("the holder has no handler for %q", m.Channel))
 		}
-		return m.handled
+	}
+}
+
+// sendPost follows a commit, so that each answer and each call is seen after the frame's writes.
+func (p *Peer) sendPost(now time.Duration) {
+	s := &p.post
+	s.unanswered = slices.DeleteFunc(s.unanswered, func(m *Message) bool {
+		if m.settled {
+			p.node.Answer(now, m.call, m.reply)
+		}
+		return m.settled
 	})
 	if s.rescoped {
-		leases.SetScopes(now, s.scopes.Scope, s.scopes.Subscribed)
+		p.node.Leases.SetScopes(now, s.scopes.Scope, s.scopes.Subscribed)
 		for e := range p.world.all {
 			if !e.local && e.cell(ownership.InScope) != nil {
 				p.world.again = append(p.world.again, e.key)
 			}
 		}
 	}
-	for _, c := range s.outgoing {
-		leases.Call(now, c)
-	}
-	s.outgoing, s.rescoped = nil, false
+	s.said, s.rescoped = nil, false
+	p.node.SendCalls(now)
 }
 
-// voidAnswers refuses the messages to an entity whose writes did not stand. Zero means every entity.
+const lostLease = "the holder lost its lease, and what it did was voided"
+
+// voidPost follows a commit of which nothing stands. What the frame said may rest on its writes, so that goes too.
+func (p *Peer) voidPost(why error) {
+	for _, m := range p.post.unanswered {
+		if m.Entity != 0 {
+			m.overturn(lostLease)
+		}
+	}
+	if n := p.post.withdraw(0, why); n > 0 {
+		p.emitLater(Event{Kind: Missed, Domain: p.Domain(), Reason: fmt.Sprintf("%s: their frame was voided", messages(uint64(n)))})
+	}
+}
+
+// voidAnswers refuses the calls to an entity whose streamed writes did not stand. One whose handler's own writes did is left alone.
 func (s *post) voidAnswers(id Entity) {
 	for _, m := range s.unanswered {
-		if m.Entity != 0 && (id == 0 || m.Entity == id) && m.outcome == ownership.Handled {
-			m.Refuse("the holder lost its lease, and what it did was voided")
+		if m.Entity == id && !m.wrote {
+			m.overturn(lostLease)
 		}
 	}
 }
 
-// speaker returns the domain of a member whose messages the game may be given:
-// one that it has been told of, or one that has gone since it spoke.
-func (p *Peer) speaker(id mesh.ID) (Domain, bool) {
-	if d, ok := p.room.domains[id]; ok {
-		return d, true
+func messages(n uint64) string {
+	if n == 1 {
+		return "1 message"
 	}
-	seat := p.room.charter.Seat(id)
-	gone := seat != nil && seat.Standing != charter.Kicked && (p.node.Departed(id) || !p.node.Reachable(id))
-	return p.domainOf(id, Nobody), gone
+	return fmt.Sprintf("%d messages", n)
 }
 
+// collectPost gives the game what has come. The world must have been refreshed under the same lock.
 func (p *Peer) collectPost(now time.Duration) {
-	s, leases := &p.post, p.node.Leases
-	p.node.TakeNotes(now, p.Tick(), func(n *node.Note) bool {
-		from, known := p.speaker(n.From)
-		if known {
-			p.emit(Event{Kind: Received, Domain: from, Message: &Message{Channel: n.Channel, From: from, Tick: n.Tick, Data: p.fromWire(n.Data)}})
-		}
-		return known
-	})
-	for _, c := range leases.TakeCalls(now, p.Tick(), false) {
-		m := &Message{Channel: c.Name, From: p.domainOf(c.Peer, Nobody), Tick: c.Tick, Data: p.fromWire(c.Data), call: c}
-		if e := p.world.byKey(c.Entity); e != nil {
-			m.Entity = e.id
-		} else if c.Kind != ownership.ToPeer {
-			leases.Answer(now, c, ownership.NoEntity, nil)
-			continue
-		}
-		s.unanswered = append(s.unanswered, m)
-		p.emit(Event{Kind: Received, Domain: m.From, Entity: m.Entity, Message: m})
+	post := p.node.TakePost(now, p.Tick())
+	for _, gap := range post.Gaps {
+		p.emit(Event{Kind: Missed, Domain: p.domainOf(gap.From, Nobody), Reason: fmt.Sprintf("%s: %s", messages(gap.Count), gap.Cause)})
 	}
-	for _, result := range leases.TakeResults(p.Tick()) {
-		if c := s.waiting[result.Call]; c != nil {
-			if c.done, c.err = true, failure(result); c.err == nil {
-				c.reply = p.fromWire(result.Data)
+	for _, n := range post.Notes {
+		p.deliver(&Message{Channel: n.Channel, From: p.domainOf(n.From, Nobody), Tick: n.Tick, Data: p.fromWire(n.Data)})
+	}
+	for _, in := range post.Messages {
+		m := &Message{Channel: in.Name, From: p.domainOf(in.Peer, Nobody), Tick: in.Tick, Data: p.fromWire(in.Data), call: in}
+		if in.Kind == delivery.ToHolder {
+			e := p.world.byKey(in.Entity)
+			if e == nil {
+				p.node.Answer(now, in, delivery.Reply{Outcome: delivery.NoEntity})
+				continue
 			}
-			delete(s.waiting, result.Call)
+			m.Entity = e.id
 		}
+		if in.Kind != delivery.ToAll {
+			p.post.unanswered = append(p.post.unanswered, m)
+		}
+		p.deliver(m)
 	}
+	for _, result := range post.Results {
+		p.endCall(result)
+	}
+}
+
+func (p *Peer) deliver(m *Message) {
+	p.emit(Event{Kind: Received, Domain: m.From, Entity: m.Entity, Message: m})
 }
 
 // payload encodes a message's value for the wire.

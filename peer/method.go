@@ -3,13 +3,15 @@ package peer
 import (
 	"fmt"
 
+	"github.com/dunlin/dunlin/internal/core/delivery"
+	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
-	"github.com/dunlin/dunlin/ownership"
 )
 
 // Method is a message of type T to whoever holds an entity, with a reply of type
-// R. It follows the lease if that moves, and is handled once. If the holder is
-// lost with it in hand, the call fails with ErrUnknownOutcome. A shared entity's go to its supervisor.
+// R. It follows the lease if that moves, and is handled once, in its sender's order.
+// If the holder is lost with it in hand, the call fails with ErrUnknownOutcome.
+// A shared entity's go to its supervisor.
 type Method[T, R any] struct{ name string }
 
 // NewMethod declares a method. Its name follows the rules for a component's.
@@ -36,30 +38,72 @@ func (m Method[T, R]) Send(p *Peer, id Entity, v T) Reply[R] {
 	if err != nil {
 		return Reply[R]{ended(err)}
 	}
-	return Reply[R]{p.call(&ownership.Call{Kind: ownership.ToHolder, Entity: e.key, Name: m.name, Data: data, Lane: mesh.Normal})}
+	return Reply[R]{p.call(&delivery.Message{Kind: delivery.ToHolder, Entity: e.key, Name: m.name, Data: data, Lane: mesh.Normal})}
 }
 
-// Handle runs f on each of these messages that the last Update brought. The sender
-// gets f's reply when the frame commits. If f fails, its writes are undone and the sender is refused.
+// Handle runs f on each of these messages that the last Update brought, each time as if under
+// [Peer.Atomically]. The sender gets f's reply once it has f's writes. If f fails, they are undone
+// and the sender is refused. Call Handle in every frame: a message that no handler takes is refused too.
+//
+// f does not run on an entity that the frame has despawned or handed over. That call follows the lease, or ends with ErrNoEntity.
 func (m Method[T, R]) Handle(p *Peer, f func(msg *Message, v T) (R, error)) {
 	p.received(m.name, true, func(msg *Message) bool {
-		if msg.handled {
-			return true
-		}
-		err := p.attempt(func() error {
-			v, ok := decode[T](msg.Data, false, nil)
-			if !ok {
-				return fmt.Errorf("the holder wants a %T", v)
-			}
-			reply, err := f(msg, v)
-			if err == nil && !msg.handled {
-				msg.reply, err = payload(p, m.name, reply, MaxValue)
-			}
-			return err
-		})
-		if msg.handled = true; err != nil {
-			msg.Refuse(err.Error())
+		switch {
+		case msg.settled || msg.running:
+		case !p.answersFor(msg.Entity):
+			msg.settle(delivery.Reply{Outcome: delivery.Moved})
+		default:
+			p.runHandler(msg, func() ([]byte, error) { return m.answer(p, msg, f) })
 		}
 		return true
 	})
+}
+
+// answer runs a handler, and encodes its reply. An empty Raw is no reply.
+func (m Method[T, R]) answer(p *Peer, msg *Message, f func(*Message, T) (R, error)) ([]byte, error) {
+	v, ok := decode[T](msg.Data, false, nil)
+	if !ok {
+		return nil, fmt.Errorf("the holder wants a %T", v)
+	}
+	reply, err := f(msg, v)
+	if raw, isRaw := any(reply).(Raw); err != nil || isRaw && len(raw) == 0 {
+		return nil, err
+	}
+	return payload(p, m.name, reply, MaxValue)
+}
+
+// answersFor reports whether an entity is still this peer's to handle calls on.
+func (p *Peer) answersFor(id Entity) bool {
+	e := p.world.byID[id]
+	return e != nil && (e.held || e.policy == lww.Shared) && !p.handedOver(e)
+}
+
+// runHandler settles a message so that its reply says what became of the handler's writes.
+func (p *Peer) runHandler(msg *Message, handler func() ([]byte, error)) {
+	msg.running = true
+	defer func() {
+		msg.running = false
+		if !msg.settled {
+			msg.Refuse("the handler panicked")
+		}
+	}()
+	var reply []byte
+	groups := len(p.frame.groups)
+	err := p.Atomically(func() (err error) {
+		reply, err = handler()
+		if msg.settled {
+			return ErrDenied
+		}
+		return err
+	})
+	switch {
+	case msg.settled:
+	case err != nil:
+		msg.Refuse(err.Error())
+	default:
+		msg.settle(delivery.Reply{Outcome: delivery.Handled, Data: reply})
+		// Inside another attempt its writes are part of that one's group, and are undone if that fails.
+		msg.wrote = len(p.frame.groups) > groups || p.frame.attempts > 0
+		p.frame.onUndo(func() { msg.overturn(p.frame.cause.Error()) })
+	}
 }

@@ -6,6 +6,8 @@ const (
 	CallReply
 	Note
 	NoteAll
+	Recall
+	Recalled
 )
 
 var deliveryNames = map[Type]string{
@@ -13,4 +15,6 @@ var deliveryNames = map[Type]string{
 	CallReply: "call-reply",
 	Note:      "note",
 	NoteAll:   "note-all",
+	Recall:    "recall",
+	Recalled:  "recalled",
 }
