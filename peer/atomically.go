@@ -13,9 +13,5 @@ func (p *Peer) Atomically(f func() error) error {
 
 // attempt runs a function of the game's, as one group, and undoes what it did if it fails.
 func (p *Peer) attempt(run func() error) error {
-	return p.frame.tryGroup(&p.world, func() error {
-		calls := len(p.post.outgoing)
-		p.frame.onUndo(func() { p.withdrawCalls(calls, p.frame.cause) })
-		return run()
-	})
+	return p.frame.tryGroup(&p.world, run)
 }

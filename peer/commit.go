@@ -46,10 +46,10 @@ func (p *Peer) commit(now time.Duration) (err error) {
 	for _, e := range edited {
 		d.edits = append(d.edits, p.editOf(e))
 	}
-	receipt := p.node.Commit(now, node.Frame{Tick: p.Tick(), Edits: d.edits, Groups: f.groups, Notes: f.notes})
+	receipt := p.node.Commit(now, node.Frame{Tick: p.Tick(), Edits: d.edits, Groups: f.groups, Said: p.post.said})
 	if receipt.Failed {
 		err = fmt.Errorf("commit: entity %v: %w", edited[receipt.Lapsed[0]].id, ErrNotHolder)
-		p.post.voidAnswers(0)
+		p.voidPost(err)
 	}
 	for i, e := range edited {
 		if _, lapsed := slices.BinarySearch(receipt.Lapsed, i); lapsed || receipt.Failed {

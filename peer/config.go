@@ -122,8 +122,8 @@ type Config struct {
 	// time, before it founds the room. Less starts sooner, and more often founds a
 	// second room that must then merge. Zero means 400 ms.
 	FoundAfter time.Duration
-	// LeaveTimeout bounds the wait, in a polite leave, for the others to take this
-	// peer's leases and last writes. Zero means 10 s.
+	// LeaveTimeout is how long a polite leave goes on waiting once the others have
+	// stopped taking what this peer committed. Zero means 10 s.
 	LeaveTimeout time.Duration
 	// LinkTimeout is the silence after which a link is dead. Less finds crashes
 	// sooner, and takes more hiccups for crashes. Zero means 1 s.
@@ -208,12 +208,12 @@ func (c Config) node() node.Config {
 		},
 		Ownership: ownership.Config{
 			Range: c.Range, Fallback: ownership.Fallback(c.Fallback), MinHold: c.MinHold,
-			StallTimeout: c.StallTimeout, DropAfter: c.DropAfter, CallTimeout: c.CallTimeout,
+			StallTimeout: c.StallTimeout, DropAfter: c.DropAfter,
 		},
 		Presence:     ownership.Presence{Name: c.Name, Meta: c.Meta, Radius: c.InterestRadius, Capacity: c.MaxHeld},
 		StreamRate:   c.StreamRate,
-		LeaveTimeout: c.LeaveTimeout,
-		Logger:       c.Logger,
+		LeaveTimeout: c.LeaveTimeout, CallTimeout: c.CallTimeout,
+		Logger: c.Logger,
 	}
 	if c.Distance != nil {
 		n.Ownership.Distance = func(entity, player ownership.Vec) float64 { return c.Distance(Vec(entity), Vec(player)) }

@@ -50,7 +50,6 @@ type frame struct {
 type progress struct {
 	// touched has the entities to commit.
 	touched []*entity
-	notes   [][]byte
 	// groups has those that have ended, and writes has the cells that the one in progress has written.
 	groups []ownership.Group
 	writes []cellRef

@@ -39,11 +39,9 @@ func (p *Peer) Update() []Event {
 	return p.takeEvents()
 }
 
-// endFrame is the frame's last commit, which acknowledges the messages that the game has left alone.
+// endFrame is the frame's last commit, which answers the messages that the game has left alone.
 func (p *Peer) endFrame(now time.Duration) {
 	p.frame.abandon(&p.world, ErrClosed) // The game is leaving from inside an attempt, of which others must not see half.
-	for _, m := range p.post.unanswered {
-		m.handled = m.handled || p.early == 0 // The game has yet to see what came during Join.
-	}
+	p.settleAnswers()
 	_ = p.commit(now) // A failure is reported by Voided events.
 }

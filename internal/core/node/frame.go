@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/clock"
+	"github.com/dunlin/dunlin/internal/core/delivery"
 	"github.com/dunlin/dunlin/internal/core/stream"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
@@ -18,8 +19,8 @@ type Frame struct {
 	Edits []Edit
 	// Groups says which of the writes stand or fall together, in the order that they were made.
 	Groups []ownership.Group
-	// Notes are messages to the whole room, which travel in the frame's transaction.
-	Notes [][]byte
+	// Said has the reliable messages, in order. Broadcasts travel in the transaction, and calls wait for [Node.SendCalls].
+	Said []*delivery.Message
 }
 
 // Edit is what a frame did to one entity.
@@ -74,8 +75,9 @@ func (n *Node) Commit(now time.Duration, f Frame) (receipt Receipt) {
 		for i, r := range records {
 			ops = n.appendOps(now, ops, &f.Edits[i], r)
 		}
-		if len(ops) > 0 || len(f.Notes) > 0 {
-			n.Gossip.Commit(now, f.Tick, ops, f.Notes)
+		notes := n.Exchange.Stage(now, f.Said)
+		if len(ops) > 0 || len(notes) > 0 {
+			n.Gossip.Commit(now, f.Tick, ops, notes)
 		}
 	}
 	clear(records)

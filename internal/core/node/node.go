@@ -5,14 +5,13 @@
 package node
 
 import (
-	"cmp"
-	"errors"
 	"log/slog"
 	"time"
 
 	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/gossip"
 	"github.com/dunlin/dunlin/internal/core/charter"
+	"github.com/dunlin/dunlin/internal/core/delivery"
 	"github.com/dunlin/dunlin/internal/core/stream"
 	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/lww"
@@ -20,16 +19,7 @@ import (
 	"github.com/dunlin/dunlin/ownership"
 )
 
-const (
-	spareInterval = 200 * time.Millisecond
-	// A polite leave waits this long for its goodbye to be taken.
-	goodbyeTimeout = 500 * time.Millisecond
-	// A peer that is the only path between two others gives them this long to link up.
-	pivotTimeout = 3 * time.Second
-)
-
-// ErrLeft is why a node has stopped after a polite leave.
-var ErrLeft = errors.New("peer has left the room")
+const spareInterval = 200 * time.Millisecond
 
 // Config sets up a Node.
 type Config struct {
@@ -37,8 +27,8 @@ type Config struct {
 	Ownership  ownership.Config
 	Presence   ownership.Presence
 	StreamRate int
-	// LeaveTimeout is how long a polite leave waits for its last transactions to be taken. Zero means 10 s.
-	LeaveTimeout time.Duration
+	// LeaveTimeout is how long a polite leave waits without progress, and CallTimeout how long a call waits. Zero means 10 s.
+	LeaveTimeout, CallTimeout time.Duration
 	// Logger, if set, is told of each charter that the node follows.
 	Logger *slog.Logger
 	// Validate, if set, judges the values of the game's components. See gossip.Hooks.
@@ -48,17 +38,18 @@ type Config struct {
 // Node is one peer's state machine. The embedded mesh takes the driver's inputs.
 type Node struct {
 	*mesh.Mesh
-	Store   *lww.Store
-	Gossip  *gossip.Gossip
-	Streams *stream.Streams
-	Leases  *ownership.Leases
+	Store    *lww.Store
+	Gossip   *gossip.Gossip
+	Streams  *stream.Streams
+	Leases   *ownership.Leases
+	Exchange *delivery.Exchange
+	Notes    *delivery.Notes
 
 	cfg      Config
 	interest *ownership.Interest
 	changed  changedSet
 	written  writeLog
 	room     *Room
-	notes    notes
 	offences offences
 	watch    func(author mesh.ID, seq uint64)
 	// followed and settled are the last charters logged.
@@ -75,15 +66,8 @@ type Node struct {
 	}
 }
 
-// departure is the progress of a polite leave.
-type departure struct {
-	begun, saidGoodbye bool
-	by                 time.Duration
-}
-
 // New returns a node that is in no room.
 func New(now time.Duration, cfg Config, net mesh.Network) *Node {
-	cfg.LeaveTimeout = cmp.Or(cfg.LeaveTimeout, 10*time.Second)
 	n := &Node{cfg: cfg, Store: lww.NewStore(), now: now, sparesAt: now}
 	n.Mesh = mesh.New(now, cfg.Mesh, net, handler{n})
 	n.Streams = stream.New(n.Mesh, n.Store, stream.Config{
@@ -101,6 +85,7 @@ func New(now time.Duration, cfg Config, net mesh.Network) *Node {
 	})
 	n.Leases = ownership.New(now, cfg.Ownership, cfg.Presence, n.Mesh, n.Store, n.Gossip, n.Streams)
 	n.interest = ownership.NewInterest(n.Leases)
+	n.startDelivery()
 	n.Store.Watch(n.Touch)
 	return n
 }
@@ -115,10 +100,7 @@ func (n *Node) applied(now time.Duration, tx *lww.Tx) {
 		return
 	}
 	n.written.note(n.Store, tx)
-	for _, body := range tx.Notes {
-		r := wire.NewReader(body)
-		_ = n.hear(now, tx.Stamp.Author, &r) // A bad note harms only its own author's message.
-	}
+	n.Exchange.Applied(now, tx.Stamp.Author, tx.Notes)
 }
 
 // ID returns the name of this run of the player.
@@ -155,6 +137,7 @@ func (n *Node) Advance(now time.Duration) {
 		n.Gossip.Advance(now)
 		n.Leases.Advance(now)
 		n.Streams.Advance(now)
+		n.Exchange.Advance(now)
 		n.punish(now)
 		n.tendLeave(now)
 		if now >= n.sparesAt && n.Leases.Ready() {
@@ -167,37 +150,6 @@ func (n *Node) Advance(now time.Duration) {
 	}
 	n.Mesh.Flush(now)
 	n.logCharters()
-}
-
-// Leave starts a polite leave. [Node.Err] says when it has ended.
-func (n *Node) Leave(now time.Duration) {
-	if !n.leave.begun && n.stopped == nil {
-		n.leave = departure{begun: true, by: now + n.cfg.LeaveTimeout}
-		n.tendLeave(now)
-	}
-}
-
-// Quit is Leave for a process that will not run again, such as a closing tab.
-// It sends the handover and the goodbye at once, and waits for nothing.
-func (n *Node) Quit(now time.Duration) {
-	if n.stopped == nil {
-		n.Leases.Leave(now)
-		n.Mesh.Goodbye(now)
-		n.Mesh.Hurry(now)
-		n.stopped = ErrLeft
-	}
-}
-
-func (n *Node) tendLeave(now time.Duration) {
-	d := &n.leave
-	needed := func() bool { return n.Mesh.Pivotal() && now < d.by-n.cfg.LeaveTimeout+pivotTimeout }
-	if d.begun && !d.saidGoodbye && (n.Leases.Leave(now) && n.Gossip.Delivered() && n.Mesh.Settled() && !needed() || now >= d.by) {
-		d.saidGoodbye, d.by = true, now+goodbyeTimeout
-		n.Mesh.Goodbye(now)
-	}
-	if d.saidGoodbye && (n.Mesh.Settled() || now >= d.by) {
-		n.stop(now, ErrLeft)
-	}
 }
 
 func (n *Node) stop(now time.Duration, why error) {
@@ -214,19 +166,22 @@ func (n *Node) Err() error { return n.stopped }
 type handler struct{ n *Node }
 
 func (h handler) Message(now time.Duration, from, via mesh.ID, msg []byte) error {
-	switch t, r := wire.Open(msg); {
+	switch t, _ := wire.Open(msg); {
 	case gossip.IsStream(msg):
 		return h.n.Streams.Message(now, from, via, msg)
 	case t == wire.Note:
-		return h.n.hear(now, from, &r)
+		return h.n.Notes.Direct(now, from, msg)
 	case t == wire.NoteAll:
-		return h.n.onNoteAll(now, via, msg)
+		return h.n.Notes.Spread(now, via, msg)
 	default:
 		return h.n.Gossip.Message(now, from, via, msg)
 	}
 }
 
 func (h handler) Mail(now time.Duration, from mesh.ID, msg []byte) error {
+	if delivery.IsLetter(msg) {
+		return h.n.Exchange.Letter(now, from, msg)
+	}
 	if gossip.IsMail(msg) {
 		return h.n.Gossip.Mail(now, from, msg)
 	}
