@@ -19,6 +19,8 @@ type RefusedError struct {
 
 	// mayPass says that a player who has been in the room should try again.
 	mayPass bool
+	// foreign says that the answer has none of Dunlin's error codes.
+	foreign bool
 }
 
 func (e *RefusedError) Error() string {
@@ -67,7 +69,7 @@ func refusal(status int, body []byte) error {
 	case status/100 == 5 || status == requestTimeout || status == tooEarly || status == tooManyRequests:
 		return &UnavailableError{Status: status, Reason: reason}
 	case status/100 == 4:
-		return &RefusedError{Status: status, Reason: reason, mayPass: !slices.Contains(verdicts, answer.Error)}
+		return &RefusedError{Status: status, Reason: reason, mayPass: !slices.Contains(verdicts, answer.Error), foreign: answer.Error == ""}
 	case status/100 == 3:
 		return fmt.Errorf("the URL redirects (HTTP %d), which a WebSocket cannot follow; does it need wss://?", status)
 	}

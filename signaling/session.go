@@ -21,6 +21,7 @@ type Session struct {
 	id     string
 
 	mu       sync.Mutex
+	dials    int
 	entered  bool    // some dial has succeeded
 	socket   *socket // the latest
 	greeting Greeting
@@ -66,11 +67,24 @@ func (s *Session) Dial(ctx context.Context, url string) (Conn, error) {
 	conn, err := s.dialer.Dial(context.WithValue(ctx, sessionKey{}, s), url)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if refused, ok := errors.AsType[*RefusedError](err); ok && s.entered && refused.mayPass {
+	s.dials++
+	if refused, ok := errors.AsType[*RefusedError](err); ok && s.mayPass(refused) {
 		return nil, &UnavailableError{Status: refused.Status, Reason: refused.Reason}
 	}
 	s.entered = s.entered || err == nil
 	return conn, err
+}
+
+// notFoundDials is how many of a session's first dials may meet a proxy's 404, as
+// they do while a container restarts, before the URL is taken to be wrong.
+const notFoundDials = 4
+
+func (s *Session) mayPass(refused *RefusedError) bool {
+	const notFound = 404
+	if s.entered {
+		return refused.mayPass
+	}
+	return refused.foreign && refused.Status == notFound && s.dials <= notFoundDials
 }
 
 // Greeting returns what the server said to the latest socket.

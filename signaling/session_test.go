@@ -90,6 +90,14 @@ func TestOnlyTheServersOwnVerdictEndsASession(t *testing.T) {
 			t.Errorf("a member who is told %d %s gets %#v", answer.status, answer.body, err)
 		}
 		_, err = newcomer.Dial(t.Context(), url)
+		if answer.body == "404 page not found" { // a newcomer gives that a few dials to pass
+			if _, later := errors.AsType[*signaling.UnavailableError](err); !later {
+				t.Errorf("a proxy's first 404 is %#v", err)
+			}
+			for range 4 {
+				_, err = newcomer.Dial(t.Context(), url)
+			}
+		}
 		if _, final := errors.AsType[*signaling.RefusedError](err); !final {
 			t.Errorf("a newcomer who is told %d %s gets %#v", answer.status, answer.body, err)
 		}
