@@ -52,6 +52,7 @@ type Config struct {
 type Driver struct {
 	config   Config
 	endpoint *rtc.Endpoint
+	session  *signaling.Session // this peer's stay in its room, which outlasts any one socket
 	life     context.Context
 	stop     context.CancelFunc
 	running  sync.WaitGroup
@@ -83,7 +84,8 @@ func New(config Config) *Driver {
 		config.Clock = func() time.Duration { return time.Since(origin) }
 	}
 	d := &Driver{
-		config: config,
+		config:  config,
+		session: signaling.NewSession(config.Dialer),
 		endpoint: rtc.New(rtc.Config{
 			Loopback: config.Loopback, RelayOnly: config.RelayOnly, Net: config.Net, Logger: config.Logger,
 		}),
