@@ -33,7 +33,7 @@ type inflater struct {
 // inflate gives up past limit. It returns what it had inflated by then, to be charged for.
 func (f *inflater) inflate(compressed []byte, limit int) ([]byte, error) {
 	f.source.Reset(compressed)
-	defer f.source.Reset(nil) // It may be a whole snapshot.
+	defer f.source.Reset(nil)
 	if used, ok := f.reader.(flate.Resetter); !ok || used.Reset(&f.source, nil) != nil {
 		f.reader = flate.NewReader(&f.source)
 	}
@@ -54,13 +54,14 @@ func packBody(body []byte) []byte {
 	return body
 }
 
-// unpackBody fills in an entry's transaction and its size.
-func (g *Gossip) unpackBody(e *entry, packed []byte) (err error) {
+// unpack fills in an entry's transaction and its size.
+func (f *inflater) unpack(e *entry, packed []byte) (err error) {
 	body := packed
 	if len(packed) > 0 && packed[0] == deflated {
-		body, err = g.inflater.inflate(packed[1:], MaxTransaction)
+		body, err = f.inflate(packed[1:], MaxTransaction)
 	}
-	if e.size = len(e.signed) + max(len(body)-len(packed), 0); err != nil {
+	e.size = len(e.signed) + max(len(body)-len(packed), 0)
+	if err != nil {
 		return err
 	}
 	return e.tx.DecodeBody(body)

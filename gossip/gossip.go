@@ -2,59 +2,24 @@
 //
 // Each author's transactions form a signed log. A transaction is pushed down its
 // author's tree, and neighbours compare log positions to fill what that misses.
-// A peer that is new or far behind merges a snapshot. Components that change
-// every frame travel as [Streams], and digests catch whatever is still amiss.
+// A peer that is new or far behind merges a snapshot that the host has signed, and
+// digests catch whatever is still amiss. docs/replication.md says whose word counts for what.
 package gossip
 
 import (
+	"maps"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/core/wire"
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 )
 
 const upkeepInterval = 50 * time.Millisecond
 
-// Hooks tell the layer above what happened. Any of them may be nil.
-type Hooks struct {
-	// Valid judges a component's value, by nothing but its name and bytes, so that all peers agree.
-	// A transaction with an invalid value is void as a whole.
-	Valid func(name string, value []byte) bool
-	// Applied is called after each transaction, this peer's own too.
-	Applied func(now time.Duration, tx *lww.Tx)
-	// Advanced is called when a log's position moves, by a transaction or a snapshot.
-	Advanced func(author mesh.ID, seq uint64)
-	// Misbehaved is called when an author has signed something that no honest peer would.
-	Misbehaved func(now time.Duration, author mesh.ID, how Offence)
-}
-
-func (h Hooks) filled() Hooks {
-	if h.Valid == nil {
-		h.Valid = func(string, []byte) bool { return true }
-	}
-	if h.Applied == nil {
-		h.Applied = func(time.Duration, *lww.Tx) {}
-	}
-	if h.Advanced == nil {
-		h.Advanced = func(mesh.ID, uint64) {}
-	}
-	if h.Misbehaved == nil {
-		h.Misbehaved = func(time.Duration, mesh.ID, Offence) {}
-	}
-	return h
-}
-
-// Offence is a way in which an author provably broke the rules.
-type Offence string
-
-// The offences.
-const (
-	Equivocated Offence = "signed two transactions under one sequence number"
-	Flooded     Offence = "exceeded its quota of transactions or bytes"
-	Hoarded     Offence = "exceeded its quota of entities or of stored bytes"
-	Garbled     Offence = "signed a malformed transaction"
-	Cheated     Offence = "wrote a value that the game does not allow"
+var (
+	reliably = mesh.Delivery{Lane: mesh.Normal, Reliable: true}
+	bulk     = mesh.Delivery{Lane: mesh.Bulk, Reliable: true}
 )
 
 // Stats counts the repairs that gossip has had to make.
@@ -67,148 +32,148 @@ type Stats struct {
 
 // Gossip replicates one peer's store.
 type Gossip struct {
-	mesh  *mesh.Mesh
-	store *lww.Store
-	hooks Hooks
+	*replica
+	depended dependencies
+	budget   budget
 
-	own  *log
-	logs map[mesh.ID]*log
-	// order has the logs as they were first seen, and waiting those with transactions not yet applied.
-	order, waiting []*log
-	waitingBytes   int
-	// history has the recent transactions as they were applied.
-	history      []*entry
-	historyBytes int
-	// depended has what this peer's transactions have already named in After.
-	depended map[mesh.ID]uint64
-	// strangers is the quota of all the authors that have no seat.
-	strangers quota
-	// changes counts the moves of any log's position.
-	changes, acknowledged uint64
+	intake   intake
+	gaps     gapFiller
+	server   server
+	catchUp  catchUp
+	recovery recovery
+	auditor  auditor
+	mender   mender
 
-	neighbours []*neighbour
-	claims     []claim
-	sync       syncing
-	audit      auditing
-	inflater   inflater
-
-	upkeepAt, positionsAt, pruneAt time.Duration
-	stats                          Stats
+	upkeepAt, stepAt, pruneAt time.Duration
 }
 
-// New returns a Gossip that waits for a snapshot, unless [Gossip.Trust] is called. It serves
+// New returns a Gossip that waits for a snapshot, unless [Gossip.Trust] is called. As host it serves
 // others only while the store has the charter's lineage, which package ownership or the caller sets.
 func New(now time.Duration, m *mesh.Mesh, store *lww.Store, hooks Hooks) *Gossip {
-	g := &Gossip{
-		mesh: m, store: store, hooks: hooks.filled(), upkeepAt: now, pruneAt: now,
-		logs: map[mesh.ID]*log{}, depended: map[mesh.ID]uint64{}, sync: syncing{needed: true}, strangers: quota{now, now},
-	}
+	r := &replica{mesh: m, store: store, hooks: hooks.filled(), logs: newLogs(), doubted: true}
 	identity, _ := m.Identity(m.ID())
-	g.own = g.log(now, identity)
+	r.own = r.logs.open(now, identity)
+	g := &Gossip{replica: r, depended: dependencies{}, budget: budget{renewAt: now}, upkeepAt: now, pruneAt: now}
+	g.intake = intake{replica: r, gaps: &g.gaps}
+	g.gaps = gapFiller{replica: r, positionsAt: now}
+	g.server = server{replica: r, publisher: publisher{replica: r}, cache: newChunkCache(), fetchedAt: now - time.Hour}
+	g.catchUp = catchUp{replica: r, gaps: &g.gaps}
+	g.recovery = recovery{replica: r, gaps: &g.gaps, pauses: map[mesh.ID]*backoff{}}
+	g.mender = mender{replica: r}
+	g.auditor = auditor{replica: r, gaps: &g.gaps, mender: &g.mender, due: now}
+	g.budget.renew(now, lww.Usage{}, lww.Usage{}, 1)
 	return g
 }
 
 // Position returns how many of an author's transactions have been applied.
-func (g *Gossip) Position(author mesh.ID) uint64 {
-	if l := g.logs[author]; l != nil {
-		return l.position
+func (g *Gossip) Position(author mesh.ID) uint64 { return g.logs.position(author) }
+
+// Notes returns how many notes an author's log holds, up to its position.
+func (g *Gossip) Notes(author mesh.ID) uint64 {
+	if l := g.logs.of(author); l != nil {
+		return l.notes
 	}
 	return 0
 }
 
-func (g *Gossip) applied(s lww.Stamp) bool { return g.Position(s.Author) >= s.Seq }
+// MovedSince returns the positions of the logs that have moved since a mark, and the next mark.
+func (g *Gossip) MovedSince(now time.Duration, mark uint64) (moved []lww.Stamp, next uint64) {
+	for _, l := range g.logs.movedSince(now, mark) {
+		moved = append(moved, lww.Stamp{Author: l.author, Seq: l.position})
+	}
+	return moved, g.logs.changes
+}
+
+// Want notes that a peer has an author's log up to a stamp. What has not come by itself shortly is asked for.
+func (g *Gossip) Want(now time.Duration, from mesh.ID, has lww.Stamp) { g.gaps.want(now, from, has) }
+
+// Acknowledged returns the most of this peer's own log that a neighbour has ever reported.
+func (g *Gossip) Acknowledged() uint64 { return g.gaps.acknowledged }
+
+// Synced reports whether the store can be relied on.
+func (g *Gossip) Synced() bool { return !g.doubted }
+
+// Trust takes the store as it is: this peer founded the room, or nobody is left who knows better.
+func (g *Gossip) Trust() { g.doubted, g.founded = false, true }
+
+// Doubt fetches the host's snapshot, and believes it over the store about which entities are
+// dead. A peer whose side lost a partition has forgotten things on the strength of terms that turned out void.
+func (g *Gossip) Doubt() { g.catchUp.doubt() }
+
+// Progress reports on the download of the world.
+func (g *Gossip) Progress() Progress { return g.catchUp.progress() }
+
+// Busy reports whether this peer has used up its quota of transactions for now. What
+// the protocol itself must commit is still allowed, so only a game need hold back.
+func (g *Gossip) Busy(now time.Duration) bool { return g.own.quota.debt(now) > quotaSpan }
+
+// Spare returns how much more this peer may add to the world for now, by its own quota and its share of the room's.
+func (g *Gossip) Spare() lww.Usage {
+	return g.budget.spare(g.store.Usage(g.own.author), g.store.Total())
+}
 
 // Stats returns the counters.
 func (g *Gossip) Stats() Stats { return g.stats }
 
-// IsStream reports whether a message is for [Streams.Message].
-func IsStream(msg []byte) bool {
-	t, _ := wire.Open(msg)
-	return t == wire.Stream || t == wire.StreamAll
-}
-
-// IsMail reports whether a letter is for [Gossip.Mail].
-func IsMail(msg []byte) bool {
-	t, _ := wire.Open(msg)
-	return t == wire.RepairAsk || t == wire.Repair
-}
-
-// Message takes one of gossip's messages, other than a stream.
-func (g *Gossip) Message(now time.Duration, from, via mesh.ID, msg []byte) error {
-	switch t, r := wire.Open(msg); {
-	case t == wire.Transaction:
-		return g.onTransaction(now, from, via, msg)
-	case t == wire.Ask:
-		return g.onAsk(now, from, r)
-	case from != via:
-		return wire.ErrMalformed // The rest pass only between neighbours.
-	case t == wire.Positions:
-		return g.onPositions(now, from, r)
-	case t == wire.Pruned:
-		return g.onPruned(now, from, r)
-	case t == wire.SnapshotAsk:
-		return g.onSnapshotAsk(now, from, r)
-	case t == wire.Snapshot:
-		return g.onSnapshot(now, from, r)
-	case t == wire.Digest:
-		return g.onDigest(now, from, r)
-	case t == wire.DigestList:
-		return g.onDigestList(now, from, r)
-	case t == wire.Mismatch:
-		return g.onMismatch(now, from, r)
-	}
-	return wire.ErrMalformed
-}
-
-// Mail takes one of gossip's signed letters.
-func (g *Gossip) Mail(now time.Duration, from mesh.ID, msg []byte) error {
-	switch t, r := wire.Open(msg); t {
-	case wire.RepairAsk:
-		return g.onRepairAsk(now, from, r)
-	case wire.Repair:
-		return g.onRepair(now, from, r)
-	default:
-		return wire.ErrMalformed
-	}
+// Linked reports that a link came up or went down.
+func (g *Gossip) Linked(now time.Duration, peer mesh.ID, up bool) {
+	g.gaps.linked(now, peer, up)
+	g.auditor.linked(now, peer, up)
 }
 
 // Deadline returns when Advance must next be called.
-func (g *Gossip) Deadline() time.Duration { return g.upkeepAt }
+func (g *Gossip) Deadline() time.Duration {
+	if g.server.busy() || g.catchUp.busy() || g.recovery.busy() {
+		return min(g.upkeepAt, g.stepAt)
+	}
+	return g.upkeepAt
+}
 
 // Advance does what is due.
 func (g *Gossip) Advance(now time.Duration) {
-	if now < g.upkeepAt {
+	if now < g.Deadline() {
 		return
 	}
-	g.upkeepAt = now + upkeepInterval
-	g.drain(now)
-	g.tellPositions(now)
-	g.repair(now)
-	g.resync(now)
-	g.tendAudit(now)
+	if now >= g.upkeepAt {
+		g.upkeepAt = now + upkeepInterval
+		g.intake.admitSeated(now)
+		g.drain(now)
+		g.gaps.tellPositions(now)
+		g.gaps.askOverdue(now)
+		g.tendAudit(now)
+	}
+	g.stepAt = now + exportInterval
+	g.server.advance(now)
+	g.catchUp.advance(now)
+	g.recovery.advance(now)
 	if now >= g.pruneAt {
 		g.pruneAt = now + time.Second
 		g.prune(now)
 	}
 }
 
-// MovedSince returns the positions of the logs that have moved since a mark, and the next mark.
-func (g *Gossip) MovedSince(now time.Duration, mark uint64) (moved []lww.Stamp, next uint64) {
-	for _, l := range g.order {
-		if l.change > mark && now-l.activeAt < hushAfter {
-			moved = append(moved, lww.Stamp{Author: l.author, Seq: l.position})
+func (g *Gossip) tendAudit(now time.Duration) {
+	g.mender.advance(now)
+	g.auditor.advance(now)
+}
+
+func (g *Gossip) prune(now time.Duration) {
+	g.server.expire(now)
+	g.logs.pruneHistory(now)
+	if g.catchUp.fetch == nil && g.recovery.witness == nil {
+		g.logs.prunePending(now)
+	}
+	here := func(id mesh.ID) bool { return id == g.own.author || g.seat(id) != nil && !g.seat(id).Standing.Gone() }
+	g.logs.retire(now, here, g.store.Cited)
+	maps.DeleteFunc(g.depended, func(author mesh.ID, _ uint64) bool { return g.logs.of(author) == nil })
+
+	members := 0
+	if c := g.mesh.Charter(); c != nil {
+		for _, s := range c.Seats {
+			if s.Standing <= charter.Absent {
+				members++
+			}
 		}
 	}
-	return moved, g.changes
+	g.budget.renew(now, g.store.Usage(g.own.author), g.store.Total(), max(members, 1))
 }
-
-// Notes returns how many notes an author's log holds, up to its position.
-func (g *Gossip) Notes(author mesh.ID) uint64 {
-	if l := g.logs[author]; l != nil {
-		return l.notes
-	}
-	return 0
-}
-
-// Acknowledged returns the most of this peer's own log that a neighbour has ever reported.
-func (g *Gossip) Acknowledged() uint64 { return g.acknowledged }

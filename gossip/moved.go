@@ -14,3 +14,6 @@ const MaxStreamed = stream.MaxValue
 
 // NewStreams is stream.New.
 var NewStreams = stream.New
+
+// MaxSnapshot is the old limit on a saved world.
+const MaxSnapshot = 64 << 20

@@ -2,8 +2,6 @@ package gossip
 
 import (
 	"time"
-
-	"github.com/dunlin/dunlin/mesh"
 )
 
 // A neighbour is shunned once this many transactions running, which it should
@@ -20,18 +18,15 @@ type neglect struct {
 	since time.Duration
 }
 
-// noteRelay judges the neighbour that should have brought a new transaction, which came via another or itself.
-func (g *Gossip) noteRelay(now time.Duration, author, via mesh.ID) {
-	n := g.neighbour(g.mesh.Upstream(author))
-	switch {
-	case n == nil || n.id == author:
-	case n.id == via:
-		n.neglect = neglect{}
-	case n.neglect.count == 0:
-		n.neglect = neglect{count: 1, since: now}
-	default:
-		if n.neglect.count++; n.neglect.count >= neglectCount && now-n.neglect.since >= neglectSpan {
-			g.mesh.Shun(now, n.id)
-		}
+// note records whether the neighbour relayed a transaction, and reports whether it should be shunned.
+func (n *neglect) note(now time.Duration, relayed bool) bool {
+	if relayed {
+		*n = neglect{}
+		return false
 	}
+	if n.count == 0 {
+		n.since = now
+	}
+	n.count++
+	return n.count >= neglectCount && now-n.since >= neglectSpan
 }

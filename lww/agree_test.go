@@ -13,7 +13,7 @@ import (
 
 func mustAgree(t *rapid.T, want, got *replica) {
 	t.Helper()
-	if diff := cmp.Diff(world(want.Store), world(got.Store), cmpopts.EquateEmpty()); diff != "" {
+	if diff := cmp.Diff(world(want.Store), world(got.Store), cmpopts.EquateEmpty(), cmp.AllowUnexported(lww.Lease{})); diff != "" {
 		t.Fatalf("stores differ (-want +got):\n%s", diff)
 	}
 	for d := range lww.Domain(authors + 1) {

@@ -51,12 +51,12 @@ func FuzzTransactionAndSnapshot(f *testing.F) {
 		if used := s.Usage(honest); used.Bytes > furnished().Usage(honest).Bytes {
 			t.Fatalf("another author has run up a bill of %+v", used)
 		}
-		if snap, err := lww.DecodeSnapshot(snapshot); err == nil {
+		if snap, err := decode(snapshot); err == nil {
 			never := func(*lww.Lease) bool { return false }
 			s.Merge(snap, never, never, func(lww.Stamp) bool { return true })
 			s.Replace(snap, held[0])
 		}
-		if _, err := lww.DecodeSnapshot(s.Encode()); err != nil {
+		if _, err := decode(s.Encode()); err != nil {
 			t.Fatal(err)
 		}
 		for _, now := range []time.Duration{0, time.Second} {

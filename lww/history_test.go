@@ -49,8 +49,12 @@ func (r *replica) receive(t *rapid.T, txs []*lww.Tx, n int) {
 	}
 }
 
+func anything(string, []byte) bool { return true }
+
+func decode(b []byte) (*lww.Snapshot, error) { return lww.DecodeSnapshot(b, 256<<20, anything) }
+
 func (r *replica) merge(t rapid.TB, from *replica) {
-	snap, err := lww.DecodeSnapshot(from.Encode())
+	snap, err := decode(from.Encode())
 	if err != nil {
 		t.Fatal(err)
 	}

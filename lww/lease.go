@@ -11,6 +11,8 @@ import (
 const (
 	// maxCells bounds the components of one lease, removed ones included.
 	maxCells = 4096
+	// MaxSharedCells is the same for a shared entity, in which each key of a map is a cell.
+	MaxSharedCells = 1 << 17
 	// maxState bounds the state of an entity that can change hands, so that it fits a transaction.
 	maxState = 3 << 20
 )
@@ -39,6 +41,9 @@ type Lease struct {
 	Dead  bool
 	// Cells are sorted by name.
 	Cells []Cell
+
+	// size is a little more than the bytes that the cells take when encoded.
+	size int
 }
 
 // Keeper returns the member on whose presence a destroy-on-leave entity depends:
@@ -86,10 +91,36 @@ func (l *Lease) write(c Cell) {
 	switch {
 	case !ok:
 		l.Cells = slices.Insert(l.Cells, i, c)
-		l.Cells = slices.Delete(l.Cells, min(len(l.Cells), maxCells), len(l.Cells))
+		l.size += c.Component.Size()
+		if last := len(l.Cells) - 1; last == l.capacity() {
+			l.size -= l.Cells[last].Component.Size()
+			l.Cells = slices.Delete(l.Cells, last, last+1)
+		}
 	case l.compareVersions(&c, &l.Cells[i]) >= 0:
+		l.size += c.Component.Size() - l.Cells[i].Component.Size()
 		l.Cells[i] = c
 	}
+}
+
+func (l *Lease) capacity() int {
+	if l.Traits.Policy == Shared {
+		return MaxSharedCells
+	}
+	return maxCells
+}
+
+// keepCells drops the cells that keep refuses.
+func (l *Lease) keepCells(keep func(*Cell) bool) {
+	kept := l.Cells[:0]
+	l.size = 0
+	for i := range l.Cells {
+		if c := &l.Cells[i]; keep(c) {
+			l.size += c.Component.Size()
+			kept = append(kept, *c)
+		}
+	}
+	clear(l.Cells[len(kept):])
+	l.Cells = kept
 }
 
 // compareVersions orders two writes of one component. A lease has one writer,
@@ -111,7 +142,7 @@ func (l *Lease) compareVersions(a, b *Cell) int {
 // open replaces the state with that of a new grant.
 func (l *Lease) open(tx *Tx, holder Author, state []Component) {
 	l.Holder, l.Grant, l.Since, l.Dead = holder, tx.Stamp, tx.Tick, false
-	l.Cells = make([]Cell, 0, len(state))
+	l.Cells, l.size = make([]Cell, 0, len(state)), 0
 	for _, c := range state {
 		l.write(Cell{Component: c, By: tx.Stamp})
 	}
@@ -137,29 +168,24 @@ func (l *Lease) pack() {
 	}
 }
 
-// size returns a little more than the bytes that the cells take when encoded.
-func (l *Lease) size() (bytes int) {
-	for i := range l.Cells {
-		bytes += l.Cells[i].Component.Size()
-	}
-	return bytes
-}
-
 // portable reports whether one grant could carry the state, if it may have to.
 // Otherwise a holder could hand on an entity that ruins the log of the next.
 func (l *Lease) portable() bool {
+	if !l.Traits.Policy.Movable() {
+		return true
+	}
 	count, bytes := 0, 0
 	for i := range l.Cells {
 		if c := &l.Cells[i].Component; c.Value != nil {
 			count, bytes = count+1, bytes+c.Size()
 		}
 	}
-	return !l.Traits.Policy.Movable() || count <= MaxComponents && bytes <= maxState
+	return count <= MaxComponents && bytes <= maxState
 }
 
 // bears reports whether the lease would still be portable after a Set.
 func (l *Lease) bears(tx *Tx, op *Op) bool {
-	if !l.Traits.Policy.Movable() || len(l.Cells)+len(op.Components) <= MaxComponents && l.size()+op.Size() <= maxState {
+	if !l.Traits.Policy.Movable() || len(l.Cells)+len(op.Components) <= MaxComponents && l.size+op.Size() <= maxState {
 		return true
 	}
 	trial := l.clone()
@@ -169,7 +195,7 @@ func (l *Lease) bears(tx *Tx, op *Op) bool {
 	return trial.portable()
 }
 
-func (l *Lease) kill() { l.Dead, l.Cells = true, nil }
+func (l *Lease) kill() { l.Dead, l.Cells, l.size = true, nil, 0 }
 
 // compareGrants orders two leases of one term. Only a player who restarted on
 // both sides of a partition makes two grants with one counter.
@@ -181,4 +207,19 @@ func (l *Lease) clone() *Lease {
 	c := *l
 	c.Cells = slices.Clone(l.Cells)
 	return &c
+}
+
+// absorb folds in another store's copy of the same term's lease.
+func (l *Lease) absorb(theirs *Lease) {
+	switch order := theirs.compareGrants(l); {
+	case order > 0:
+		*l = *theirs.clone()
+	case order < 0 || l.Dead:
+	case theirs.Dead:
+		l.kill()
+	default:
+		for _, c := range theirs.Cells {
+			l.write(c)
+		}
+	}
 }

@@ -66,7 +66,8 @@ func TestAnEntityGrowsOnlySoFar(t *testing.T) {
 		policy           lww.Policy
 		size, sets, kept int
 	}{
-		{lww.Shared, 1, 4200, 4096},
+		{lww.Pinned, 1, 4200, 4096},
+		{lww.Shared, 1, 4200, 4200},
 		// One that can change hands must fit one grant.
 		{lww.Request, 1, 300, 256},
 		{lww.Request, 256 << 10, 16, 11},
@@ -133,7 +134,7 @@ func TestASnapshotCannotDecodeIntoMuchMoreThanItsSize(t *testing.T) {
 		{"leases of one entity", item(storeWithSubject(lww.Pinned)), 1025, false},
 		{"components", item(storeWithSubject(lww.Pinned, ops...)), 700, false},
 	} {
-		if _, err := lww.DecodeSnapshot(append(head, bytes.Repeat(c.item, c.copies)...)); (err == nil) != c.ok {
+		if _, err := decode(append(head, bytes.Repeat(c.item, c.copies)...)); (err == nil) != c.ok {
 			t.Errorf("%s, %d times: got error %v", c.name, c.copies, err)
 		}
 	}

@@ -40,7 +40,7 @@ func (r *Record) Live() *Lease {
 func (r *Record) Under(lineage Lineage) *Lease {
 	var best *Lease
 	for l := range r.all() {
-		if lineage.Stands(l.Epoch.Term) && (best == nil || l.Epoch.Term.Number > best.Epoch.Term.Number) {
+		if lineage.upholds(l) && (best == nil || l.Epoch.Term.Number > best.Epoch.Term.Number) {
 			best = l
 		}
 	}
@@ -85,8 +85,9 @@ func (r *Record) put(l *Lease) {
 	}
 }
 
-func (r *Record) drop(unwanted func(kept) bool) (dropped bool) {
-	before := len(r.leases)
-	r.leases = slices.DeleteFunc(r.leases, unwanted)
-	return len(r.leases) < before
+func (r *Record) drop(unwanted func(kept) bool) { r.leases = slices.DeleteFunc(r.leases, unwanted) }
+
+// Concerns reports whether an author began, granted or holds one of the record's leases.
+func (r *Record) Concerns(a Author) bool {
+	return slices.ContainsFunc(r.leases, func(k kept) bool { return k.Holder == a || k.Origin.Author == a || k.Grant.Author == a })
 }

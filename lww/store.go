@@ -13,9 +13,10 @@ type Store struct {
 	order    []*Record
 	minted   [ReservedDomain + 1]uint32
 	usage    map[Author]Usage
-	size     int
+	total    Usage
 	lineage  Lineage
 	watchers []func(*Record)
+	exports  []*Export
 }
 
 // NewStore returns an empty store.
@@ -78,6 +79,7 @@ func (s *Store) apply(tx *Tx, op *Op) {
 	if l == nil || l.Dead || l.Epoch != op.Epoch || l.Holder != tx.Stamp.Author && l.Traits.Policy != Shared {
 		return
 	}
+	s.preserve(r)
 	switch op.Kind {
 	case Despawn:
 		l.kill()
@@ -103,24 +105,28 @@ func (s *Store) apply(tx *Tx, op *Op) {
 
 // begin applies a spawn or a seizure.
 func (s *Store) begin(tx *Tx, op *Op) {
-	holder, policy := tx.Stamp.Author, op.Traits.Policy
+	holder, payer, policy := tx.Stamp.Author, tx.Stamp.Author, op.Traits.Policy
 	switch {
 	case op.Kind == Seize:
 		if op.Epoch.Term.Host != holder || op.Epoch.Counter != 0 || (op.To == 0) != (policy == Shared) || s.lineage.ancient(op.Epoch.Term) {
 			return
 		}
 		holder = op.To
+		if op.Epoch.Term == s.lineage.Head() {
+			payer = 0
+		}
 	case op.ID.Maker != tx.Player || op.Epoch.Term != Term{} || op.Epoch.Counter != 0 && policy != Pinned:
 		return
 	case policy == Shared:
 		holder = 0
 	}
 	l := &Lease{Epoch: op.Epoch, Traits: *op.Traits, Origin: tx.Stamp}
-	if l.open(tx, holder, op.Components); !l.portable() {
+	l.open(tx, holder, op.Components)
+	if !l.portable() {
 		return
 	}
 
-	r := s.ensure(op.ID, tx.Stamp.Author)
+	r := s.ensure(op.ID, payer)
 	if old := r.lease(op.Epoch.Term); old != nil {
 		restated := policy == Pinned && old.Traits.Policy == Pinned && l.compareGrants(old) > 0
 		if !restated {
@@ -131,9 +137,10 @@ func (s *Store) begin(tx *Tx, op *Op) {
 		s.mint(op.ID.Entity)
 	}
 	r.put(l)
-	s.changedBy(r, tx.Stamp.Author)
+	s.changedBy(r, payer)
 }
 
+// ensure returns a record that is about to change, which it makes if there is none.
 func (s *Store) ensure(id ID, opener Author) *Record {
 	r := s.records[id]
 	if r == nil {
@@ -141,6 +148,8 @@ func (s *Store) ensure(id ID, opener Author) *Record {
 		s.records[id] = r
 		s.order = append(s.order, r)
 		s.use(opener, 1, 0)
+	} else {
+		s.preserve(r)
 	}
 	return r
 }
@@ -161,24 +170,31 @@ func (s *Store) changedBy(r *Record, author Author) {
 // dead or dormant, or, if it is live, whether it should be treated as dormant:
 // it returns a negative time for a lease that must stay.
 //
+// A live entity keeps the lease of its spawn, however long that has been dormant. It may
+// have been both spawned and seized on one side of a split. If a heal voids the seizure,
+// that lease is all that shows that the entity exists.
+//
 // Forgetting a tombstone is safe because of how snapshots merge: a lease that a
 // store lacks, though it has applied the lease's origin, is dead.
 func (s *Store) Prune(now time.Duration, keep func(l *Lease, live bool) time.Duration) {
 	for _, r := range s.order {
 		for i := range r.leases {
 			k := &r.leases[i]
-			if keep(k.Lease, k.Lease == r.Live()) < 0 {
+			if keep(k.Lease, k.Lease == r.Live()) < 0 || r.Live() != nil && k.Lease != r.winning && k.Epoch.Term == (Term{}) {
 				k.idle = 0
 			} else if k.idle == 0 {
 				k.idle = now | 1
 			}
 		}
 		expired := func(k kept) bool { return k.idle != 0 && now-k.idle >= keep(k.Lease, k.Lease == r.Live()) }
+		if !slices.ContainsFunc(r.leases, expired) {
+			continue
+		}
+		s.preserve(r)
 		// A dormant lease must never outlast the one that overrode it, or it would show again.
 		winnerGoes := slices.ContainsFunc(r.leases, func(k kept) bool { return k.Lease == r.winning && expired(k) })
-		if r.drop(func(k kept) bool { return expired(k) || winnerGoes && s.lineage.Stands(k.Epoch.Term) }) {
-			s.changed(r)
-		}
+		r.drop(func(k kept) bool { return expired(k) || winnerGoes && s.lineage.Stands(k.Epoch.Term) })
+		s.changed(r)
 	}
 	s.sweep()
 }

@@ -143,7 +143,7 @@ func TestWhatASnapshotLacksIsDeadOnlyIfItKnewTheSpawn(t *testing.T) {
 }
 
 func TestReplaceTakesACopyEvenIfItIsOlder(t *testing.T) {
-	snap, err := lww.DecodeSnapshot(newReplica(nil).play(t, spawn(ann, lww.Request)).Encode(wolf))
+	snap, err := decode(newReplica(nil).play(t, spawn(ann, lww.Request)).Encode(wolf))
 	if err != nil {
 		t.Fatal(err)
 	}

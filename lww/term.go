@@ -22,6 +22,9 @@ type Epoch struct {
 type Reign struct {
 	Host        Author
 	First, Last uint32
+	// Through is how far the host's log went when the reign ended, or zero while it lasts. A
+	// former host's later seizures do not stand, though they name one of its terms.
+	Through uint64
 }
 
 // MaxReigns bounds a lineage. Terms older than its oldest reign all stand.
@@ -47,6 +50,14 @@ func (l Lineage) Stands(t Term) bool {
 	}
 	return slices.ContainsFunc(l, func(r Reign) bool {
 		return r.Host == t.Host && r.First <= t.Number && t.Number <= r.Last
+	})
+}
+
+// upholds reports whether a lease counts: its term stands, and it was not seized after that term's reign had ended.
+func (l Lineage) upholds(lease *Lease) bool {
+	t := lease.Epoch.Term
+	return l.Stands(t) && !slices.ContainsFunc(l, func(r Reign) bool {
+		return r.Host == t.Host && r.First <= t.Number && t.Number <= r.Last && r.Through != 0 && lease.Origin.Seq > r.Through
 	})
 }
 

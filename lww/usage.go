@@ -7,7 +7,8 @@ type Usage struct{ Entities, Bytes int }
 
 // bill says who pays for a record. Whoever makes it grow pays for the growth, so
 // no author can run up another's bill: not by naming it as an entity's maker, nor
-// by handing it something large. What came in a snapshot is charged to nobody.
+// by handing it something large. What the host brought, in a snapshot or by
+// seizing a saved world, is charged to nobody.
 type bill struct {
 	opener  Author
 	charges []charge
@@ -21,13 +22,45 @@ type charge struct {
 // Usage returns what an author is charged for. Tombstones count until they are pruned.
 func (s *Store) Usage(a Author) Usage { return s.usage[a] }
 
-// Size returns roughly the memory that the store takes, whoever is charged for it.
-func (s *Store) Size() int { return s.size }
+// Total returns what the store holds, whoever is charged for it.
+func (s *Store) Total() Usage { return s.total }
+
+// Forgive charges to nobody all that an author is charged for.
+func (s *Store) Forgive(a Author) {
+	for _, r := range s.order {
+		if r.bill.opener == a {
+			r.bill.opener = 0
+		}
+		for i := range r.bill.charges {
+			if c := &r.bill.charges[i]; c.author == a {
+				c.author = 0
+			}
+		}
+	}
+	owed := s.usage[a]
+	s.use(a, -owed.Entities, -owed.Bytes)
+	s.use(0, owed.Entities, owed.Bytes)
+}
+
+// Plus adds two usages.
+func (u Usage) Plus(v Usage) Usage { return Usage{u.Entities + v.Entities, u.Bytes + v.Bytes} }
+
+// Minus returns u less v.
+func (u Usage) Minus(v Usage) Usage { return u.Plus(v.Times(-1)) }
+
+// Times scales a usage.
+func (u Usage) Times(n int) Usage { return Usage{u.Entities * n, u.Bytes * n} }
+
+// Least returns the smaller of each part.
+func (u Usage) Least(v Usage) Usage { return Usage{min(u.Entities, v.Entities), min(u.Bytes, v.Bytes)} }
+
+// Exceeds reports whether either part of u is over a limit.
+func (u Usage) Exceeds(limit Usage) bool { return u.Entities > limit.Entities || u.Bytes > limit.Bytes }
 
 func (s *Store) use(a Author, entities, bytes int) {
-	s.size += entities*leaseCost + bytes
-	u := Usage{s.usage[a].Entities + entities, s.usage[a].Bytes + bytes}
-	if s.usage[a] = u; u == (Usage{}) {
+	s.total = s.total.Plus(Usage{entities, bytes})
+	s.usage[a] = s.usage[a].Plus(Usage{entities, bytes})
+	if s.usage[a] == (Usage{}) {
 		delete(s.usage, a)
 	}
 }
@@ -40,13 +73,15 @@ func (s *Store) rebill(r *Record, author Author) {
 		billed += c.bytes
 	}
 	for l := range r.all() {
-		size = max(size, l.size())
+		size = max(size, l.size)
 	}
 	for billed > size {
 		last := &b.charges[len(b.charges)-1]
 		refund := min(last.bytes, billed-size)
 		s.use(last.author, 0, -refund)
-		if billed, last.bytes = billed-refund, last.bytes-refund; last.bytes == 0 {
+		billed -= refund
+		last.bytes -= refund
+		if last.bytes == 0 {
 			b.charges = b.charges[:len(b.charges)-1]
 		}
 	}

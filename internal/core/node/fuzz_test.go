@@ -11,6 +11,7 @@ import (
 	"github.com/dunlin/dunlin/internal/core/link"
 	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/internal/core/space"
+	"github.com/dunlin/dunlin/internal/core/stream"
 	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
@@ -42,16 +43,19 @@ func at(x float64) lww.Component {
 
 // say has the troll send a draft: a message less what a fuzzer could never get right, such as its signature.
 func (s stage) say(to *member, draft []byte) {
-	const termSize = 12
 	switch t, _ := wire.Open(draft); t {
 	case wire.Advert, wire.Charter:
 		s.troll.tell(to, s.troll.Sign(slices.Clone(draft)))
 	case wire.Transaction:
 		s.troll.tell(to, s.troll.seal(draft))
 	case wire.Snapshot:
-		head := min(len(draft), 1+termSize)
-		s.troll.tell(to, deflate(draft[:head], draft[head:]))
-	case wire.Signal, wire.RepairAsk, wire.Repair, wire.Poll, wire.PollReply, wire.Call, wire.CallReply:
+		s.testify(to, draft[1:])
+	case wire.Repair:
+		s.claimToHold(to, s.puppet)
+		s.claimToHold(to, lww.ID{Maker: s.puppet.Maker, Entity: s.puppet.Entity + 1})
+		s.run(2 * step)
+		s.troll.Mesh.Post(s.now, to.ID(), draft, mesh.Urgent)
+	case wire.Signal, wire.RepairAsk, wire.Poll, wire.PollReply, wire.Call, wire.CallReply:
 		s.troll.Post(s.now, to.ID(), draft, mesh.Urgent)
 	default:
 		if len(draft) > 0 {
@@ -85,14 +89,21 @@ func (s stage) drafts() (drafts [][]byte) {
 		wire.Start(wire.Positions).Uint64(self).Count(5000).Uint16(0),
 		wire.Start(wire.Ask).Uint64(uint64(term.Host)).Count(1).Count(9),
 		wire.Start(wire.Pruned).Uint64(self),
-		start(wire.SnapshotAsk),
-		start(wire.Snapshot).Count(1).Raw(identity[:]).Count(1).Uint64(0).Raw(make([]byte, 96)).Count(0).Raw(world),
+		wire.Start(wire.Ahead).Uint64(self).Count(9),
+		start(wire.SnapshotAsk).Flags(true),
+		wire.Start(wire.WitnessAsk).Byte(1),
+		wire.Start(wire.Snapshot).Raw(world),
+		wire.Start(wire.Snapshot).Raw(s.doctored()),
+		wire.Start(wire.ChunkAsk).Uint64(uint64(term.Host)).Raw(make([]byte, 32)),
+		wire.Start(wire.Chunk).Raw(deflate(nil, world)),
+		wire.Start(wire.NoChunk).Raw(make([]byte, 32)),
 		start(wire.Digest).Uint32(0).Raw(make([]byte, 64)),
 		start(wire.Digest).Uint32(1<<32 - 1),
 		name(start(wire.DigestList).Uint32(0), s.wolf).Uint64(self).Uint32(1).Uint32(1),
 		name(start(wire.Mismatch), s.puppet).Uint64(self).Uint32(1).Uint32(1),
 		name(wire.Start(wire.RepairAsk), s.wolf),
-		name(start(wire.Repair), s.puppet).Count(1).Uint64(self).Count(1).Raw(world),
+		name(start(wire.Repair), s.puppet).Count(1).Uint64(self).Count(2).Raw(world),
+		name(start(wire.Repair), s.puppet).Count(1).Uint64(self).Count(2).Raw(s.doctored()),
 		wire.Start(wire.Poll).Count(1).Uint32(2).Uint64(uint64(term.Host)),
 		wire.Start(wire.PollReply).Count(1).Flags(true).Count(3),
 		wire.Start(wire.CallReply).Count(1).Byte(byte(ownership.Refused)).Text("no"),
@@ -102,7 +113,7 @@ func (s stage) drafts() (drafts [][]byte) {
 		{{Kind: lww.Set, ID: s.door, Components: []lww.Component{at(1)}}, {Kind: lww.Remove, ID: s.puppet, Components: []lww.Component{at(0)}}},
 		{{Kind: lww.Grant, ID: s.puppet, To: term.Host, Components: []lww.Component{at(1)}}, {Kind: lww.Despawn, ID: s.avatar}},
 		{troll.spawning(lww.Request, component(ownership.InScope, "\x63a/b"), component(ownership.IsScope, "\xf5"))},
-		{{Kind: lww.Seize, ID: s.wolf, Epoch: lww.Epoch{Term: troll.NextTerm()}, To: troll.ID(), Traits: &lww.Traits{Policy: lww.Request}}},
+		{{Kind: lww.Seize, ID: s.wolf, Epoch: lww.Epoch{Term: troll.Mesh.Room().NextTerm()}, To: troll.ID(), Traits: &lww.Traits{Policy: lww.Request}}},
 	} {
 		tx := lww.Tx{Ops: ops, Notes: [][]byte{troll.EncodeNote(nil, node.Note{Channel: "chat"})}}
 		drafts = append(drafts, mesh.Unsigned(troll.transaction(troll.ID(), troll.Position(troll.ID())+1, tx)))
@@ -129,10 +140,10 @@ func (s stage) drafts() (drafts [][]byte) {
 	}
 	moved := at(2)
 	moved.Tick = tick + 1
-	troll.Streams.Write(s.now, troll.Store.Record(s.puppet), moved, false)
+	troll.Streams.Put(s.now, troll.Store.Record(s.puppet), moved, stream.Style{})
 	troll.SendNote(s.now, 0, node.Note{Channel: "aim", Latest: true, Data: []byte{1}}, mesh.Fresh)
 	troll.Leases.Call(s.now, &ownership.Call{Kind: ownership.ForLease, Entity: s.wolf})
-	troll.OpenTerm(s.now, troll.Position)
+	troll.Mesh.Room().OpenTerm(s.now)
 	s.run(300 * time.Millisecond)
 	return drafts
 }
@@ -158,14 +169,10 @@ func FuzzMessage(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, draft []byte) {
 		s := newStage(t, 2, gullible)
-		if kind, _ := wire.Open(draft); kind == wire.Snapshot { // It is read only if it was asked for.
-			s.host.Gossip.Doubt()
-			s.host.Gossip.Advance(s.host.Gossip.Deadline())
-		}
 		s.say(s.host, draft)
 		s.run(120 * time.Millisecond)
 		s.host.collect()
-		if _, err := lww.DecodeSnapshot(s.host.Store.Encode()); err != nil {
+		if _, err := lww.DecodeSnapshot(s.host.Store.Encode(), 1<<30, func(string, []byte) bool { return true }); err != nil {
 			t.Fatalf("nobody could join from this node any more: %v", err)
 		}
 	})
@@ -195,11 +202,10 @@ func FuzzNode(f *testing.F) {
 	}
 	f.Add(bytes.Join(append(all, []byte{aHangUp}), between))
 	all = nil
-	for i, draft := range newStage(f, 3).drafts() {
-		if wire.Type(draft[0]) != wire.Snapshot { // A neighbour is trusted for that.
-			all = append(all, append([]byte{aDraft}, draft...))
-			f.Add(append([]byte{aDraft | byte(i<<7)}, draft...))
-		}
+	for _, draft := range newStage(f, 3).drafts() {
+		all = append(all, append([]byte{aDraft}, draft...))
+		f.Add(append([]byte{aDraft}, draft...))
+		f.Add(append([]byte{aDraft | 1<<7}, draft...))
 	}
 	f.Add(bytes.Join(all, between))
 	f.Fuzz(func(t *testing.T, moves []byte) {

@@ -40,8 +40,8 @@ func (n *Node) TakeOffences() []Offence {
 // punish has the host ban those who break the protocol. What to do about those who break the game's rules is up to the game.
 func (n *Node) punish(now time.Duration) {
 	for _, o := range n.offences.known {
-		if o.How != gossip.Cheated && n.Acting() == n.ID() && n.Charter().Present(o.Member) {
-			_ = n.Kick(now, o.Member, true) // It fails until this peer's term has opened, and is tried again.
+		if o.How != gossip.Cheated && n.Mesh.Acting() == n.ID() && n.Mesh.Charter().Present(o.Member) {
+			_ = n.Mesh.Room().Kick(now, o.Member, true) // It fails until this peer's term has opened, and is tried again.
 		}
 	}
 }

@@ -4,13 +4,10 @@ import (
 	"bytes"
 	"crypto/ed25519"
 	"encoding/binary"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/klauspost/compress/flate"
 
 	"github.com/dunlin/dunlin/gossip"
 	"github.com/dunlin/dunlin/internal/core/link"
@@ -173,103 +170,4 @@ func TestATransactionWaitsForAGapOnlySoLong(t *testing.T) {
 func alias(n int) (identity mesh.Identity) {
 	binary.BigEndian.PutUint32(identity[:], uint32(n))
 	return identity
-}
-
-// debut hands the host the first transaction of an alias, and reports whether it was applied.
-func (s stage) debut(n int) bool {
-	identity, tx := alias(n), lww.Tx{Tick: s.host.Tick(s.now)}
-	_ = s.hand(wire.Start(wire.Transaction).Uint64(uint64(identity.ID())).Uvarint(1).Raw(identity[:]).Raw(tx.EncodeBody()).Raw(noSignature))
-	return s.host.Position(identity.ID()) == 1
-}
-
-func TestAuthorsWithNoSeatShareOneQuotaAndABoundedNumberOfLogs(t *testing.T) {
-	s := newStage(t, 2, gullible)
-	s.troll.tap = func(*member, []byte) bool { return false }
-	s.run(2 * time.Second)
-	heard := 0
-	for s.debut(heard) {
-		heard++
-	}
-	if heard != 5001 {
-		t.Errorf("%d strangers were heard at once, want one member's 5,000", heard-1)
-	}
-	for range 3 {
-		for s.run(10 * time.Second); s.debut(heard); {
-			heard++
-		}
-	}
-	if want := 16384 - len(s.members); heard != want {
-		t.Errorf("%d strangers have logs, want %d", heard, want)
-	}
-}
-
-func TestAFullStoreTakesNothingThatNoMemberPaysFor(t *testing.T) {
-	s := newStage(t, 2, gullible)
-	s.troll.tap = func(_ *member, packet []byte) bool {
-		link.Dissect(packet, func(msg []byte, first bool) {
-			if first && wire.Type(msg[0]) == wire.Snapshot {
-				t.Error("the host asked for a snapshot")
-			}
-		})
-		return true
-	}
-	for state := bulky("abcd"); s.host.Store.Size() <= 256<<20; {
-		s.host.Store.Apply(&lww.Tx{Stamp: lww.Stamp{Author: 1}, Player: 1, Ops: []lww.Op{{
-			Kind: lww.Spawn, ID: lww.ID{Maker: 1, Entity: lww.Entity(s.host.Store.Size())}, Components: state,
-			Traits: &lww.Traits{DestroyOnLeave: true},
-		}}})
-	}
-	if s.debut(1) {
-		t.Error("a stranger was heard")
-	}
-	s.host.Gossip.Want(s.now, s.troll.ID(), lww.Stamp{Author: 1, Seq: 1 << 20})
-	s.troll.commit(set(s.door, component("state", "open")))
-	if s.run(time.Second); s.host.value(s.door, "state") != "open" {
-		t.Error("a member was not heard")
-	}
-}
-
-// offer has the host ask for a snapshot, and hands it this one.
-func (s stage) offer(compressed []byte) error {
-	s.host.Gossip.Doubt()
-	s.host.Gossip.Advance(s.host.Gossip.Deadline())
-	term := s.host.Charter().Term()
-	return s.hand(wire.Start(wire.Snapshot).Uint32(term.Number).Uint64(uint64(term.Host)).Raw(compressed))
-}
-
-func TestASnapshotBombIsDefusedAndItsSenderNotAskedAgainSoon(t *testing.T) {
-	var mebibyte bytes.Buffer
-	if err := flate.StatelessDeflate(&mebibyte, make([]byte, 1<<20), false, nil); err != nil {
-		t.Fatal(err)
-	}
-	bomb := deflate(bytes.Repeat(mebibyte.Bytes(), 4096), nil)
-
-	s := newStage(t, 2)
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	err := s.offer(bomb)
-	runtime.ReadMemStats(&after)
-	if allocated := after.TotalAlloc - before.TotalAlloc; err == nil || allocated > 4*gossip.MaxSnapshot {
-		t.Errorf("4 GiB in %d MiB allocated %d MiB, and gave %v", len(bomb)>>20, allocated>>20, err)
-	}
-	if took := s.until("an honest snapshot", s.host.Gossip.Synced); took < 30*time.Second {
-		t.Errorf("the sender was asked again after %v", took)
-	}
-}
-
-func TestASnapshotCannotClaimMoreOfALogThanItsAuthorSigned(t *testing.T) {
-	s := newStage(t, 2)
-	identity := alias(1)
-	positions := wire.Writer{}.Count(1).Raw(identity[:]).Uvarint(1 << 40).Uint64(0).Raw(make([]byte, 96)).Count(0)
-	if err := s.offer(deflate(nil, positions.Raw(s.troll.Store.Encode()))); err == nil || s.host.Position(identity.ID()) != 0 {
-		t.Errorf("the log is at %d, with error %v", s.host.Position(identity.ID()), err)
-	}
-}
-
-func TestASnapshotThatWasNotAskedForIsIgnored(t *testing.T) {
-	s := newStage(t, 2)
-	term := s.host.Charter().Term()
-	if err := s.hand(wire.Start(wire.Snapshot).Uint32(term.Number).Uint64(uint64(term.Host)).Text("not read")); err != nil {
-		t.Errorf("it was read: %v", err)
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/dunlin/dunlin/internal/core/stream"
 	"github.com/dunlin/dunlin/lww"
 )
 
@@ -16,7 +17,7 @@ func TestOnlySoMuchOfAnEntityIsStreamed(t *testing.T) {
 	}
 	r := s.host.Store.Record(s.host.spawn(lww.Pinned, state...))
 	streams := func(name string, size int) bool {
-		return s.host.Streams.Write(s.now, r, lww.Component{Name: name, Value: make([]byte, size), Tick: s.host.Tick(s.now), Streamed: true}, false)
+		return s.host.Streams.Put(s.now, r, lww.Component{Name: name, Value: make([]byte, size), Tick: s.host.Tick(s.now), Streamed: true}, stream.Style{})
 	}
 	if got := []bool{streams("00", 900), streams("00", 901), streams("31", 1), streams("32", 1)}; !slices.Equal(got, []bool{true, false, true, false}) {
 		t.Errorf("900 bytes, 901, the 32nd component and the 33rd are streamed: %v", got)

@@ -11,9 +11,9 @@ import (
 
 	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/gossip"
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/lww"
-	"github.com/dunlin/dunlin/mesh"
 )
 
 func (s stage) honest() []*member { return s.members[:len(s.members)-1] }
@@ -52,7 +52,7 @@ func (s stage) agreeBy(deadline time.Duration) {
 // banned runs until the troll has been thrown out, and checks what every other member was told.
 func (s stage) banned(why gossip.Offence) {
 	s.t.Helper()
-	s.until("a ban", func() bool { return errors.Is(s.troll.Err(), mesh.ErrKicked) })
+	s.until("a ban", func() bool { return errors.Is(s.troll.Err(), charter.ErrKicked) })
 	for _, m := range s.honest() {
 		if diff := cmp.Diff([]node.Offence{{Member: s.troll.ID(), How: why}}, m.TakeOffences()); diff != "" {
 			s.t.Errorf("node %s was told (-want +got):\n%s", m.socket, diff)

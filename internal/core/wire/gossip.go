@@ -15,6 +15,14 @@ const (
 	RepairAsk
 	Repair
 	Mismatch
+	Ahead
+	WitnessAsk
+	// Manifest starts the signed part of a Snapshot, and never travels alone.
+	Manifest
+	ChunkAsk
+	Chunk
+	NoChunk
+	StreamAck
 )
 
 var gossipNames = map[Type]string{
@@ -31,4 +39,10 @@ var gossipNames = map[Type]string{
 	RepairAsk:   "repair-ask",
 	Repair:      "repair",
 	Mismatch:    "mismatch",
+	Ahead:       "ahead",
+	WitnessAsk:  "witness-ask",
+	ChunkAsk:    "chunk-ask",
+	Chunk:       "chunk",
+	NoChunk:     "no-chunk",
+	StreamAck:   "stream-ack",
 }

@@ -26,7 +26,7 @@ func flood(c *Cheater) trick {
 			c.attempts++
 		}
 		term := n.Charter().Term()
-		c.tell(now, wire.Start(wire.SnapshotAsk).Uint32(term.Number).Uint64(uint64(term.Host)))
+		c.tell(now, wire.Start(wire.SnapshotAsk).Uint32(term.Number).Uint64(uint64(term.Host)).Flags(true))
 		c.tell(now, wire.Start(wire.Ask).Uint64(uint64(term.Host)).Uvarint(1).Uvarint(1<<20))
 	}}
 }

@@ -6,7 +6,7 @@ var gossipCases = []plantedCase{
 		"converged", "{peers: 5, duration: 5s, network: {latency: 100ms}, world: {npcs: 0, shared: 20, transactions: 60}}",
 	},
 	{
-		Bug{"gaps in logs are not repaired", "gossip", "Gossip.repair", `return`},
+		Bug{"gaps in logs are not repaired", "gossip", "gapFiller.askOverdue", `return`},
 		"transactions.lost", "{peers: 3, duration: 10s, world: {npcs: 0, transactions: 10}, events: [{at: 4s, cut: [1], to: [2]}]}",
 	},
 }
@@ -18,6 +18,6 @@ var gossipDefences = []defence{
 			s.changed(r)
 			return
 		}`}, "steal", "cheats.succeeded"},
-	{Bug{"a write need not wait for its tick", "gossip", "Gossip.excused", `return true`}, "steal", "cheats.succeeded"},
+	{Bug{"a write need not wait for its tick", "gossip", "replica.excused", `return true`}, "steal", "cheats.succeeded"},
 	{Bug{"there are no quotas", "gossip", "quota.spend", `return`}, "flood", "transactions.latency_ms.p99"},
 }

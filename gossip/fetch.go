@@ -1,0 +1,107 @@
+package gossip
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/dunlin/dunlin/internal/core/wire"
+	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/mesh"
+)
+
+const (
+	// A neighbour that has brought nothing for this long, and some round trips, is passed over.
+	// Each time running doubles it, since a slow hop further on looks the same as a dead one.
+	minSilence = time.Second
+	maxSilence = 16 * time.Second
+)
+
+// errGone reports a snapshot whose signer no longer serves it.
+var errGone = errors.New("snapshot is no longer served")
+
+// source is the neighbour through which something is being fetched.
+type source struct {
+	via mesh.ID
+	// receiving is what mesh.Receiving said at heardAt.
+	receiving int
+	heardAt   time.Duration
+	// failures counts the neighbours passed over since anything came.
+	failures int
+}
+
+// towards returns the neighbour on the way to a peer, or zero.
+func towards(m *mesh.Mesh, peer mesh.ID) mesh.ID {
+	if m.Linked(peer) {
+		return peer
+	}
+	return m.Upstream(peer)
+}
+
+// choose picks the neighbour on the way to the signer at first, and the next in turn after a failure.
+func (s *source) choose(now time.Duration, m *mesh.Mesh, signer mesh.ID) {
+	next := towards(m, signer)
+	if all := slices.Collect(m.Neighbours()); len(all) > 0 && (next == 0 || s.via != 0) {
+		next = all[(slices.Index(all, s.via)+1)%len(all)]
+	}
+	s.via, s.heardAt, s.receiving = next, now, m.Receiving(next)
+}
+
+func (s *source) heard(now time.Duration) { s.heardAt, s.failures = now, 0 }
+
+// failed reports whether to give the neighbour up. A large message that is partly here counts as hearing from it.
+func (s *source) failed(now time.Duration, m *mesh.Mesh, signer mesh.ID) bool {
+	if !m.Linked(s.via) {
+		return true
+	}
+	if receiving := m.Receiving(s.via); receiving != s.receiving {
+		s.receiving, s.heardAt = receiving, now
+	}
+	if now-s.heardAt < min(minSilence<<min(s.failures, 8), maxSilence)+2*m.RoundTrip(signer) {
+		return false
+	}
+	s.failures++
+	return true
+}
+
+// fetch runs a download over the mesh.
+type fetch struct {
+	*download
+	source source
+	gone   bool
+}
+
+// advance asks for chunks and decodes them. It returns the snapshot once that is whole.
+func (f *fetch) advance(now time.Duration, m *mesh.Mesh) (*lww.Snapshot, error) {
+	signer := f.manifest.signer
+	snap, err := f.decode()
+	switch {
+	case snap != nil || err != nil:
+		return snap, err
+	case f.gone || f.source.failures > 4:
+		return nil, errGone
+	case len(f.asked) == 0 && f.source.via != 0:
+		f.source.heard(now)
+	case f.source.failed(now, m, signer):
+		f.source.choose(now, m, signer)
+		f.askAgain()
+	}
+	for _, id := range f.wanted() {
+		m.Send(now, f.source.via, wire.Start(wire.ChunkAsk).Uint64(uint64(signer)).Raw(id[:]), reliably)
+	}
+	return nil, nil
+}
+
+// onChunk takes a chunk, or a neighbour's word that its signer no longer has it. It reports whether that was news.
+func (f *fetch) onChunk(now time.Duration, from mesh.ID, id chunkID, packed []byte) bool {
+	if packed == nil {
+		lost := from == f.source.via && f.asked[id]
+		f.gone = f.gone || lost
+		return lost
+	}
+	if !f.take(id, packed) {
+		return false
+	}
+	f.source.heard(now)
+	return true
+}
