@@ -66,7 +66,8 @@ func (s *Server) admit(w http.ResponseWriter, r request, seat roster.Request) er
 		s.hub.enforce(seat.Room.Name, false) // for its record, and against a ban that came while it was being seated
 	}
 
-	ws, err := upgrader.Upgrade(hijacker{w, socket}, r.Request, nil)
+	conn := &corkedConn{starved: socket.flushOthers}
+	ws, err := upgrader.Upgrade(hijacker{w, conn}, r.Request, nil)
 	if err != nil {
 		s.log.Debug("upgrade failed", "addr", r.addr, "err", err)
 		s.release(socket)
@@ -77,7 +78,7 @@ func (s *Server) admit(w http.ResponseWriter, r request, seat roster.Request) er
 	s.metrics.opened.Inc()
 	s.log.Debug("socket opened", "peer", socket.id, "addr", r.addr, "room", logName(seat.Room))
 	// A goroutine of its own lets net/http's deep stack and its request go.
-	go socket.serve(ws)
+	go socket.serve(ws, conn)
 	return nil
 }
 
@@ -97,10 +98,10 @@ func logName(room roster.Room) string {
 	return room.Name
 }
 
-// hijacker gives gorilla the socket's view of the connection.
+// hijacker gives gorilla a corked connection.
 type hijacker struct {
 	http.ResponseWriter
-	socket *socket
+	conn *corkedConn
 }
 
 func (h hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
@@ -108,8 +109,6 @@ func (h hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	h.socket.conn = conn
-	watched := &watchedConn{Conn: conn, socket: h.socket}
-	watched.in.init(conn)
-	return watched, buffers, nil
+	h.conn.Conn = conn
+	return h.conn, buffers, nil
 }

@@ -53,7 +53,7 @@ func parseUsualSignal(frame []byte) (to uuid.UUID, data []byte, ok bool) {
 	to, err := uuid.ParseBytes(rest[:idLength])
 	data, hasData := bytes.CutPrefix(rest[idLength:], beforeData)
 	data, hasSuffix := bytes.CutSuffix(data, signalSuffix)
-	return to, data, err == nil && hasData && hasSuffix && validJSON(data)
+	return to, data, err == nil && hasData && hasSuffix && json.Valid(data) && utf8.Valid(data)
 }
 
 func parseAnySignal(frame []byte) (to uuid.UUID, data []byte, ok bool) {

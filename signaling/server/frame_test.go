@@ -32,24 +32,6 @@ func FuzzSignalData(f *testing.F) {
 	})
 }
 
-func TestTheFastCheckAgreesWithEncodingJSONOnEveryOneByteChange(t *testing.T) {
-	signal := []byte(`{"Offer":"v=0\r\no=- 4611731400430051336 2 IN IP4 \"x\"","a":{"b":"c"}}`)
-	if rest, ok := skipPlainValue(signal, 4); !ok || len(rest) > 0 {
-		t.Fatal("a usual signal misses the fast path")
-	}
-	for i := range signal {
-		for b := range 256 {
-			changed := bytes.Clone(signal)
-			changed[i] = byte(b)
-			for _, data := range [][]byte{changed, changed[:i+1]} {
-				if want := json.Valid(data) && utf8.Valid(data); validJSON(data) != want {
-					t.Fatalf("%q: want %v", data, want)
-				}
-			}
-		}
-	}
-}
-
 func BenchmarkParseSignal(b *testing.B) {
 	frame := []byte(usual + `{"Offer":"` + strings.Repeat(`a=candidate:1 1 udp 2130706431 192.0.2.1 50000 typ host\r\n`, 8) + `"}}}`)
 	for name, parse := range map[string]func([]byte) (uuid.UUID, []byte, bool){"usual": parseUsualSignal, "any": parseAnySignal} {

@@ -2,7 +2,6 @@ package server
 
 import (
 	"bytes"
-	"net"
 	"net/netip"
 	"sync/atomic"
 	"time"
@@ -15,7 +14,7 @@ import (
 )
 
 // socket is one client. While idle it costs a goroutine, a read buffer and a
-// timer: whoever has something for it does the writing.
+// timer.
 type socket struct {
 	server *Server
 	addr   netip.Addr
@@ -29,13 +28,11 @@ type socket struct {
 	id      uuid.UUID
 	prefix  []byte // how its signals begin, as others get them
 	stamped []byte // the same, for those who want subjects
-	conn    net.Conn
 
-	heard     atomic.Int64 // the uptime of the last read
+	heard     atomic.Int64 // the uptime of the last message
 	hasRecord bool         // guarded by the hub's lock
 
 	// The reading goroutine's own.
-	upgraded  bool
 	limiter   *rate.Limiter // nil if exempt
 	unflushed []*socket     // those given signals since the last read
 	echoed    time.Duration // the uptime of the last echo
@@ -100,22 +97,16 @@ func (s *socket) Replaced(redial bool) {
 	}
 }
 
-// send queues a text frame, and has another goroutine write it.
-func (s *socket) send(parts ...[]byte) {
-	s.out.push(opText, parts...)
-	s.out.flushSoon()
-}
+// send queues a text message.
+func (s *socket) send(parts ...[]byte) { s.out.push(websocket.TextMessage, parts...) }
 
 // end closes the socket, from any goroutine. Only the first reason counts.
 func (s *socket) end(why *ending) { s.out.end(why) }
 
 // serve reads until the socket ends, and then takes it down.
-func (s *socket) serve(ws *websocket.Conn) {
-	s.upgraded = true
-	s.out.open(s.conn)
-	if s.limiter != nil {
-		s.limitControlFrames(ws)
-	}
+func (s *socket) serve(ws *websocket.Conn, conn *corkedConn) {
+	s.out.open(ws, conn)
+	s.handleControlFrames(ws)
 	s.heard.Store(int64(uptime()))
 	watchdog := s.watch()
 
@@ -173,8 +164,7 @@ func (s *socket) readMessage(ws *websocket.Conn, mayBeRecord bool) error {
 func (s *socket) echo() {
 	if s.wantsEcho {
 		s.echoed = uptime()
-		s.out.push(opText, keepAlive)
-		s.out.flush()
+		s.send(keepAlive)
 	}
 }
 
@@ -185,18 +175,20 @@ func (s *socket) relay(frame []byte) {
 		return
 	}
 	receiver := s.server.hub.relay(s.id, to, data)
+	if receiver == nil {
+		return
+	}
 	prefix := s.prefix
-	if receiver != nil && receiver.wantsSubjects {
+	if receiver.wantsSubjects {
 		prefix = s.stamped
 	}
-	if receiver != nil && receiver.out.push(opText, prefix, data, signalSuffix) {
+	if receiver.out.add(websocket.TextMessage, prefix, data, signalSuffix) {
 		s.unflushed = append(s.unflushed, receiver)
 	}
 }
 
 // flushOthers writes the signals that this socket has queued. Putting that off
-// until the input runs dry lets a burst share its system calls, and doing it
-// here saves waking a goroutine.
+// until its input runs dry lets a burst share a system call.
 func (s *socket) flushOthers() {
 	for _, receiver := range s.unflushed {
 		receiver.out.flush()
@@ -205,8 +197,9 @@ func (s *socket) flushOthers() {
 	s.unflushed = s.unflushed[:0]
 }
 
-// pace holds the reader to its rate. TCP then pushes back on the sender.
+// pace notes that a message has come, and holds the reader to its rate. TCP then pushes back on the sender.
 func (s *socket) pace(cost int) {
+	s.heard.Store(int64(uptime()))
 	if s.limiter == nil {
 		return
 	}
@@ -232,16 +225,18 @@ func (s *socket) pace(cost int) {
 	}
 }
 
-func (s *socket) limitControlFrames(ws *websocket.Conn) {
-	answer := ws.PingHandler()
+// handleControlFrames counts them against the rate, and answers through the outbox.
+func (s *socket) handleControlFrames(ws *websocket.Conn) {
 	ws.SetPingHandler(func(payload string) error {
 		s.pace(1)
-		return answer(payload)
+		s.out.push(websocket.PongMessage, []byte(payload))
+		return nil
 	})
 	ws.SetPongHandler(func(string) error {
 		s.pace(1)
 		return nil
 	})
+	ws.SetCloseHandler(func(int, string) error { return nil }) // serve answers, behind what is queued
 }
 
 // watch starts the timer that pings a quiet socket, evicts a silent one, and
@@ -264,8 +259,7 @@ func (s *socket) watch() *time.Timer {
 			return
 		}
 		if quiet >= period/2 {
-			s.out.push(opPing)
-			s.out.flush()
+			s.out.push(websocket.PingMessage)
 		}
 		if s.wantsICE && now >= s.iceDue {
 			s.iceDue = now + config.TURNTTL/4
