@@ -3,7 +3,11 @@
 // then by the order of scheduling.
 package loop
 
-import "time"
+import (
+	"container/heap"
+	"slices"
+	"time"
+)
 
 // Event is something that happens at a scheduled time. Scheduling a pointer
 // does not allocate.
@@ -21,19 +25,29 @@ type entry struct {
 	event Event
 }
 
-func (e *entry) before(other *entry) bool {
-	return e.at < other.at || e.at == other.at && e.order < other.order
+// queue is a heap of entries, the earliest first.
+type queue []entry
+
+func (q queue) Len() int      { return len(q) }
+func (q queue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
+func (q queue) Less(i, j int) bool {
+	return q[i].at < q[j].at || q[i].at == q[j].at && q[i].order < q[j].order
 }
 
-// The heap is 4-ary and typed, because container/heap boxes each entry and
-// every simulated packet passes through here.
-const arity = 4
+// Push and Pop carry no entry: boxing one would allocate for every simulated packet.
+// The loop appends it before heap.Push, and reads it before heap.Pop.
+func (q *queue) Push(any) {}
+
+func (q *queue) Pop() any {
+	*q = slices.Delete(*q, len(*q)-1, len(*q))
+	return nil
+}
 
 // Loop is a queue of events. The zero value is an empty one at time zero.
 type Loop struct {
 	now   time.Duration
 	order uint64
-	heap  []entry
+	queue queue
 }
 
 // Now is the true time.
@@ -45,31 +59,21 @@ func (l *Loop) After(d time.Duration, f func()) { l.At(l.now+d, Func(f)) }
 // At schedules an event. A time in the past means now.
 func (l *Loop) At(at time.Duration, event Event) {
 	l.order++
-	added := entry{max(at, l.now), l.order, event}
-	l.heap = append(l.heap, added)
-	i := len(l.heap) - 1
-	for i > 0 {
-		parent := (i - 1) / arity
-		if !added.before(&l.heap[parent]) {
-			break
-		}
-		l.heap[i] = l.heap[parent]
-		i = parent
-	}
-	l.heap[i] = added
+	l.queue = append(l.queue, entry{max(at, l.now), l.order, event})
+	heap.Push(&l.queue, nil)
 }
 
 // Next is the time of the earliest event, if there is one.
 func (l *Loop) Next() (time.Duration, bool) {
-	if len(l.heap) == 0 {
+	if len(l.queue) == 0 {
 		return 0, false
 	}
-	return l.heap[0].at, true
+	return l.queue[0].at, true
 }
 
 // RunUntil fires every event that is due by end, and moves the time to end.
 func (l *Loop) RunUntil(end time.Duration) {
-	for len(l.heap) > 0 && l.heap[0].at <= end {
+	for len(l.queue) > 0 && l.queue[0].at <= end {
 		due := l.pop()
 		l.now = due.at
 		due.event.Fire()
@@ -81,33 +85,13 @@ func (l *Loop) RunUntil(end time.Duration) {
 // that a late event sees how late it is, and fires one event if any is due.
 func (l *Loop) Step(now time.Duration) {
 	l.now = max(l.now, now)
-	if len(l.heap) > 0 && l.heap[0].at <= l.now {
+	if len(l.queue) > 0 && l.queue[0].at <= l.now {
 		l.pop().event.Fire()
 	}
 }
 
 func (l *Loop) pop() entry {
-	n := len(l.heap) - 1
-	first, last := l.heap[0], l.heap[n]
-	l.heap[n] = entry{}
-	l.heap = l.heap[:n]
-	if n == 0 {
-		return first
-	}
-	i := 0
-	for child := 1; child < n; child = i*arity + 1 {
-		least := child
-		for sibling := child + 1; sibling < min(child+arity, n); sibling++ {
-			if l.heap[sibling].before(&l.heap[least]) {
-				least = sibling
-			}
-		}
-		if !l.heap[least].before(&last) {
-			break
-		}
-		l.heap[i] = l.heap[least]
-		i = least
-	}
-	l.heap[i] = last
+	first := l.queue[0]
+	heap.Pop(&l.queue)
 	return first
 }

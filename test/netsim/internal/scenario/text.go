@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"io"
@@ -10,9 +9,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 var yamlLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
@@ -50,6 +50,7 @@ var traps = []struct {
 	hint string
 }{
 	{regexp.MustCompile(`:\s*[>!]=?\s*[\d.]`), `put a bound in quotes, as in ">= 0.95"`},
+	{regexp.MustCompile(`\x00`), "save the file as UTF-8, or as UTF-16 with a byte-order mark"},
 	{regexp.MustCompile(`^ *\t`), "indent with spaces, not tabs"},
 	{regexp.MustCompile("^```"), "remove the Markdown fence"},
 	{regexp.MustCompile(`^\s*//`), "a comment starts with #"},
@@ -70,22 +71,7 @@ func hint(data []byte, line int) string {
 
 // plainText returns UTF-8 with no byte-order mark, Unix line ends and ordinary spaces.
 func plainText(data []byte) []byte {
-	var order binary.ByteOrder
-	switch {
-	case len(data) < 2:
-	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
-		order = binary.LittleEndian
-	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
-		order = binary.BigEndian
-	}
-	if order != nil {
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16(data[2*i:])
-		}
-		data = []byte(string(utf16.Decode(units)))
-	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // It replaces what it cannot decode.
 	data = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(data)))
 	if json.Valid(data) {
 		return jsonAsYAML(data)
