@@ -54,6 +54,13 @@ func (p *Player) Restart() {
 	p.await()
 }
 
+// RestartFrom is Restart for a game that comes back by loading a save, as in [Sim.Load].
+func (p *Player) RestartFrom(save []byte) {
+	p.sim.t.Helper()
+	p.inner().RestartFrom(save)
+	p.await()
+}
+
 // Stall stops the game loop for the next d. The network goes on.
 func (p *Player) Stall(d time.Duration) { p.inner().Stall(d, false) }
 

@@ -125,6 +125,18 @@ func (s *Sim) Join(config peer.Config, frame Frame) *Player {
 	return p
 }
 
+// Load starts a peer from a world that [peer.Peer.Save] wrote, opens that world to the
+// room, and waits as [Sim.Join] does. If others are playing, the two rooms then meet as they would for real.
+func (s *Sim) Load(save []byte, config peer.Config, frame Frame) *Player {
+	s.t.Helper()
+	cast := s.cast(config, frame)
+	cast.Save = append([]byte{}, save...) // An empty save is a bad one, and not none.
+	s.room.Add(cast, 0)
+	p := s.players[len(s.players)-1]
+	p.await()
+	return p
+}
+
 // Players returns every player so far, by number, crashed ones too.
 func (s *Sim) Players() []*Player { return s.players }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/ed25519"
 	"encoding/binary"
@@ -29,6 +30,8 @@ type Cast struct {
 	Config peer.Config
 	// Game is called for each new process.
 	Game func(*observe.Subject) Frame
+	// Save, if set, is a saved world that the first process loads and opens to the room.
+	Save []byte
 	// MayBeRefused is set if it is no failure for the peer to be closed on.
 	MayBeRefused bool
 	// Forget is set if nobody will look at a peer once it has ended, so that a long run can free it.
@@ -133,7 +136,7 @@ func (p *Player) connect() error {
 	if config.Driver = subject.Driver(); config.Logger == nil {
 		config.Logger = subject.Logger()
 	}
-	connecting, err := peer.Connect(r.stage.URL(), config)
+	connecting, err := p.open(config)
 	if err != nil {
 		subject.End(true)
 		process.Kill()
@@ -144,6 +147,20 @@ func (p *Player) connect() error {
 	p.game = &game{player: p, process: process, frame: p.cast.Game(subject)}
 	r.loop.At(r.loop.Now(), p.game)
 	return nil
+}
+
+// open makes the peer of a new process.
+func (p *Player) open(config peer.Config) (*peer.Peer, error) {
+	save, url := p.cast.Save, p.room.stage.URL()
+	if save == nil {
+		return peer.Connect(url, config)
+	}
+	p.cast.Save = nil
+	loaded, err := peer.Load(bytes.NewReader(save), config)
+	if err != nil {
+		return nil, err
+	}
+	return loaded, loaded.Open(url)
 }
 
 // closed follows a peer's own end: it left, failed to join, or was thrown out.
@@ -194,6 +211,12 @@ func (p *Player) Crash() {
 func (p *Player) Restart(delay time.Duration) {
 	p.Crash()
 	p.startAfter(delay, true)
+}
+
+// RestartFrom crashes the process, and starts another with the same key that loads a saved world.
+func (p *Player) RestartFrom(save []byte) {
+	p.cast.Save = append([]byte{}, save...) // An empty save is a bad one, and not none.
+	p.Restart(0)
 }
 
 // Leave leaves politely, as soon as the game next runs.
