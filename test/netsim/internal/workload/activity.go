@@ -31,5 +31,8 @@ type frame struct {
 }
 
 func activitiesOf(g *Game) (on []activity) {
+	if g.world.Messages > 0 {
+		on = append(on, &conversation{Game: g})
+	}
 	return on
 }

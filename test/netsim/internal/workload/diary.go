@@ -1,0 +1,68 @@
+package workload
+
+import (
+	"fmt"
+
+	"github.com/dunlin/dunlin/peer"
+)
+
+// tokenLife is how many pages of its diary a token lasts.
+const tokenLife = 8
+
+var (
+	pages  = peer.NewComponent[page]("page")
+	tokens = peer.NewComponent[page]("token")
+)
+
+// page is the state of a diary: a pinned entity that one process writes before each thing
+// that it says. No split voids such a write, so its number shows how much of that log a peer has.
+type page struct{ Run, Number int }
+
+// citation names what a process had just written or seen when it spoke. Whoever hears it must have that too.
+type citation struct {
+	Diary  peer.Entity
+	Number int
+	// Token, if set, was spawned with that page.
+	Token peer.Entity
+}
+
+// turnPage writes the next page of a run's diary, and spawns a token with it if asked.
+func turnPage(on *peer.Peer, run int, withToken bool) (c citation, err error) {
+	for e, last := range pages.Held(on) {
+		if last.Run == run {
+			c.Diary, c.Number = e, last.Number+1
+		}
+	}
+	next := page{run, c.Number}
+	if c.Diary == 0 {
+		c.Diary, err = on.Spawn(peer.Kind("diary"), peer.DestroyOnLeave(false), pages.With(next))
+		return c, err
+	}
+	if err := pages.Set(on, c.Diary, next); err != nil {
+		return c, err
+	}
+	for e, born := range tokens.Held(on) {
+		if born.Run == run && born.Number+tokenLife <= c.Number {
+			return c, on.Despawn(e)
+		}
+	}
+	if withToken {
+		c.Token, err = on.Spawn(peer.Kind("token"), peer.DestroyOnLeave(false), tokens.With(next))
+	}
+	return c, err
+}
+
+// lacking says what a peer's world lacks of a citation, or returns "".
+func (c citation) lacking(on *peer.Peer) string {
+	have, exists := pages.Get(on, c.Diary)
+	_, hasToken := tokens.Get(on, c.Token)
+	switch {
+	case !exists:
+		return fmt.Sprintf("the diary %v", c.Diary)
+	case have.Number < c.Number:
+		return fmt.Sprintf("page %d of the diary %v, which is at %d", c.Number, c.Diary, have.Number)
+	case c.Token != 0 && !hasToken && have.Number < c.Number+tokenLife:
+		return fmt.Sprintf("the token %v", c.Token)
+	}
+	return ""
+}
