@@ -35,6 +35,8 @@ type entity struct {
 	unborn bool
 	// touched means listed in the frame.
 	touched, release bool
+	// returned marks a pinned entity that has come back to its player, who sees it whatever scope it is in.
+	returned bool
 	// unplaced is set only while the order is being mended.
 	unplaced bool
 }
@@ -45,6 +47,10 @@ func entityWith(t lww.Traits) *entity {
 
 func (e *entity) traits() lww.Traits {
 	return lww.Traits{Kind: e.kind, Policy: e.policy, DestroyOnLeave: e.destroyOnLeave}
+}
+
+func (e *entity) belongsTo(player PlayerID) bool {
+	return e.policy == lww.Pinned && !e.local && PlayerID(e.key.Maker) == player
 }
 
 // cell is one component of one entity.

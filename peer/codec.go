@@ -1,6 +1,7 @@
 package peer
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,8 +12,12 @@ import (
 
 // encode returns a value's bytes, valid until the next call. A nil codec is looked up.
 func encode[T any](p *Peer, v T, position bool, codec *value.Codec[T]) ([]byte, error) {
+	return encodeInto(&p.buf, v, position, codec)
+}
+
+func encodeInto[T any](buf *bytes.Buffer, v T, position bool, codec *value.Codec[T]) ([]byte, error) {
 	if position {
-		return encodePosition(p, &v)
+		return encodePosition(buf, &v)
 	}
 	if raw, ok := any(&v).(*Raw); ok {
 		return *raw, refusal(value.Check(*raw))
@@ -20,10 +25,10 @@ func encode[T any](p *Peer, v T, position bool, codec *value.Codec[T]) ([]byte, 
 	if codec == nil {
 		codec = value.For[T]()
 	}
-	if err := codec.Encode(&p.buf, v); err != nil {
+	if err := codec.Encode(buf, v); err != nil {
 		return nil, refusal(err)
 	}
-	return p.buf.Bytes(), nil
+	return buf.Bytes(), nil
 }
 
 // refusal gives the codec's reason the error that games match.
@@ -37,7 +42,7 @@ func refusal(err error) error {
 	return fmt.Errorf("%w: %w", ErrInvalid, err)
 }
 
-func encodePosition[T any](p *Peer, v *T) ([]byte, error) {
+func encodePosition[T any](buf *bytes.Buffer, v *T) ([]byte, error) {
 	var at Vec
 	three := false
 	switch v := any(v).(type) {
@@ -56,9 +61,9 @@ func encodePosition[T any](p *Peer, v *T) ([]byte, error) {
 	if !space.Vec(at).Finite() {
 		return nil, fmt.Errorf("%w: want finite numbers", ErrInvalid)
 	}
-	p.buf.Reset()
-	p.buf.Write(space.Append(p.buf.AvailableBuffer(), space.Vec(at), three))
-	return p.buf.Bytes(), nil
+	buf.Reset()
+	buf.Write(space.Append(buf.AvailableBuffer(), space.Vec(at), three))
+	return buf.Bytes(), nil
 }
 
 // decode is parse for a caller that needs no reason.

@@ -55,7 +55,7 @@ func (p *Peer) commit(now time.Duration) (err error) {
 		if _, lapsed := slices.BinarySearch(receipt.Lapsed, i); lapsed || receipt.Failed {
 			p.void(e)
 		} else if !e.paused || e.dead {
-			p.committed(e, d.edits[i].To)
+			p.committed(e, &d.edits[i], receipt.Provisional)
 		}
 	}
 	clear(d.edits)
@@ -86,7 +86,7 @@ func (p *Peer) editOf(e *entity) node.Edit {
 	}
 	edit.To = p.recipient(e)
 	if e.unborn {
-		edit.Spawn = new(e.traits())
+		edit.Spawn, edit.Provisional = new(e.traits()), p.provisional.on
 	}
 	if e.unborn || edit.To != 0 {
 		edit.State = p.stateOf(e)
@@ -122,11 +122,15 @@ func (p *Peer) stateOf(e *entity) []lww.Component {
 	return e.state(func(c *cell) []byte { return bytes.Clone(p.toWire(c.value)) })
 }
 
-// committed notes that the node has taken an entity's writes, and has granted it to another unless to is zero.
-func (p *Peer) committed(e *entity, to mesh.ID) {
+// committed notes that the node has taken an edit of an entity.
+func (p *Peer) committed(e *entity, edit *node.Edit, provisional lww.Epoch) {
+	if edit.Provisional {
+		e.epoch = provisional
+		p.provisional.note(e)
+	}
 	e.unborn = false
 	e.clean()
-	if to != 0 {
+	if to := edit.To; to != 0 {
 		e.epoch.Counter++
 		p.world.setHeld(e, false)
 		p.emitLater(Event{Kind: Lost, Entity: e.id, Epoch: epochOf(e.epoch), Domain: p.domainOf(to, Nobody)})

@@ -23,7 +23,7 @@ func TestAnEntitysLifeReachesTheOthersAsEvents(t *testing.T) {
 	written := a.Tick()
 	r.Settle()
 	equal(t, "info", info(b.Peer, wolf), peer.Info{
-		Kind: "wolf", Policy: peer.Pinned, Spawner: a.Domain(), Holder: a.Domain(), Changed: written, DestroyOnLeave: true,
+		Kind: "wolf", Policy: peer.Pinned, Spawner: a.Domain(), Player: a.Player(), Holder: a.Domain(), Changed: written, DestroyOnLeave: true,
 	})
 	equal(t, "the writer authors it", info(a.Peer, wolf).Held, true)
 	must(t, a.Despawn(wolf))

@@ -102,6 +102,11 @@ type Config struct {
 	// Approve is asked, inside Update, before a requested lease is granted. Nil grants all.
 	Approve func(e Entity, asker Domain) bool
 
+	// Admit is asked on the host, inside Update, about each newcomer, which has no Domain yet. An error
+	// turns it away with ErrRefused and the first 256 bytes of the error's text. A member that comes back after
+	// dropping out is not asked about. Set it on every peer, since any may become host. Nil admits all.
+	Admit func(newcomer Member) error
+
 	// Validate judges every value of [Position] or a game's component, from any member. A
 	// transaction with a value that it rejects is void on every peer, and its
 	// author is reported. So that all agree, the answer must depend on the two
@@ -116,7 +121,7 @@ type Config struct {
 	// NoClientSpawns, set by the authority, keeps everyone else from spawning.
 	NoClientSpawns bool
 
-	// JoinTimeout bounds the wait for a seat. Zero means 20 s.
+	// JoinTimeout bounds each step of a join, and a download that makes no progress. Zero means 20 s.
 	JoinTimeout time.Duration
 	// FoundAfter is how long a newcomer listens for others, beyond twice its dial's
 	// time, before it founds the room. Less starts sooner, and more often founds a
@@ -125,7 +130,8 @@ type Config struct {
 	// LeaveTimeout is how long a polite leave goes on waiting once the others have
 	// stopped taking what this peer committed. Zero means 10 s.
 	LeaveTimeout time.Duration
-	// LinkTimeout is the silence after which a link is dead. Less finds crashes
+	// LinkTimeout is the silence after which routes avoid a link, on a good path. A slow or jittery one
+	// gets up to 2 s more, and the link is kept for 30 s in case packets return. Less finds crashes
 	// sooner, and takes more hiccups for crashes. Zero means 1 s.
 	LinkTimeout time.Duration
 	// StallTimeout is how long the game may go without Update before its leases are handed on. Zero means 1 s.
@@ -157,18 +163,14 @@ func (c Config) checked() (Config, error) {
 	c.HideAfter = cmp.Or(c.HideAfter, 5*time.Second)
 	c.Meta = maps.Clone(c.Meta)
 
-	metaSize, text := 0, utf8.ValidString(c.Name)
-	for key, value := range c.Meta {
-		metaSize, text = metaSize+len(key)+len(value)+6, text && utf8.ValidString(key) && utf8.ValidString(value)
+	if err := checkDescription(c.Name, c.Meta); err != nil {
+		return c, fmt.Errorf("peer config: %w", err)
 	}
 	length := func(v float64) bool { return v >= 0 && !math.IsInf(v, 1) }
 	for _, rule := range []struct {
 		ok   bool
 		want string
 	}{
-		{len(c.Name) <= maxMemberName, "Name must be at most 128 bytes"},
-		{metaSize <= maxMeta, "Meta must be at most 4 KiB"},
-		{text, "Name and Meta must be UTF-8"},
 		{c.Key == nil || len(c.Key) == ed25519.PrivateKeySize, "Key must be an Ed25519 private key"},
 		{len(c.Build) <= mesh.MaxBuild, "Build must be at most 128 bytes"},
 		{1 <= c.TickRate && c.TickRate <= 1000, "TickRate must be from 1 to 1000"},
@@ -198,12 +200,30 @@ func (c Config) checked() (Config, error) {
 	return c, nil
 }
 
+// checkDescription checks what a member says of itself.
+func checkDescription(name string, meta map[string]string) error {
+	size, text := 0, utf8.ValidString(name)
+	for key, value := range meta {
+		size, text = size+len(key)+len(value)+6, text && utf8.ValidString(key) && utf8.ValidString(value)
+	}
+	switch {
+	case len(name) > maxMemberName:
+		return fmt.Errorf("%w: Name must be at most 128 bytes", ErrInvalid)
+	case size > maxMeta:
+		return fmt.Errorf("%w: Meta must be at most 4 KiB", ErrInvalid)
+	case !text:
+		return fmt.Errorf("%w: Name and Meta must be UTF-8", ErrInvalid)
+	}
+	return nil
+}
+
 func (c Config) node() node.Config {
 	n := node.Config{
 		Mesh: mesh.Config{
 			Key: c.Key, Build: c.Build, TickRate: c.TickRate,
 			Topology: mesh.Topology(c.Topology), Degree: c.Degree, MaxLinks: c.MaxLinks, MaxMembers: c.MaxMembers, Uplink: c.Uplink,
 			Authority: c.Authority, AcceptAuthority: c.AcceptAuthority, NoClientSpawns: c.NoClientSpawns,
+			Screens: c.Admit != nil, Application: application{Name: c.Name, Meta: c.Meta}.encode(),
 			LinkTimeout: c.LinkTimeout, JoinTimeout: c.JoinTimeout, FoundAfter: c.FoundAfter, DropAfter: c.DropAfter,
 		},
 		Ownership: ownership.Config{

@@ -3,13 +3,14 @@ package peer
 import (
 	"errors"
 
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/mesh"
 )
 
 // Why a write, a request or a message fails. Match them with [errors.Is].
 var (
 	ErrNoEntity = errors.New("no such entity")
-	ErrNoMember = mesh.ErrNoMember
+	ErrNoMember = charter.ErrNoMember
 	// ErrAbsent means that an entity lacks a component, and ErrWrongType that it has a value of another type under that name.
 	ErrAbsent    = errors.New("no such component")
 	ErrWrongType = errors.New("the value does not fit the type")
@@ -29,12 +30,15 @@ var (
 // Why a peer cannot join, or has been closed. A server's refusal is also a [*signaling.RefusedError].
 var (
 	ErrServerUnreachable = mesh.ErrServerUnreachable
-	ErrRoomFull          = mesh.ErrRoomFull
-	ErrVersion           = mesh.ErrVersion
-	ErrTickRate          = mesh.ErrTickRate
-	ErrBuild             = mesh.ErrBuild
-	ErrNoAuthority       = mesh.ErrNoAuthority
-	ErrJoinTimeout       = mesh.ErrJoinTimeout
-	ErrKicked            = mesh.ErrKicked
-	ErrReplaced          = mesh.ErrReplaced
+	ErrRoomFull          = charter.ErrRoomFull
+	ErrRoomClosed        = charter.ErrRoomClosed
+	// ErrRefused means that the host's Config.Admit said no. The error's text ends in its reason.
+	ErrRefused     = charter.ErrRefused
+	ErrVersion     = mesh.ErrVersion
+	ErrTickRate    = mesh.ErrTickRate
+	ErrBuild       = mesh.ErrBuild
+	ErrNoAuthority = charter.ErrNoAuthority
+	ErrJoinTimeout = mesh.ErrJoinTimeout
+	ErrKicked      = charter.ErrKicked
+	ErrReplaced    = charter.ErrReplaced
 )

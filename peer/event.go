@@ -11,9 +11,9 @@ type EventKind uint8
 
 // Events report what others did. A peer gets none for its own writes.
 const (
-	// Joined: the member Domain is here, for the first time or after it had Left.
+	// Joined: Member, known by Domain, is here, for the first time or after it had Left.
 	Joined EventKind = iota + 1
-	// Left: the member Domain said goodbye, or has been unreachable for Config.HideAfter.
+	// Left: Member, known by Domain, has gone, as Departure says.
 	Left
 	// HostChanged: Domain is the host now.
 	HostChanged
@@ -57,6 +57,8 @@ const (
 	// Skipped: [Component.Changes] may lack some writes, and has the latest values. This peer
 	// was away for long enough to need a snapshot, or too many writes came between two Updates.
 	Skipped
+	// MemberChanged: Member, known by Domain, has another name or other metadata.
+	MemberChanged
 )
 
 var eventNames = [...]string{
@@ -64,7 +66,7 @@ var eventNames = [...]string{
 	Spawned: "spawned", Changed: "changed", Despawned: "despawned", Appeared: "appeared", Vanished: "vanished",
 	Acquired: "acquired", Lost: "lost", Rebound: "rebound", Voided: "voided",
 	Received: "message", Entered: "entered", Opened: "opened", Misbehaved: "misbehaved",
-	Missed: "missed", Skipped: "skipped",
+	Missed: "missed", Skipped: "skipped", MemberChanged: "member",
 }
 
 func (k EventKind) String() string { return nameOf(eventNames[:], int(k)) }
@@ -80,6 +82,7 @@ func nameOf(names []string, i int) string {
 type Event struct {
 	Kind        EventKind
 	Despawn     bool
+	Departure   Departure
 	Domain      Domain
 	Entity, Was Entity
 	Epoch       Epoch
@@ -88,6 +91,7 @@ type Event struct {
 	Components, Removed []string
 	Scope, Reason       string
 	Message             *Message
+	Member              *Member
 }
 
 func (e *Event) bringsValues() bool {
@@ -97,7 +101,9 @@ func (e *Event) bringsValues() bool {
 // String describes the event for a log. Whatever another member chose is quoted.
 func (e Event) String() string {
 	switch e.Kind {
-	case Joined, Left, HostChanged, DomainChanged:
+	case Left:
+		return fmt.Sprintf("%v %d: %v", e.Kind, e.Domain, e.Departure)
+	case Joined, MemberChanged, HostChanged, DomainChanged:
 		return fmt.Sprintf("%v %d", e.Kind, e.Domain)
 	case Spawned, Appeared:
 		return fmt.Sprintf("%v %v with %s", e.Kind, e.Entity, labels(e.Components))
@@ -136,7 +142,7 @@ type eventLog struct {
 	events []Event
 	// early counts the events at the start that the game has not been given yet, as after Join.
 	early int
-	// later has the events from commits, which the game gets at the end of its next Update's.
+	// later has the events from commits, which the game gets in its next Update.
 	later []Event
 	// names backs the lists of component names in events.
 	names []string
@@ -154,8 +160,10 @@ func (l *eventLog) forgetEvents() {
 	l.events, l.names = l.events[:0], l.names[:0]
 }
 
+func (l *eventLog) emitPostponed() { l.events, l.later = append(l.events, l.later...), nil }
+
 func (l *eventLog) takeEvents() []Event {
-	l.events = append(l.events, l.later...)
-	l.later, l.early = nil, 0
+	l.emitPostponed()
+	l.early = 0
 	return l.events
 }

@@ -148,3 +148,44 @@ func TestEveryPeerStepsThroughTheSameTicks(t *testing.T) {
 		t.Errorf("%d steps from tick %d to %d in 2 s, with clocks %v apart", steps, from, a.Tick(), apart)
 	}
 }
+
+func TestAFrameHandsAnEntityOverOnce(t *testing.T) {
+	r, a, b, c := trio(t, peer.Config{})
+	gift := r.spawn(a, peer.ByRequest)
+	must(t, a.Give(gift, b.Domain()), a.Give(gift, b.Domain()))
+	for what, err := range map[string]error{"Give": a.Give(gift, c.Domain()), "Release": a.Release(gift), "Lock": a.Lock(gift, true)} {
+		fails(t, what, err, peer.ErrNotHolder)
+	}
+	back := a.Request(gift)
+	equal(t, "asking for it back is done at once", back.Done(), false)
+	must(t, r.await(back))
+	equal(t, "the giver", a.story(gift), []string{"lost", "acquired"})
+}
+
+func TestApproveIsNotAskedAboutALeaseThatHasJustGone(t *testing.T) {
+	r := newRoom(t, steady)
+	var asked []peer.Domain
+	seller := r.join(peer.Config{Approve: func(_ peer.Entity, asker peer.Domain) bool {
+		asked = append(asked, asker)
+		return true
+	}})
+	b, c := r.join(peer.Config{}), r.join(peer.Config{})
+	item := r.spawn(seller, peer.ByRequest)
+	seller.machine.Stall(500 * time.Millisecond)
+	first, second := b.Request(item), c.Request(item)
+	r.soon(func() bool { return first.Done() && second.Done() })
+	equal(t, "asked", asked, []peer.Domain{info(seller.Peer, item).Holder})
+}
+
+func TestLeavingInsideAtomicallyCommitsNoHalfOfIt(t *testing.T) {
+	r, a, b, _ := trio(t, peer.Config{})
+	chest := r.spawn(a, peer.Shared, health.With(1))
+	must(t, label.Set(a.Peer, chest, "before"))
+	fails(t, "Atomically", a.Atomically(func() error {
+		err := health.Set(a.Peer, chest, 0)
+		a.Leave()
+		return err
+	}), peer.ErrClosed)
+	r.soon(func() bool { return len(b.saw(peer.Left)) > 0 })
+	equal(t, "the chest", []any{get(health, b, chest), get(label, b, chest)}, []any{1, "before"})
+}

@@ -137,6 +137,20 @@ func (p *player) saw(kinds ...peer.EventKind) []peer.Event {
 	return slices.DeleteFunc(slices.Clone(p.events), func(e peer.Event) bool { return !slices.Contains(kinds, e.Kind) })
 }
 
+// joined and left return the events that others get for a player.
+func (p *player) joined() peer.Event {
+	return peer.Event{Kind: peer.Joined, Domain: p.Domain(), Member: p.asMember()}
+}
+
+func (p *player) left(why peer.Departure) peer.Event {
+	return peer.Event{Kind: peer.Left, Domain: p.Domain(), Member: p.asMember(), Departure: why}
+}
+
+func (p *player) asMember() *peer.Member {
+	m, _ := p.Member(p.Domain())
+	return &m
+}
+
 // story returns the kinds of the remembered events about an entity, apart from Changed.
 func (p *player) story(id peer.Entity) (kinds []string) {
 	for _, e := range p.events {

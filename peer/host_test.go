@@ -53,7 +53,7 @@ func TestAKickedPlayerMayReturnAndABannedOneMayNot(t *testing.T) {
 		must(t, troll.Lock(item, true), host.Kick(troll.Domain(), ban))
 		r.Until(3*time.Second, func() bool { return troll.machine.Err() != nil && host.Holds(item) && !exists(b.Peer, avatar) })
 		fails(t, "the kicked peer", troll.Err(), peer.ErrKicked)
-		equal(t, "left", b.saw(peer.Left), []peer.Event{{Kind: peer.Left, Domain: troll.Domain()}})
+		equal(t, "left", b.saw(peer.Left), []peer.Event{troll.left(peer.Kicked)})
 		if !ban {
 			troll = r.join(peer.Config{Key: key(1)})
 		}

@@ -12,7 +12,9 @@ type Info struct {
 	Policy      Policy
 	// Holder is Nobody for a shared entity.
 	Spawner, Holder Domain
-	Epoch           Epoch
+	// Player is the spawner, who may be long gone. A pinned entity belongs to it.
+	Player PlayerID
+	Epoch  Epoch
 	// Held means that this peer authors it. Otherwise it only stores and relays it.
 	Held bool
 	// Changed is the tick of its newest value.
@@ -32,7 +34,10 @@ func (p *Peer) infoOf(e *entity) (Info, bool) {
 		return Info{}, false
 	}
 	info := describe(e.id, e.traits(), e.epoch, p.domainOf(e.holder, e.id.Domain()))
-	info.Held, info.Local = e.held, e.local
+	info.Player, info.Held, info.Local = PlayerID(e.key.Maker), e.held, e.local
+	if e.local {
+		info.Player = p.player
+	}
 	for i := range e.cells {
 		if c := &e.cells[i]; c.value != nil && !c.local {
 			info.note(c.name(), c.value, c.tick)
@@ -58,6 +63,6 @@ func (i *Info) note(name string, value []byte, tick Tick) {
 	case ownership.Asleep:
 		i.Asleep = true
 	case ownership.Focus:
-		i.Focus = true
+		i.Focus = !bytes.Equal(value, focusInTrust)
 	}
 }

@@ -72,7 +72,7 @@ func (p *Peer) inspect(c *charter.Charter, key lww.ID, e node.Entity) EntityStat
 	name, _ := c.Name(key)
 	id, l := Entity(name), e.Lease
 	s := EntityState{Entity: id, Info: describe(id, l.Traits, l.Epoch, shownDomain(c, l.Holder, id.Domain())), Components: map[string]Raw{}}
-	s.Info.Held = l.Holder == p.self
+	s.Info.Player, s.Info.Held = PlayerID(key.Maker), l.Holder == p.self
 	for _, component := range e.State {
 		s.Info.note(component.Name, component.Value, component.Tick)
 		if !ownership.Reserved(component.Name) {

@@ -19,6 +19,7 @@ import (
 	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/internal/platform/driver"
 	"github.com/dunlin/dunlin/internal/platform/live"
+	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 )
 
@@ -27,20 +28,26 @@ type Peer struct {
 	cfg    Config
 	driver driver.Driver
 	// node belongs to the driver. It is touched only between Lock and Unlock.
-	node *node.Node
-	self mesh.ID
-	url  string
+	node   *node.Node
+	self   mesh.ID
+	player PlayerID
+	url    string
 
 	timestep   *clock.Timestep
 	clockJumps int
 	steps      int
 
-	room    roll
-	world   world
-	frame   frame
-	draft   draft
-	history history
-	post    post
+	room  roll
+	world world
+	// roomState is the entity that [Peer.Room] returns, or nil.
+	roomState *entity
+	frame     frame
+	// minted is the id of the last entity that the game has spawned.
+	minted      lww.ID
+	provisional provisional
+	draft       draft
+	history     history
+	post        post
 	eventLog
 	// Values are encoded in buf, and rounded to their grids in rounded.
 	buf     bytes.Buffer
@@ -78,7 +85,7 @@ func start(cfg Config) (*Peer, error) {
 
 	p.node = node.New(p.driver.Lock(), settings, p.driver)
 	p.driver.Unlock()
-	p.self = p.node.ID()
+	p.self, p.player = p.node.ID(), PlayerID(p.node.Player())
 	p.room = newRoll(p.self, cfg.HideAfter)
 	p.driver.Start(p.node)
 	p.forgetPage = p.leaveWithPage()

@@ -42,7 +42,7 @@ func (p *Peer) rebind() {
 // renameReferences mends the values that only this peer has. Those in the store are translated afresh.
 func (e *entity) renameReferences(to func(Entity) Entity) {
 	for i := range e.cells {
-		if c := &e.cells[i]; e.local || c.local || c.written {
+		if c := &e.cells[i]; e.local || e.unborn || c.local || c.written {
 			c.value = value.Rename(c.value, func(id lww.Entity) lww.Entity { return lww.Entity(to(Entity(id))) })
 		}
 	}

@@ -1,9 +1,11 @@
 package peer
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/ownership"
@@ -63,17 +65,25 @@ func (p *Peer) shown(key lww.ID, lease *lww.Lease, e *entity) (Entity, bool) {
 			return 0, false
 		}
 	}
-	if c.NoClientSpawns && c.Shown(key.Maker, key.Entity.Domain()) != AuthorityDomain {
-		// A world that the authority has loaded keeps its ids, in whatever domains.
-		if authority := c.Owner(AuthorityDomain); authority == nil || authority.Player != key.Maker {
-			return 0, false
-		}
+	if c.NoClientSpawns && !byAuthority(c, key, lease) {
+		return 0, false
 	}
 	if e != nil {
 		return e.id, true
 	}
 	name, ok := c.Name(key)
 	return Entity(name), ok && p.world.byID[Entity(name)] == nil && name.Counter() != 0
+}
+
+// byAuthority reports whether the room's authority spawned an entity, or loaded it from a save.
+func byAuthority(c *charter.Charter, key lww.ID, lease *lww.Lease) bool {
+	authority := c.Owner(AuthorityDomain)
+	if c.Shown(key.Maker, key.Entity.Domain()) == AuthorityDomain || authority != nil && authority.Player == key.Maker {
+		return true
+	}
+	return lease.Epoch.Term != lww.Term{} && slices.ContainsFunc(c.Homes(), func(h charter.Home) bool {
+		return h.Domain == key.Entity.Domain() && key.Entity.Counter() <= h.Minted
+	})
 }
 
 // refresh brings one entity up to date.
@@ -114,6 +124,10 @@ func (p *Peer) refresh(key lww.ID) {
 	e.detail = ownership.Detailed
 	if e.cell(ownership.InScope) != nil {
 		e.detail = p.post.scopes.Sees(e.scope())
+	}
+	e.returned = stored.Held && (e.returned || !e.held && e.belongsTo(p.player))
+	if e.returned {
+		e.detail = ownership.Detailed
 	}
 	switch {
 	case born:
@@ -186,6 +200,11 @@ func (p *Peer) refreshLease(e *entity, stored node.Entity, moved bool) {
 	}
 	e.epoch, e.holder = lease.Epoch, lease.Holder
 	p.world.setHeld(e, held)
+	if focus := e.cell(ownership.Focus); e.returned && focus != nil && bytes.Equal(focus.value, focusInTrust) {
+		if p.SetFocus(e.id, true) != nil {
+			p.world.again = append(p.world.again, e.key) // This peer cannot write yet.
+		}
+	}
 }
 
 func (p *Peer) reportVoided(voided []ownership.Voided) {

@@ -26,6 +26,8 @@ type roll struct {
 	members []Member
 	// domains has the members that the game knows of: those that have Joined and not Left.
 	domains map[mesh.ID]Domain
+	// described has them as they last described themselves.
+	described map[mesh.ID]*Member
 	// missedAt has those of them that are unreachable, and since when. The first is due to be reported at recheckAt.
 	missedAt  map[mesh.ID]time.Duration
 	recheckAt time.Duration
@@ -39,7 +41,7 @@ type roll struct {
 }
 
 func newRoll(self mesh.ID, hideAfter time.Duration) roll {
-	return roll{self: self, hideAfter: hideAfter, domains: map[mesh.ID]Domain{}, missedAt: map[mesh.ID]time.Duration{}}
+	return roll{self: self, hideAfter: hideAfter, domains: map[mesh.ID]Domain{}, described: map[mesh.ID]*Member{}, missedAt: map[mesh.ID]time.Duration{}}
 }
 
 // stale reports whether calling the roll could change anything.
@@ -71,10 +73,8 @@ func (r *roll) call(now time.Duration, room *node.Room, emit func(Event)) (struc
 	}
 	struck = r.strikeOff(now, here, emit)
 	for _, m := range room.Here {
-		if _, known := r.domains[m.ID]; !known && m.ID != r.self && !r.knows(m.Domain) {
-			emit(Event{Kind: Joined, Domain: m.Domain})
-		}
-		r.domains[m.ID] = here[m.ID]
+		m.Domain = here[m.ID]
+		r.enter(m.ID, memberOf(m), emit)
 	}
 	if room.Host != Nobody && room.Host != r.host {
 		r.host = room.Host
@@ -83,6 +83,22 @@ func (r *roll) call(now time.Duration, room *node.Room, emit func(Event)) (struc
 		}
 	}
 	return struck
+}
+
+// enter lists a member that is here, and emits what is new about it.
+func (r *roll) enter(id mesh.ID, m Member, emit func(Event)) {
+	was := r.described[id]
+	if was == nil {
+		was = r.known(m.Player) // It has restarted, and was never reported as gone.
+	}
+	switch {
+	case id == r.self:
+	case was == nil || was.Domain != m.Domain:
+		emit(Event{Kind: Joined, Domain: m.Domain, Member: &m})
+	case was.Name != m.Name || !maps.Equal(was.Meta, m.Meta):
+		emit(Event{Kind: MemberChanged, Domain: m.Domain, Member: &m})
+	}
+	r.domains[id], r.described[id] = m.Domain, &m
 }
 
 // strikeOff forgets the members that have gone, have another domain, or have been missed for too long.
@@ -103,25 +119,40 @@ func (r *roll) strikeOff(now time.Duration, here map[mesh.ID]Domain, emit func(E
 			r.recheckAt = min(r.recheckAt, due)
 			continue
 		}
+		member := r.described[id]
 		delete(r.domains, id)
+		delete(r.described, id)
 		delete(r.missedAt, id)
 		struck = append(struck, id)
 		// A player who has restarted is known twice for a while, and has not left.
-		if !r.knows(was) {
-			emit(Event{Kind: Left, Domain: was})
+		if again := r.known(member.Player); again == nil || again.Domain != was {
+			emit(Event{Kind: Left, Domain: was, Member: member, Departure: departure(reachable, how)})
 		}
 	}
 	return struck
 }
 
-// knows reports whether the game knows of another member by a domain.
-func (r *roll) knows(d Domain) bool {
-	for id, known := range r.domains {
-		if known == d && id != r.self {
-			return true
+func departure(reachable bool, how charter.Standing) Departure {
+	switch {
+	case how == charter.Kicked:
+		return Kicked
+	case how == charter.Left:
+		return Quit
+	case reachable:
+		return Renumbered
+	}
+	return TimedOut
+}
+
+// known returns a run of a player that the game knows of, or nil. Of several it is the one with the lowest id.
+func (r *roll) known(player PlayerID) (m *Member) {
+	var lowest mesh.ID
+	for id, described := range r.described {
+		if described.Player == player && (m == nil || id < lowest) {
+			m, lowest = described, id
 		}
 	}
-	return false
+	return m
 }
 
 // beginMerge notes that this peer's room is becoming part of another.
@@ -144,5 +175,5 @@ func (r *roll) standing(room *node.Room) State {
 }
 
 func memberOf(m node.Member) Member {
-	return Member{Domain: m.Domain, Name: m.Name, Meta: m.Meta, Scope: m.Scope}
+	return Member{Domain: m.Domain, Player: PlayerID(m.Player), Subject: m.Subject, Name: m.Name, Meta: m.Meta, Scope: m.Scope}
 }

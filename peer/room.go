@@ -14,11 +14,33 @@ import (
 // Member is a player in the room.
 type Member struct {
 	Domain Domain
-	// Name and Meta are from its Config.
+	Player PlayerID
+	// Subject is who the signal server says that it is, from its token or lobby ticket. It is empty if there was none.
+	Subject string
+	// Name and Meta are what it says of itself.
 	Name string
 	Meta map[string]string
 	// Scope is the path of the scope that it is in.
 	Scope string
+}
+
+// Departure is why a member has Left.
+type Departure uint8
+
+// The departures.
+const (
+	// Quit members said goodbye.
+	Quit Departure = iota + 1
+	// TimedOut members have been unreachable for Config.HideAfter. Their seats are kept until Config.DropAfter.
+	TimedOut
+	// Kicked members were put out by the host.
+	Kicked
+	// Renumbered members are still here, under another domain since two rooms merged. Joined follows.
+	Renumbered
+)
+
+func (d Departure) String() string {
+	return nameOf([]string{Quit: "quit", TimedOut: "timeout", Kicked: "kicked", Renumbered: "renumbered"}, int(d))
 }
 
 // Domain returns this peer's domain, by which the others know it.
@@ -27,6 +49,36 @@ func (p *Peer) Domain() Domain { return p.room.domain }
 // Members returns the members that can be reached, this one included, in order
 // of domain. The slice is shared, and must not be changed.
 func (p *Peer) Members() []Member { return p.room.members }
+
+// Away returns the members that have dropped out, and whose seats are kept for them, in order
+// of admission. Only Domain, Player and Subject are set.
+func (p *Peer) Away() []Member {
+	return p.seated(func(s *charter.Seat) bool {
+		_, here := p.Member(shownDomain(p.room.charter, s.ID, Nobody))
+		_, gone := p.room.seen.Gone[s.ID]
+		return !here && !gone && !s.Standing.Gone()
+	})
+}
+
+// Banned returns the members that have been banned in the last ten minutes. Only Domain, Player and Subject are set.
+func (p *Peer) Banned() []Member {
+	return p.seated(func(s *charter.Seat) bool {
+		return s.Standing == charter.Kicked && p.room.charter.Expelled(0, s.Player)
+	})
+}
+
+func (p *Peer) seated(wanted func(*charter.Seat) bool) (members []Member) {
+	c := p.room.charter
+	if c == nil {
+		return nil
+	}
+	for _, s := range c.Seats {
+		if wanted(&s) {
+			members = append(members, Member{Domain: node.Shown(c, s.ID), Player: PlayerID(s.Player), Subject: s.Subject})
+		}
+	}
+	return members
+}
 
 // Member returns one of the [Peer.Members].
 func (p *Peer) Member(d Domain) (Member, bool) {
@@ -75,6 +127,7 @@ func (p *Peer) refreshRoom(now time.Duration, changes *node.Changes) {
 		p.world.renamed = true
 	}
 	p.world.retry = true
+	p.provisional.follow(&p.world, old, c)
 	for _, id := range r.call(now, room, p.emit) {
 		p.world.review(id)
 	}

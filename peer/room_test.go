@@ -15,11 +15,11 @@ func TestMembersComeWithTheirNamesAndMetadata(t *testing.T) {
 	r := newRoom(t, steady)
 	a := r.join(peer.Config{Name: "Ada", Meta: map[string]string{"team": "red"}})
 	b := r.join(peer.Config{Name: "Bo"})
-	want := []peer.Member{{Domain: a.Domain(), Name: "Ada", Meta: map[string]string{"team": "red"}}, {Domain: b.Domain(), Name: "Bo"}}
+	want := []peer.Member{{Domain: a.Domain(), Player: a.Player(), Name: "Ada", Meta: map[string]string{"team": "red"}}, {Domain: b.Domain(), Player: b.Player(), Name: "Bo"}}
 	slices.SortFunc(want, func(x, y peer.Member) int { return int(x.Domain) - int(y.Domain) })
 	for p, other := range map[*player]*player{a: b, b: a} {
 		equal(t, "members", p.Members(), want)
-		equal(t, "joined", p.saw(peer.Joined), []peer.Event{{Kind: peer.Joined, Domain: other.Domain()}})
+		equal(t, "joined", p.saw(peer.Joined), []peer.Event{other.joined()})
 		equal(t, "state and host", []any{p.State(), p.Host()}, []any{peer.Connected, a.Domain()})
 	}
 	if trip := a.RoundTrip(b.Domain()); trip < 55*time.Millisecond || trip > 70*time.Millisecond {
@@ -40,7 +40,7 @@ func TestEachRefusalHasItsOwnError(t *testing.T) {
 	if fails(t, "a third of two", err, peer.ErrRoomFull); err != nil && !strings.Contains(err.Error(), "2 of 2") {
 		t.Errorf("%q does not give the room's size", err)
 	}
-	equal(t, "joined", a.saw(peer.Joined), []peer.Event{{Kind: peer.Joined, Domain: b.Domain()}})
+	equal(t, "joined", a.saw(peer.Joined), []peer.Event{b.joined()})
 	b.machine.Restart() // Its own seat is not taken from it.
 	b.machine.Leave()
 	r.Settle()
@@ -82,7 +82,7 @@ func TestAPoliteLeaveHandsEverythingOverFirst(t *testing.T) {
 	r.Until(900*time.Millisecond, func() bool { return len(c.saw(peer.Left)) > 0 })
 	equal(t, "held as the leaver goes", b.Holds(item) || c.Holds(item), true)
 	r.Settle()
-	equal(t, "left", c.saw(peer.Left), []peer.Event{{Kind: peer.Left, Domain: leaver.Domain()}})
+	equal(t, "left", c.saw(peer.Left), []peer.Event{leaver.left(peer.Quit)})
 	equal(t, "the leaver", []any{leaver.State(), leaver.Err()}, []any{peer.Closed, nil})
 	equal(t, "avatar, torch and gift", []bool{exists(c.Peer, avatar), exists(c.Peer, torch), exists(c.Peer, gift)}, []bool{false, false, true})
 	equal(t, "state of the others", []peer.State{b.State(), c.State()}, []peer.State{peer.Connected, peer.Connected})
@@ -98,7 +98,7 @@ func TestACrashedPlayersAvatarIsHiddenAfterFiveSeconds(t *testing.T) {
 	r.Run(4500 * time.Millisecond)
 	equal(t, "events so far", a.events, nil)
 	r.Run(2500 * time.Millisecond)
-	equal(t, "events", a.events, []peer.Event{{Kind: peer.Left, Domain: b.Domain()}, {Kind: peer.Despawned, Entity: avatar}})
+	equal(t, "events", a.events, []peer.Event{b.left(peer.TimedOut), {Kind: peer.Despawned, Entity: avatar}})
 	equal(t, "shown to a late joiner", exists(r.join(peer.Config{}).Peer, avatar), false)
 }
 

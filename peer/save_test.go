@@ -3,22 +3,22 @@ package peer_test
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/binary"
 	"errors"
-	"flag"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/dunlin/dunlin/peer"
 )
 
-const goldenWorld = "testdata/version1.world"
-
-var rewriteGolden = flag.Bool("rewrite-world", false, "write "+goldenWorld+" afresh")
+const goldenWorld = "testdata/version2.world"
 
 // village spawns one entity of each policy.
 func village(t *testing.T, p *peer.Peer) {
@@ -41,7 +41,7 @@ func describe(p *peer.Peer) map[peer.Entity]described {
 	world := map[peer.Entity]described{}
 	for e := range p.Entities() {
 		i := info(p, e)
-		i.Holder, i.Held, i.Epoch, i.Changed = 0, false, 0, 0
+		i.Player, i.Holder, i.Held, i.Epoch, i.Changed, i.Focus = 0, 0, false, 0, 0, false
 		at, _ := peer.Position.Get(p, e)
 		world[e] = described{i, at, maps.Collect(p.Components(e))}
 	}
@@ -63,28 +63,96 @@ func load(t *testing.T, data []byte, cfg peer.Config) *peer.Peer {
 	return p
 }
 
-func TestTheSavedFormatDoesNotChange(t *testing.T) {
+func TestEveryVersionOfTheFormatOpensWhole(t *testing.T) {
 	p := offline(t, peer.Config{Key: key(1)})
 	village(t, p)
-	if *rewriteGolden {
-		must(t, p.SaveFile(goldenWorld))
-	}
-	golden, err := os.ReadFile(goldenWorld)
-	must(t, err)
-	equal(t, "bytes", saved(t, p), golden)
-
-	for _, loader := range []uint64{1, 2} {
-		loaded := load(t, golden, peer.Config{Key: key(loader)})
-		equal(t, "entities with first values", len(maps.Collect(health.Changes(loaded))), 2)
-		loaded.Update()
-		equal(t, "the same in the first Update", len(maps.Collect(health.Changes(loaded))), 2)
-		equal(t, "world", describe(loaded), describe(p))
-		equal(t, "saved again", saved(t, loaded), golden)
-		fresh, err := loaded.Spawn()
-		if must(t, err); exists(p, fresh) {
-			t.Errorf("%v was minted again", fresh)
+	for _, file := range []string{"testdata/version1.world", goldenWorld} {
+		golden, err := os.ReadFile(file)
+		must(t, err)
+		for _, loader := range []uint64{1, 2} {
+			loaded := load(t, golden, peer.Config{Key: key(loader)})
+			equal(t, "entities with first values", len(maps.Collect(health.Changes(loaded))), 2)
+			loaded.Update()
+			equal(t, "the same in the first Update", len(maps.Collect(health.Changes(loaded))), 2)
+			equal(t, "world", describe(loaded), describe(p))
+			equal(t, "has the saver's domain", loaded.Domain() == p.Domain(), loader == 1)
+			equal(t, "saved and loaded again", describe(load(t, saved(t, loaded), peer.Config{Key: key(3)})), describe(p))
+			fresh, err := loaded.Spawn()
+			must(t, err)
+			if exists(p, fresh) {
+				t.Errorf("%v was minted again", fresh)
+			}
 		}
 	}
+}
+
+func TestTheSaversFocusCountsForItselfOrForAHeirWhenItHadNoKey(t *testing.T) {
+	focused := func(saver, loader peer.Config) bool {
+		p := offline(t, saver)
+		village(t, p)
+		loaded := load(t, saved(t, p), loader)
+		return info(loaded, ofKind(loaded, "hero")[0]).Focus
+	}
+	ada, bo := peer.Config{Key: key(1)}, peer.Config{Key: key(2)}
+	equal(t, "its own, another's, a keyless one's", []bool{focused(ada, ada), focused(ada, bo), focused(peer.Config{}, bo)}, []bool{true, false, true})
+}
+
+func TestNoIDIsMintedTwiceAcrossLoads(t *testing.T) {
+	cfg := peer.Config{Key: key(1)}
+	p, used := offline(t, cfg), map[peer.Entity]bool{}
+	for range 3 {
+		for range 5000 { // More than a restart skips.
+			e, err := p.Spawn()
+			must(t, err, p.Despawn(e))
+			if used[e] {
+				t.Fatalf("%v was minted again", e)
+			}
+			used[e] = true
+		}
+		p = load(t, saved(t, p), cfg)
+	}
+}
+
+func TestAGameCanReadASavesBuildAndMigrateIt(t *testing.T) {
+	type quarry struct {
+		Of    peer.Entity
+		Since int
+	}
+	hunts := peer.NewComponent[quarry]("hunts")
+	p := offline(t, peer.Config{Build: "1.0", Name: "Ada"})
+	village(t, p)
+	s, err := peer.ReadSave(bytes.NewReader(saved(t, p)))
+	must(t, err)
+	equal(t, "build and members", []any{s.Build, s.Members}, []any{"1.0", p.Members()})
+
+	halve := func(_ peer.Entity, h int) (int, error) {
+		if h < 0 {
+			return 0, os.ErrInvalid
+		}
+		return h / 2, nil
+	}
+	fails(t, "a migration that gives up halfway", peer.Migrate(s, health, health, halve), os.ErrInvalid)
+	fails(t, "one from the wrong type", peer.Migrate(s, peer.NewComponent[int]("label"), health, halve), peer.ErrWrongType)
+	must(t, peer.Migrate(s, target, hunts, func(_ peer.Entity, e peer.Entity) (quarry, error) { return quarry{e, 7}, nil }))
+	s.Drop("heading")
+
+	loaded, err := s.Load(peer.Config{Build: "2.0"})
+	must(t, err)
+	defer loaded.Close()
+	hero, wolf := ofKind(loaded, "hero")[0], ofKind(loaded, "wolf")[0]
+	equal(t, "the wolf has", slices.Collect(maps.Keys(maps.Collect(loaded.Components(wolf)))), []string{"hunts"})
+	equal(t, "hunts", maps.Collect(hunts.All(loaded)), map[peer.Entity]quarry{wolf: {hero, 7}})
+	equal(t, "health", maps.Collect(health.All(loaded)), maps.Collect(health.All(p)))
+}
+
+func TestASharedEntityThatManyHaveFilledIsLoadedWhole(t *testing.T) {
+	r, a, b, _ := trio(t, peer.Config{})
+	board := r.spawn(a, peer.Shared)
+	for i := range 400 {
+		must(t, peer.NewComponent[int](strconv.Itoa(i)).Set([]*peer.Peer{a.Peer, b.Peer}[i%2], board, i))
+	}
+	r.Settle()
+	equal(t, "components", len(describe(load(t, saved(t, a.Peer), peer.Config{}))[board].Components), 400)
 }
 
 func TestAnyPeerCanSaveTheRoomsWorld(t *testing.T) {
@@ -124,25 +192,25 @@ func TestADamagedFileIsRefusedWithTheReason(t *testing.T) {
 	const magic = "DUNLIN WORLD\n"
 	for i := range good {
 		flipped, reason := slices.Clone(good), "damaged or cut short"
-		if flipped[i] ^= 0x10; i < len(magic) {
+		flipped[i] ^= 0x10
+		if i < len(magic) {
 			reason = "not a saved Dunlin world"
 		}
 		refused(flipped, reason)
-		refused(good[:i], reason)
+		if i > 0 {
+			refused(good[:i], reason)
+		}
 	}
 	sealed := func(body string) []byte {
 		sum := sha256.Sum256([]byte(magic + body))
 		return append([]byte(magic+body), sum[:]...)
 	}
-	refused(sealed("\x00\x02"), "version 2")
+	refused(nil, "empty")
+	refused(sealed("\x00\x03"), "version 3")
+	refused(sealed("\x00\x02\xa0"), "header")
 	refused(sealed("\x00\x01\xa1\x01"), "entity 1")
 	refused(sealed("\x00\x01\xa1\x01\x05\xa1\x01\x05"), "repeated")
 	refused(sealed("\x00\x01\xa2\x01\x05\x02\x09"), "bad traits")
-	var crowd []byte
-	for id := range uint32(150_001) {
-		crowd = binary.BigEndian.AppendUint32(append(crowd, 0xa1, 0x01, 0x1a), id+1)
-	}
-	refused(sealed("\x00\x01"+string(crowd)), "150000 entities")
 }
 
 func TestAFailedSaveLeavesNothingBehind(t *testing.T) {
@@ -155,6 +223,28 @@ func TestAFailedSaveLeavesNothingBehind(t *testing.T) {
 	files, err := os.ReadDir(dir)
 	must(t, err)
 	equal(t, "files", len(files), 1)
+}
+
+// fullDisk takes some bytes, and then no more.
+type fullDisk int
+
+func (d *fullDisk) Write(b []byte) (int, error) {
+	n := min(len(b), int(*d))
+	*d -= fullDisk(n)
+	if n < len(b) {
+		return n, syscall.ENOSPC
+	}
+	return n, nil
+}
+
+func TestAFullDiskIsReportedWhereverItFills(t *testing.T) {
+	p := offline(t, peer.Config{})
+	village(t, p)
+	const timeVariesBy = 8
+	for room := range fullDisk(len(saved(t, p)) - timeVariesBy) {
+		fails(t, "Save", p.Save(&room), syscall.ENOSPC)
+	}
+	fails(t, "inside Atomically", p.Atomically(func() error { return p.Save(io.Discard) }), peer.ErrInvalid)
 }
 
 func TestSaveFileReplacesAWorldThatLoadFileReads(t *testing.T) {

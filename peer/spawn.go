@@ -117,6 +117,7 @@ func (p *Peer) mint() (lww.ID, Entity, error) {
 	if err != nil {
 		return key, 0, fmt.Errorf("%w: %w", ErrBusy, err)
 	}
+	p.minted = key
 	name, _ := p.room.charter.Name(key)
 	if p.world.byID[Entity(name)] != nil {
 		return key, 0, fmt.Errorf("%w: this peer's domain is changing", ErrBusy)

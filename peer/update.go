@@ -25,11 +25,15 @@ func (p *Peer) Update() []Event {
 		now = p.decideRequests(now)
 		p.step(now)
 		p.frame.allowance = p.node.Allowance(now)
+		p.emitPostponed() // A lease that a commit gave away may be back among the changes.
 		changes := p.node.TakeChanges()
 		p.refreshRoom(now, &changes)
 		p.refreshWorld(&changes)
+		p.respawnAdrift(now, changes.Room)
+		p.refreshRoomState()
 		p.refreshScopes()
 		p.collectPost(now)
+		p.screenApplicants()
 	}
 	if err := p.node.Err(); err != nil {
 		p.closedBy(err)

@@ -30,8 +30,11 @@ type Edit struct {
 	Epoch  lww.Epoch
 	Shared bool
 	// Spawn has the traits of a new entity, and State its components.
-	Spawn   *lww.Traits
-	Despawn bool
+	Spawn *lww.Traits
+	// Provisional marks a spawn in a loaded world that nobody else has joined. That world may be live elsewhere,
+	// with another entity under this id, so the spawn is made to stand or fall with what was loaded.
+	Provisional bool
+	Despawn     bool
 	// To is the member that gets the entity, with State. Zero means that it stays.
 	To mesh.ID
 	// State is all of the entity. The node keeps it.
@@ -54,11 +57,16 @@ type Receipt struct {
 	Lapsed []int
 	// Failed means that one of them was part of the transaction, so nothing of the frame stands.
 	Failed bool
+	// Provisional is the epoch of the provisional spawns.
+	Provisional lww.Epoch
 }
 
 // Commit sends a frame on its way, as one transaction and some streamed values.
 func (n *Node) Commit(now time.Duration, f Frame) (receipt Receipt) {
 	n.now = now
+	if n.provisional() {
+		receipt.Provisional.Term = n.loaded.Term()
+	}
 	records := n.scratch.records[:0]
 	for i := range f.Edits {
 		edit := &f.Edits[i]
@@ -107,6 +115,9 @@ func (e *Edit) reliable() bool {
 func (n *Node) appendOps(now time.Duration, ops []lww.Op, edit *Edit, r *lww.Record) []lww.Op {
 	var epoch lww.Epoch
 	switch {
+	case edit.Spawn != nil && edit.Provisional && n.provisional():
+		epoch.Term = n.loaded.Term()
+		ops = n.appendSeizure(ops, edit.ID, *edit.Spawn, edit.State)
 	case edit.Spawn != nil:
 		edit.Spawn.Born = n.Leases.Charter().Term()
 		ops = append(ops, lww.Op{Kind: lww.Spawn, ID: edit.ID, Components: edit.State, Traits: edit.Spawn})

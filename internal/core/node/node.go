@@ -50,6 +50,8 @@ type Node struct {
 	changed  changedSet
 	written  writeLog
 	room     *Room
+	// loaded is the charter with which this peer founded a room from a save, or nil.
+	loaded   *charter.Charter
 	offences offences
 	watch    func(author mesh.ID, seq uint64)
 	// followed and settled are the last charters logged.
@@ -189,5 +191,3 @@ func (h handler) Mail(now time.Duration, from mesh.ID, msg []byte) error {
 }
 
 func (h handler) Linked(now time.Duration, peer mesh.ID, up bool) { h.n.Gossip.Linked(now, peer, up) }
-func (h handler) Minted(d lww.Domain) uint32                      { return h.n.Store.Minted(d) }
-func (h handler) Occupied(d lww.Domain, p lww.Player) bool        { return h.n.Leases.Occupied(d, p) }

@@ -30,8 +30,9 @@ type Room struct {
 
 // Member is one of the [Room]'s.
 type Member struct {
-	ID     mesh.ID
-	Player lww.Player
+	ID      mesh.ID
+	Player  lww.Player
+	Subject string
 	// Domain is the one that games see, or lww.ReservedDomain while it has no seat.
 	Domain lww.Domain
 	ownership.Presence
@@ -52,7 +53,11 @@ func (n *Node) Room() *Room {
 	}
 	for _, p := range n.Leases.Players() {
 		identity, _ := n.Mesh.Identity(p.ID)
-		r.Here = append(r.Here, Member{ID: p.ID, Player: identity.Player(), Domain: Shown(c, p.ID), Presence: p.Presence})
+		m := Member{ID: p.ID, Player: identity.Player(), Domain: Shown(c, p.ID), Presence: p.Presence}
+		if s := c.Seat(p.ID); s != nil {
+			m.Subject = s.Subject
+		}
+		r.Here = append(r.Here, m)
 	}
 	for _, s := range c.Seats {
 		switch {
@@ -77,22 +82,56 @@ func Shown(c *charter.Charter, id mesh.ID) lww.Domain {
 	return c.Shown(c.Seat(id).Player, c.Seat(id).Domain)
 }
 
-// Found starts a room with this peer alone in it.
-func (n *Node) Found(now time.Duration) {
-	n.Mesh.Found(now)
-	n.Leases.Follow(now)
-}
-
 // Connect starts to dial the signal server.
 func (n *Node) Connect(now time.Duration) { n.Mesh.Connect(now) }
 
-// PassHost makes another member the host. Only the host may.
-func (n *Node) PassHost(now time.Duration, to mesh.ID) error { return n.Mesh.PassHost(now, to) }
+// Decrees is what only the host may do. Each fails with [charter.ErrNotHost] on any other peer.
+type Decrees interface {
+	PassHost(now time.Duration, to mesh.ID) error
+	Kick(now time.Duration, id mesh.ID, ban bool) error
+	Ban(now time.Duration, p lww.Player, banned bool) error
+	Close(now time.Duration, closed bool) error
+}
 
-// Kick puts a member out of the room. Only the host may.
-func (n *Node) Kick(now time.Duration, id mesh.ID, ban bool) error { return n.Mesh.Kick(now, id, ban) }
+// Decree has the host change the charter.
+func (n *Node) Decree(now time.Duration, decree func(Decrees) error) error {
+	err := decree(n.Mesh.Room())
+	n.Leases.Follow(now)
+	return err
+}
+
+// Applicants returns the newcomers that the host's game has yet to be asked about. Each needs [Node.Screen].
+func (n *Node) Applicants() []charter.Applicant {
+	// A member that is leaving is a newcomer again by the charter, for a moment.
+	return slices.DeleteFunc(n.Mesh.Room().TakeApplicants(), func(a charter.Applicant) bool {
+		return n.Mesh.Charter().Seat(a.ID) != nil || n.Mesh.Departed(a.ID)
+	})
+}
+
+// Screen admits an applicant, or refuses it with a reason.
+func (n *Node) Screen(now time.Duration, id mesh.ID, refusal error) {
+	if refusal == nil {
+		n.Mesh.Room().Admit(id)
+	} else {
+		_ = n.Mesh.Room().Refuse(now, id, refusal.Error()) // If this peer is host no longer, the next host is asked.
+	}
+}
 
 // Time reads the room's clock, and counts the times that it has jumped.
 func (n *Node) Time(now time.Duration) (t time.Duration, jumps int) {
 	return n.Mesh.Clock().Now(now), n.Mesh.Clock().Steps()
+}
+
+// RoomState returns the entity that stands for the root scope, if a host's game has made one.
+func (n *Node) RoomState() (lww.ID, bool) {
+	if r := n.Leases.Scope(""); r != nil {
+		return r.ID, true
+	}
+	return lww.ID{}, false
+}
+
+// Player returns the name of this peer's key.
+func (n *Node) Player() lww.Player {
+	identity, _ := n.Mesh.Identity(n.ID())
+	return identity.Player()
 }
