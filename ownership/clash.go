@@ -9,10 +9,9 @@ import (
 
 const clashInterval = 500 * time.Millisecond
 
-// Occupied reports whether games see, in a domain, a live entity that player did not make.
-func (l *Leases) Occupied(d lww.Domain, player lww.Player) bool {
-	c := l.mesh.Charter()
-	for r := range l.store.Records() {
+// occupied reports whether games see, in a domain, a live entity that player did not make.
+func occupied(store *lww.Store, c *charter.Charter, d lww.Domain, player lww.Player) bool {
+	for r := range store.Records() {
 		if c != nil && r.Live() != nil && r.ID.Maker != player && c.Shown(r.ID.Maker, r.ID.Entity.Domain()) == d {
 			return true
 		}

@@ -1,9 +1,6 @@
 package ownership
 
 import (
-	"bytes"
-	"slices"
-
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/dunlin/dunlin/clock"
@@ -50,8 +47,11 @@ func encode[T string | Presence](name string, v T, tick clock.Tick) lww.Componen
 
 var encoding, _ = cbor.CoreDetEncOptions().EncMode()
 
-// scopeOf returns the path of the scope that an entity is in.
-func scopeOf(lease *lww.Lease) string {
+// scopeOf is for the calls that have yet to move to package delivery.
+func scopeOf(lease *lww.Lease) string { return ScopeOf(lease) }
+
+// ScopeOf returns the path of the scope that an entity is in.
+func ScopeOf(lease *lww.Lease) string {
 	c := lease.Cell(InScope)
 	if c == nil {
 		return ""
@@ -61,15 +61,4 @@ func scopeOf(lease *lww.Lease) string {
 		return ""
 	}
 	return path
-}
-
-// state copies an entity's whole state, streamed values included, less some marks.
-func (l *Leases) state(r *lww.Record, without ...string) []lww.Component {
-	state := slices.DeleteFunc(l.streams.State(nil, r), func(c lww.Component) bool { return slices.Contains(without, c.Name) })
-	for i := range state {
-		if state[i].Streamed {
-			state[i].Value = bytes.Clone(state[i].Value)
-		}
-	}
-	return state
 }

@@ -38,7 +38,7 @@ func (l *Leases) pauseAfter(handoffs int) time.Duration {
 	if handoffs == 0 {
 		return reviewInterval
 	}
-	busy := min(time.Duration(len(l.Players()))*15*time.Millisecond, time.Duration(len(l.movable))*time.Millisecond/4, time.Second)
+	busy := min(time.Duration(len(l.Players()))*15*time.Millisecond, time.Duration(len(l.holdings.tenures))*time.Millisecond/4, time.Second)
 	return max(reviewInterval, busy, time.Duration(handoffs)*handoffSpacing)
 }
 
@@ -47,7 +47,7 @@ func (l *Leases) handOn(now time.Duration, tick clock.Tick, why mood) int {
 	var ops []lww.Op
 	// The loads are counted ahead of the commit, so that one review cannot overfill a peer.
 	var moved []mesh.ID
-	for _, r := range l.held.list {
+	for _, r := range l.holdings.held.list {
 		if why == playing && len(moved) == maxHandoffs {
 			break
 		}
@@ -62,8 +62,8 @@ func (l *Leases) handOn(now time.Duration, tick clock.Tick, why mood) int {
 			ops = append(ops, op)
 		case to != l.self:
 			ops, moved = append(ops, l.grant(r, to)), append(moved, to)
-			l.load[to]++
-			l.load[l.self]--
+			l.holdings.load[to]++
+			l.holdings.load[l.self]--
 		case asleep != (lease.Cell(Asleep) != nil):
 			if op.Kind, op.Components = lww.Set, []lww.Component{mark(Asleep, tick)}; !asleep {
 				op.Kind = lww.Remove
@@ -72,8 +72,8 @@ func (l *Leases) handOn(now time.Duration, tick clock.Tick, why mood) int {
 		}
 	}
 	for _, to := range moved {
-		l.load[to]--
-		l.load[l.self]++
+		l.holdings.load[to]--
+		l.holdings.load[l.self]++
 	}
 	l.Commit(now, tick, ops)
 	return len(moved)
@@ -87,11 +87,23 @@ func (l *Leases) grant(r *lww.Record, to mesh.ID) lww.Op {
 // successor returns who should hold an entity, which may be this peer, and whether it should sleep.
 func (l *Leases) successor(r *lww.Record, tick clock.Tick, why mood) (to mesh.ID, asleep bool) {
 	lease, me := r.Live(), l.players[l.self]
-	scope := scopeOf(lease)
-	mustGo := why != playing || l.me.Capacity > 0 && l.load[l.self] > l.me.Capacity && lease.Traits.Policy == lww.Proximity
+	scope := ScopeOf(lease)
+	mustGo := why != playing || l.me.Capacity > 0 && l.holdings.load[l.self] > l.me.Capacity && lease.Traits.Policy == lww.Proximity
 	inside := within(l.me.Scope, scope)
 
+	if lease.Traits.Policy == lww.Pinned {
+		if maker := l.withKey(r.ID.Maker); maker != nil {
+			return maker.ID, false
+		}
+		if why == leaving {
+			return l.steward(scope, why), false
+		}
+		return l.self, false
+	}
 	if lease.Cell(IsScope) != nil {
+		if scope == "" {
+			return l.steward(scope, why), false
+		}
 		if inside && !mustGo {
 			return l.self, false
 		}
@@ -100,7 +112,7 @@ func (l *Leases) successor(r *lww.Record, tick clock.Tick, why mood) (to mesh.ID
 		}
 		return l.steward(parent(scope), why), false
 	}
-	if at, ok := l.position(r); ok && lease.Traits.Policy == lww.Proximity {
+	if at, ok := l.Position(r); ok && lease.Traits.Policy == lww.Proximity {
 		if !mustGo && inside && l.age(lease, tick) < clock.TickAt(l.cfg.MinHold, l.mesh.TickRate()) {
 			return l.self, lease.Cell(Asleep) != nil
 		}
@@ -131,8 +143,8 @@ func (l *Leases) nearest(at space.Vec, scope string, tick clock.Tick, holder *Pl
 	if l.cfg.Range > 0 {
 		theirs = math.Nextafter(l.cfg.Range, theirs)
 	}
-	visit := func(point *space.Point[*sighting], distance float64) float64 {
-		switch p := point.Item.player; {
+	visit := func(point *space.Point[*Sighting], distance float64) float64 {
+		switch p := point.Item.Player; {
 		case p.Scope != scope:
 		case p == holder:
 			mine = min(mine, distance)
@@ -142,7 +154,7 @@ func (l *Leases) nearest(at space.Vec, scope string, tick clock.Tick, holder *Pl
 		// Beyond this the holder loses whatever its exact distance, and no challenger can win.
 		return theirs / nearer
 	}
-	if places := l.locate(tick); l.cfg.Distance == nil {
+	if places := l.Locate(tick); l.cfg.Distance == nil {
 		places.Search(at, theirs/nearer, visit)
 	} else {
 		for i := range places.Points() {
@@ -186,6 +198,11 @@ func (l *Leases) steward(scope string, why mood) mesh.ID {
 	return p.ID
 }
 
+// mustPass reports whether a lease of this peer's needs another holder before it leaves.
+func (l *Leases) mustPass(r *lww.Record) bool {
+	return r.Live().Traits.Policy.Movable() || l.inTrust(r)
+}
+
 // Leave hands over what can be handed over, settles what stays, and despawns
 // what is destroyed on leave. Call it until it reports that nothing is left.
 func (l *Leases) Leave(now time.Duration) (done bool) {
@@ -198,12 +215,41 @@ func (l *Leases) Leave(now time.Duration) (done bool) {
 	l.Commit(now, tick, l.streams.Settle(now, true))
 	var ops []lww.Op
 	for r := range l.store.Records() {
-		if lease := r.Live(); lease != nil && lease.Keeper() == l.self && r.ID != l.presenceID() {
+		if lease := r.Live(); lease != nil && lease.Keeper() == l.self && r.ID.Entity.Domain() != lww.ReservedDomain {
 			ops = append(ops, lww.Op{Kind: lww.Despawn, ID: r.ID, Epoch: lease.Epoch})
 		}
 	}
 	l.Commit(now, tick, ops)
 	l.handOn(now, tick, leaving)
 	l.bounceCalls(now)
-	return len(l.held.list) == 0 || len(l.Players()) <= 1
+	return !slices.ContainsFunc(l.holdings.held.list, l.mustPass) || len(l.Players()) <= 1
+}
+
+// willing reports whether a player should be given another lease.
+func (l *Leases) willing(p *Player) bool {
+	return p != nil && !p.Stalled && (p.Capacity <= 0 || l.holdings.load[p.ID] < p.Capacity)
+}
+
+// adopter picks an orphan's next holder. It need not be the best: the usual rules move it on from there.
+func (l *Leases) adopter(r *lww.Record, tick clock.Tick) mesh.ID {
+	lease := r.Live()
+	scope := ScopeOf(lease)
+	if p := l.restarted(lease.Holder); p != nil {
+		return p.ID
+	}
+	if lease.Traits.Policy == lww.Pinned {
+		return l.self
+	}
+	if at, ok := l.Position(r); ok && lease.Traits.Policy == lww.Proximity {
+		if p, _, _ := l.nearest(at, scope, tick, nil); p != nil {
+			return p.ID
+		}
+	}
+	if boss := l.Here(l.Supervisor(scope)); l.willing(boss) {
+		return boss.ID
+	}
+	if p := l.first(func(p *Player) bool { return within(p.Scope, scope) }); p != nil && (!within(l.me.Scope, scope) || l.me.Stalled) {
+		return p.ID
+	}
+	return l.self
 }

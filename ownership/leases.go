@@ -15,6 +15,7 @@ import (
 	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/gossip"
 	"github.com/dunlin/dunlin/internal/core/charter"
+	"github.com/dunlin/dunlin/internal/core/stream"
 	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
@@ -39,58 +40,94 @@ type Config struct {
 	Fallback Fallback
 	Distance func(entity, player Vec) float64
 
-	MinHold, StallTimeout, DropAfter, CallTimeout time.Duration
+	MinHold, StallTimeout, HideAfter, DropAfter, CallTimeout time.Duration
 }
 
 func (c Config) withDefaults() Config {
 	c.MinHold = cmp.Or(c.MinHold, time.Second)
 	c.StallTimeout = cmp.Or(c.StallTimeout, time.Second)
+	c.HideAfter = cmp.Or(c.HideAfter, 5*time.Second)
 	c.DropAfter = cmp.Or(c.DropAfter, 2*time.Minute)
 	c.CallTimeout = cmp.Or(c.CallTimeout, 10*time.Second)
 	return c
 }
 
-// Leases is one peer's part in ownership.
+// Leases is one peer's part in ownership. It runs the parts in turn, and keeps their indexes in line with the store.
 type Leases struct {
-	cfg     Config
-	self    mesh.ID
-	player  lww.Player
-	mesh    *mesh.Mesh
-	room    *charter.Machine
-	store   *lww.Store
-	gossip  *gossip.Gossip
-	streams *gossip.Streams
+	cfg Config
+	*replica
+	*Roster
+	*Scopes
+	*Whereabouts
+	holdings *holdings
+	minter   minter
+	voided   voids
+	calls    calls
 
-	following
-	indexes
-	roster
-	whereabouts
-	journal journal
-	calls   calls
+	// charter is the last one settled on.
+	charter *charter.Charter
+	me      Presence
+	// earlier has what an earlier run with this peer's key had pinned.
+	earlier records
+	rulings []Ruling
 
-	// next is the id that this peer mints next.
-	next lww.Entity
-	// left is set by Leave. The game's frames go on, but it is playing no longer.
-	left bool
-	// latestTick is the highest that the game has played.
-	latestTick clock.Tick
-	// playedAt is the game's last frame.
+	// givenUp means that the room has dropped what this peer had pinned. After left, the game's frames may go on, but it is playing no longer.
+	ready, givenUp, left bool
+	// latestTick is the highest that the game has played, and playedAt its last frame.
+	latestTick                  clock.Tick
 	playedAt                    time.Duration
 	reviewAt, clashAt, forgetAt time.Duration
 }
 
 // New returns the leases of a store. me is what the room is told of this peer.
-func New(now time.Duration, cfg Config, me Presence, m *mesh.Mesh, store *lww.Store, g *gossip.Gossip, s *gossip.Streams) *Leases {
+func New(now time.Duration, cfg Config, me Presence, m *mesh.Mesh, store *lww.Store, g *gossip.Gossip, s *stream.Streams) *Leases {
 	identity, _ := m.Identity(m.ID())
+	w := &replica{self: m.ID(), player: identity.Player(), mesh: m, room: m.Room(), store: store, gossip: g, streams: s}
+	roster := newRoster(w.self, w.room)
 	l := &Leases{
-		cfg: cfg.withDefaults(), self: m.ID(), player: identity.Player(), mesh: m, room: m.Room(), store: store, gossip: g, streams: s,
-		indexes: newIndexes(), roster: roster{me: me, players: map[mesh.ID]*Player{}},
-		whereabouts: whereabouts{sighted: map[*lww.Record]int{}},
-		journal:     journal{entries: map[lww.ID][]entry{}, cut: noCut}, playedAt: now, reviewAt: now, clashAt: now, forgetAt: now,
+		cfg: cfg.withDefaults(), replica: w, Roster: roster, Scopes: newScopes(store), Whereabouts: newWhereabouts(w.self, m.TickRate(), roster, s),
+		holdings: newHoldings(w.self), minter: minter{player: w.player}, voided: newVoids(), me: me,
+		playedAt: now, reviewAt: now, clashAt: now, forgetAt: now,
 	}
 	store.Watch(l.track)
-	l.room.Attach(replica{l})
+	l.room.Attach(forCharter{l})
 	return l
+}
+
+// track brings the indexes into line with a record.
+func (l *Leases) track(r *lww.Record) {
+	if r.ID.Entity.Domain() == lww.ReservedDomain {
+		l.Roster.track(r)
+		return
+	}
+	lease, u := r.Live(), never
+	if lease != nil {
+		l.minter.skip(r.ID)
+		u = urgencyOf(lease, l.inTrust(r))
+	}
+	l.voided.review(r, l.self, l.store.Lineage())
+	l.holdings.track(r, u, l.charter != nil && !l.charter.Present(l.self))
+	l.earlier.set(r, restatable(lease) && r.ID.Maker == l.player && lease.Holder != l.self)
+	l.Scopes.track(r)
+	l.Whereabouts.track(r)
+}
+
+// inTrust reports whether a live entity is pinned, and held by another than the player who made it.
+func (l *Leases) inTrust(r *lww.Record) bool {
+	lease := r.Live()
+	if lease.Traits.Policy != lww.Pinned || !lease.Transferable() {
+		return false
+	}
+	seat := l.room.Charter().Seat(lease.Holder)
+	return seat == nil || seat.Player != r.ID.Maker
+}
+
+// Mint returns a new id in this peer's domain.
+func (l *Leases) Mint(time.Duration) (lww.ID, error) {
+	if l.minter.runningOut() {
+		l.room.Spent()
+	}
+	return l.minter.mint()
 }
 
 // Holds reports whether this peer may write an entity at a tick. A shared entity has no holder.
@@ -99,7 +136,7 @@ func (l *Leases) Holds(r *lww.Record, tick clock.Tick) bool {
 	if lease == nil || lease.Holder != l.self {
 		return false
 	}
-	if l.probation[r] {
+	if l.holdings.withheld[r] {
 		return false
 	}
 	// The last holder may have written at the grant's tick, so this one starts after it.
@@ -174,20 +211,5 @@ func (l *Leases) Frame(now time.Duration, tick clock.Tick) {
 	l.pumpCalls(now)
 	if now >= l.reviewAt {
 		l.reviewAt = now + l.pauseAfter(l.handOn(now, tick, playing))
-	}
-}
-
-// maxBatch is the size at which a list of the protocol's own operations is split into another transaction.
-const maxBatch = 256 << 10
-
-// Commit commits operations that need not be atomic together.
-func (l *Leases) Commit(now time.Duration, tick clock.Tick, ops []lww.Op) {
-	for len(ops) > 0 {
-		n, size := 0, 0
-		for ; n < len(ops) && size < maxBatch; n++ {
-			size += ops[n].Size()
-		}
-		l.gossip.Commit(now, tick, ops[:n:n], nil)
-		ops = ops[n:]
 	}
 }

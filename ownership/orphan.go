@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -10,66 +11,118 @@ import (
 	"github.com/dunlin/dunlin/mesh"
 )
 
-// replica shows the charter machine this peer's copy of the world.
-type replica struct{ *Leases }
+// A Ruling makes operations under a term that the host is about to open. A seizure among them
+// beats any holder, and drops that holder's writes that are still on their way.
+type Ruling func(term lww.Term, tick clock.Tick) []lww.Op
 
-func (l replica) Position(author mesh.ID) uint64 { return l.gossip.Position(author) }
-func (l replica) Synced() bool                   { return l.gossip.Synced() }
-func (l replica) Minted(d lww.Domain) uint32     { return l.store.Minted(d) }
+// maxRulings bounds those that wait for a term.
+const maxRulings = 1024
 
-func (l replica) Orphans(time.Duration) (holders []mesh.ID, strays bool) {
-	anyOrphan := false
-	for holder := range l.load {
-		anyOrphan = anyOrphan || !l.mesh.Reachable(holder)
+// Overrule has the host open a term for a ruling. It reports false if this peer is not the host, or
+// if too many are waiting. One that is still waiting when this peer stops being the host is dropped.
+func (l *Leases) Overrule(r Ruling) bool {
+	if !l.hosting() || len(l.rulings) >= maxRulings {
+		return false
 	}
-	if anyOrphan {
-		for r := range l.store.Records() {
-			if l.orphaned(r) && !slices.Contains(holders, r.Live().Holder) {
-				holders = append(holders, r.Live().Holder)
+	l.rulings = append(l.rulings, r)
+	return true
+}
+
+// Revive has the host bring back an entity that is dead or unknown, and hold it. It does nothing on other peers.
+func (l *Leases) Revive(id lww.ID, traits lww.Traits, state []lww.Component) {
+	l.Overrule(func(term lww.Term, _ clock.Tick) []lww.Op {
+		if l.live(id) != nil {
+			return nil
+		}
+		return []lww.Op{seizure(id, term, traits, l.self, state)}
+	})
+}
+
+func seizure(id lww.ID, term lww.Term, traits lww.Traits, to mesh.ID, state []lww.Component) lww.Op {
+	if traits.Policy == lww.Shared {
+		to = 0
+	}
+	return lww.Op{Kind: lww.Seize, ID: id, Epoch: lww.Epoch{Term: term}, To: to, Components: state, Traits: &traits}
+}
+
+// forCharter answers the charter machine's questions.
+type forCharter struct{ *Leases }
+
+func (l forCharter) Position(author mesh.ID) uint64 { return l.gossip.Position(author) }
+func (l forCharter) Synced() bool                   { return l.gossip.Synced() }
+func (l forCharter) Minted(d lww.Domain) uint32     { return l.store.Minted(d) }
+
+func (l forCharter) Occupied(d lww.Domain, p lww.Player) bool {
+	return occupied(l.store, l.room.Charter(), d, p)
+}
+
+func (l forCharter) Orphans(now time.Duration) (holders []mesh.ID, rulings bool) {
+	for holder, stake := range l.holdings.stakes {
+		for u, count := range stake {
+			if count > 0 && l.orphaned(now, holder, urgency(u)) {
+				holders = append(holders, holder)
+				break
 			}
 		}
 	}
-	return holders, len(l.strays()) > 0
+	slices.Sort(holders)
+	return holders, len(l.rulings) > 0 || len(l.unclaimed()) > 0
 }
 
-// orphaned reports whether an entity needs another holder. One that is destroyed
-// on leave waits for its own, or for that player's restart.
-func (l *Leases) orphaned(r *lww.Record) bool {
-	lease := r.Live()
-	return lease != nil && lease.Traits.Policy.Movable() && !l.mesh.Reachable(lease.Holder) &&
-		(lease.Keeper() == 0 || l.restarted(lease.Holder) != nil)
+// orphaned reports whether a holder's leases of some urgency need another.
+func (l *Leases) orphaned(now time.Duration, holder mesh.ID, u urgency) bool {
+	if l.mesh.Reachable(holder) {
+		return false
+	}
+	seat, lostFor := l.room.Charter().Seat(holder), l.room.LostFor(now, holder)
+	gone := seat == nil || seat.Standing.Gone()
+	switch u {
+	case atOnce:
+		return true
+	case onceLeft:
+		return gone || lostFor >= l.cfg.HideAfter
+	case onceGone:
+		// A run that has restarted takes most of these back by itself, so it gets a moment to.
+		restarting := seat != nil && seat.Standing == charter.Replaced && l.room.Since(now, seat) < restartGrace
+		return gone && !restarting
+	case onRestart:
+		return l.restarted(holder) != nil
+	default:
+		return false
+	}
 }
+
+const restartGrace = 2 * time.Second
 
 // restarted returns the player that has taken a member's place with the same key, or nil.
 func (l *Leases) restarted(id mesh.ID) *Player {
-	c := l.mesh.Charter()
-	if old := c.Seat(id); old != nil && old.Standing == charter.Replaced {
-		if s := c.Owner(c.Shown(old.Player, old.Domain)); s != nil && s.Player == old.Player {
-			return l.Here(s.ID)
-		}
+	if old := l.room.Charter().Seat(id); old != nil && old.Standing == charter.Replaced {
+		return l.withKey(old.Player)
 	}
 	return nil
 }
 
-// stray is an entity that a beaten side both spawned and reassigned. No other
-// history of it exists, so that void lease is all there is to go on.
-type stray struct {
-	record *lww.Record
-	lease  *lww.Lease
-}
-
-func (l *Leases) strays() (found []stray) {
+// unclaimed returns the entities that a beaten side both made and seized. No other
+// history of them exists, so their void leases are all there is to go on.
+func (l *Leases) unclaimed() map[lww.ID]*lww.Lease {
+	var found map[lww.ID]*lww.Lease
 	mine := l.store.Lineage()
 	for _, theirs := range l.room.Beaten() {
 		for r := range l.store.Records() {
 			lease, standing := r.Under(theirs.Lineage), r.Winning()
-			if lease == nil || lease.Dead || mine.Stands(lease.Epoch.Term) || mine.Stands(lease.Traits.Born) {
+			if lease == nil || lease.Dead || mine.Stands(lease.Epoch.Term) {
 				continue
 			}
-			untouched := standing == nil || standing.Epoch.Term == (lww.Term{}) && standing.Traits == lease.Traits && !standing.Dead &&
-				l.Here(standing.Holder) == nil // A member that is playing it has taken its history up.
-			if untouched && !slices.ContainsFunc(found, func(s stray) bool { return s.record == r }) {
-				found = append(found, stray{r, lease})
+			// An entity of this world's that was born in a standing term, or in its save, has a history here, or died here.
+			if theirs.World == l.room.Charter().World && mine.Stands(lease.Traits.Born) {
+				continue
+			}
+			// A member that is playing it under its first lease has taken its history up.
+			if standing == nil || standing.Epoch.Term == (lww.Term{}) && standing.Traits == lease.Traits && !standing.Dead && l.Here(standing.Holder) == nil {
+				if found == nil {
+					found = map[lww.ID]*lww.Lease{}
+				}
+				found[r.ID] = lease
 			}
 		}
 	}
@@ -78,46 +131,22 @@ func (l *Leases) strays() (found []stray) {
 
 // seize commits new leases for the orphans, under a term that is about to open.
 func (l *Leases) seize(now time.Duration, d charter.Seize) {
-	tick, term := l.mesh.Tick(now), d.Term
 	var ops []lww.Op
-	seize := func(r *lww.Record, traits lww.Traits, to mesh.ID, state []lww.Component) {
-		ops = append(ops, lww.Op{Kind: lww.Seize, ID: r.ID, Epoch: lww.Epoch{Term: term}, To: to, Components: state, Traits: &traits})
-	}
-	strays := l.strays()
-	for _, s := range strays {
-		var state []lww.Component
-		for _, c := range s.lease.Cells {
-			if c.Component.Value != nil {
-				state = append(state, c.Component)
-			}
-		}
-		seize(s.record, s.lease.Traits, s.lease.Holder, state)
+	tick, unclaimed := l.mesh.Tick(now), l.unclaimed()
+	for _, id := range slices.SortedFunc(maps.Keys(unclaimed), lww.ID.Compare) {
+		lease := unclaimed[id]
+		ops = append(ops, seizure(id, d.Term, lease.Traits, lease.Holder, storedState(lease)))
 	}
 	for r := range l.store.Records() {
-		if l.orphaned(r) && slices.Contains(d.Lost, r.Live().Holder) && !slices.ContainsFunc(strays, func(s stray) bool { return s.record == r }) {
-			seize(r, r.Live().Traits, l.adopter(r, tick), l.state(r, Locked, Asleep))
+		t, seizable := l.holdings.tenures[r]
+		if seizable && slices.Contains(d.Lost, t.holder) && l.orphaned(now, t.holder, t.urgency) && unclaimed[r.ID] == nil {
+			ops = append(ops, seizure(r.ID, d.Term, r.Live().Traits, l.adopter(r, tick), l.state(r, Locked, Asleep)))
 		}
 	}
+	// Of two seizures of one entity in a term, the first counts. So rulings go first.
+	for _, ruling := range l.rulings {
+		l.Commit(now, tick, ruling(d.Term, tick))
+	}
+	l.rulings = nil
 	l.Commit(now, tick, ops)
-}
-
-// adopter picks an orphan's next holder. It need not be the best: the usual rules move it on from there.
-func (l *Leases) adopter(r *lww.Record, tick clock.Tick) mesh.ID {
-	lease := r.Live()
-	scope := scopeOf(lease)
-	if p := l.restarted(lease.Holder); p != nil {
-		return p.ID
-	}
-	if at, ok := l.position(r); ok && lease.Traits.Policy == lww.Proximity {
-		if p, _, _ := l.nearest(at, scope, tick, nil); p != nil {
-			return p.ID
-		}
-	}
-	if boss := l.Here(l.Supervisor(scope)); l.willing(boss) {
-		return boss.ID
-	}
-	if p := l.first(func(p *Player) bool { return within(p.Scope, scope) }); p != nil && (!within(l.me.Scope, scope) || l.me.Stalled) {
-		return p.ID
-	}
-	return l.self
 }

@@ -3,13 +3,10 @@ package ownership
 import (
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/lww"
-	"github.com/dunlin/dunlin/mesh"
 )
 
 // The limits on scopes.
@@ -58,12 +55,37 @@ func (p *Presence) Sees(scope string) Detail {
 	return Unseen
 }
 
+// Scopes knows the entities that stand for scopes. A partition can leave a path with several.
+type Scopes struct {
+	lineage func() lww.Lineage
+	byPath  map[string][]*lww.Record
+	paths   map[*lww.Record]string
+}
+
+func newScopes(store *lww.Store) *Scopes {
+	return &Scopes{lineage: store.Lineage, byPath: map[string][]*lww.Record{}, paths: map[*lww.Record]string{}}
+}
+
+func (s *Scopes) track(r *lww.Record) {
+	if path, ok := s.paths[r]; ok {
+		delete(s.paths, r)
+		s.byPath[path] = slices.DeleteFunc(s.byPath[path], func(other *lww.Record) bool { return other == r })
+		if len(s.byPath[path]) == 0 {
+			delete(s.byPath, path)
+		}
+	}
+	if lease := r.Live(); lease != nil && lease.Traits.Policy.Movable() && lease.Cell(IsScope) != nil {
+		path := ScopeOf(lease)
+		s.paths[r], s.byPath[path] = path, append(s.byPath[path], r)
+	}
+}
+
 // Scope returns the entity that stands for a scope, or nil. If a partition made
 // several, it is the one from the side whose history stands.
-func (l *Leases) Scope(path string) *lww.Record {
+func (s *Scopes) Scope(path string) *lww.Record {
 	var best *lww.Record
-	stands := func(r *lww.Record) bool { return l.store.Lineage().Stands(r.Live().Traits.Born) }
-	for _, r := range l.scopes[path] {
+	stands := func(r *lww.Record) bool { return s.lineage().Stands(r.Live().Traits.Born) }
+	for _, r := range s.byPath[path] {
 		if best == nil || stands(r) && !stands(best) || stands(r) == stands(best) && r.ID.Compare(best.ID) < 0 {
 			best = r
 		}
@@ -71,61 +93,8 @@ func (l *Leases) Scope(path string) *lww.Record {
 	return best
 }
 
-func (l *Leases) surplusScope(r *lww.Record) bool {
-	path, ok := l.scopePaths[r]
-	return ok && l.Scope(path) != r
-}
-
-// Supervisor returns the holder of a scope, or of the nearest one around it that exists. The host holds the root.
-func (l *Leases) Supervisor(path string) mesh.ID {
-	for ; path != ""; path = parent(path) {
-		if r := l.Scope(path); r != nil {
-			return r.Live().Holder
-		}
-	}
-	return l.charter.Host
-}
-
-// openScopes makes the scopes that members have entered and that do not exist.
-// Only the parent's holder may, so two who enter at once get one scope.
-func (l *Leases) openScopes(now time.Duration, tick clock.Tick) {
-	for _, p := range l.Players() {
-		path := p.Scope
-		if path == "" || l.Scope(path) != nil || len(l.scopes) >= maxScopes {
-			continue
-		}
-		for parent(path) != "" && l.Scope(parent(path)) == nil {
-			path = parent(path)
-		}
-		if !l.mayOpenIn(parent(path), tick) {
-			continue
-		}
-		id, err := l.Mint(now)
-		if err != nil {
-			return
-		}
-		state := []lww.Component{encode(InScope, path, tick), mark(IsScope, tick), mark(Unopened, tick)}
-		ops := []lww.Op{{Kind: lww.Spawn, ID: id, Components: state, Traits: &lww.Traits{Policy: lww.Request, Kind: ScopeKind, Born: l.charter.Term()}}}
-		if p.ID != l.self {
-			ops = append(ops, lww.Op{Kind: lww.Grant, ID: id, To: p.ID, Components: state})
-		}
-		l.gossip.Commit(now, tick, ops, nil)
-	}
-}
-
-// mayOpenIn reports whether this peer is the one that makes the scopes inside another.
-func (l *Leases) mayOpenIn(path string, tick clock.Tick) bool {
-	if l.charter.NoClientSpawns { // No game would be shown a scope that a client had made.
-		authority := l.charter.Owner(lww.AuthorityDomain)
-		return authority != nil && authority.ID == l.self
-	}
-	if outer := l.Scope(path); outer != nil {
-		return l.Holds(outer, tick)
-	}
-	return l.hosting()
-}
-
-// hosting reports whether this peer is the host, with a term of its own.
-func (l *Leases) hosting() bool {
-	return l.charter == l.room.Charter() && l.room.Hosting()
+// surplusScope reports whether r stands for a scope for which another does.
+func (s *Scopes) surplusScope(r *lww.Record) bool {
+	path, ok := s.paths[r]
+	return ok && s.Scope(path) != r
 }

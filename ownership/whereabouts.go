@@ -3,7 +3,9 @@ package ownership
 import (
 	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/internal/core/space"
+	"github.com/dunlin/dunlin/internal/core/stream"
 	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/mesh"
 )
 
 // A velocity is measured over at least minStride seconds. A focus that has not
@@ -13,116 +15,137 @@ const (
 	maxStride = 2.5
 )
 
-// whereabouts follows the foci, the entities that say where players are. Each is
+// Whereabouts follows the foci, the entities that say where players are. Each is
 // decoded once, when it moves, so that a round of a large room reads one slice.
-type whereabouts struct {
-	sightings []sighting
+type Whereabouts struct {
+	own      mesh.ID
+	tickRate int
+	roster   *Roster
+	values   *stream.Streams
+
+	sightings []Sighting
 	sighted   map[*lww.Record]int
 	// places indexes those of the players that are here, as of placedAt and placedVersion.
-	places        space.Index[*sighting]
+	places        space.Index[*Sighting]
 	placedAt      clock.Tick
 	placedVersion uint64
 }
 
-// sighting is the last that was seen of a focus.
-type sighting struct {
+// Sighting is the last that was seen of a focus.
+type Sighting struct {
 	record *lww.Record
-	// player is nil unless its holder is here.
-	player       *Player
-	mine, placed bool
-	fix
+	// Player is nil unless its holder is here.
+	Player       *Player
+	Mine, Placed bool
+	Fix
 	// velocity is in units a second. It is next measured from base.
 	velocity space.Vec
-	base     fix
+	base     Fix
 }
 
-type fix struct {
-	at   space.Vec
+// Fix is a place, and the tick at which something was there.
+type Fix struct {
+	At   space.Vec
 	tick clock.Tick
 }
 
-// position returns where an entity is.
-func (l *Leases) position(r *lww.Record) (space.Vec, bool) {
-	value, _ := l.streams.Value(r, Position)
+func newWhereabouts(self mesh.ID, tickRate int, roster *Roster, values *stream.Streams) *Whereabouts {
+	return &Whereabouts{own: self, tickRate: tickRate, roster: roster, values: values, sighted: map[*lww.Record]int{}}
+}
+
+// Sightings returns every focus. The slice is shared.
+func (w *Whereabouts) Sightings() []Sighting { return w.sightings }
+
+// Sighting returns what was last seen of an entity, or nil if it is no focus.
+func (w *Whereabouts) Sighting(r *lww.Record) *Sighting {
+	if i, ok := w.sighted[r]; ok {
+		return &w.sightings[i]
+	}
+	return nil
+}
+
+// Position returns where an entity is.
+func (w *Whereabouts) Position(r *lww.Record) (space.Vec, bool) {
+	value, _ := w.values.Value(r, Position)
 	return space.Decode(value)
 }
 
-func (l *Leases) seconds(ticks clock.Tick) float64 {
-	return float64(ticks) / float64(l.mesh.TickRate())
+func (w *Whereabouts) seconds(ticks clock.Tick) float64 {
+	return float64(ticks) / float64(w.tickRate)
 }
 
-// trackFocus brings the sightings into line with a record.
-func (l *Leases) trackFocus(r *lww.Record) {
+// track brings the sightings into line with a record.
+func (w *Whereabouts) track(r *lww.Record) {
 	lease := r.Live()
-	i, was := l.sighted[r]
+	i, was := w.sighted[r]
 	switch is := lease != nil && lease.Cell(Focus) != nil; {
 	case is:
 		if !was {
-			i = len(l.sightings)
-			l.sighted[r], l.sightings = i, append(l.sightings, sighting{record: r})
-			l.placedAt = -1
+			i = len(w.sightings)
+			w.sighted[r], w.sightings = i, append(w.sightings, Sighting{record: r})
+			w.placedAt = -1
 		}
-		s := &l.sightings[i]
-		s.player, s.mine = l.Here(lease.Holder), lease.Holder == l.self
-		l.sight(s)
-		if s.player == nil {
-			l.placedAt = -1
+		s := &w.sightings[i]
+		s.Player, s.Mine = w.roster.Here(lease.Holder), lease.Holder == w.own
+		w.sight(s)
+		if s.Player == nil {
+			w.placedAt = -1
 		}
 	case was:
-		last := len(l.sightings) - 1
-		l.sightings[i], l.sighted[l.sightings[last].record] = l.sightings[last], i
-		l.sightings[last], l.sightings, l.placedAt = sighting{}, l.sightings[:last], -1
-		delete(l.sighted, r)
+		last := len(w.sightings) - 1
+		w.sightings[i], w.sighted[w.sightings[last].record] = w.sightings[last], i
+		w.sightings[last], w.sightings, w.placedAt = Sighting{}, w.sightings[:last], -1
+		delete(w.sighted, r)
 	}
 }
 
 // Moved is called when a stream from another peer has changed an entity.
-func (l *Leases) Moved(r *lww.Record) {
-	if i, ok := l.sighted[r]; ok {
-		l.sight(&l.sightings[i])
+func (w *Whereabouts) Moved(r *lww.Record) {
+	if i, ok := w.sighted[r]; ok {
+		w.sight(&w.sightings[i])
 	}
 }
 
-func (l *Leases) sight(s *sighting) {
-	value, tick := l.streams.Value(s.record, Position)
-	was := s.placed
-	s.at, s.placed = space.Decode(value)
+func (w *Whereabouts) sight(s *Sighting) {
+	value, tick := w.values.Value(s.record, Position)
+	was := s.Placed
+	s.At, s.Placed = space.Decode(value)
 	s.tick = tick
-	switch stride := l.seconds(s.tick - s.base.tick); {
+	switch stride := w.seconds(s.tick - s.base.tick); {
 	case !was || stride < 0 || stride > maxStride:
-		s.velocity, s.base = space.Vec{}, s.fix
+		s.velocity, s.base = space.Vec{}, s.Fix
 	case stride >= minStride:
-		s.velocity, s.base = s.at.Minus(s.base.at).Times(1/stride), s.fix
+		s.velocity, s.base = s.At.Minus(s.base.At).Times(1/stride), s.Fix
 	}
 }
 
-// course returns how far a focus will have gone from where it was last seen, some seconds after a tick.
-func (l *Leases) course(s *sighting, tick clock.Tick, ahead float64) space.Vec {
-	if age := l.seconds(tick - s.tick); age <= maxStride {
+// Course returns how far a focus will have gone from where it was last seen, some seconds after a tick.
+func (w *Whereabouts) Course(s *Sighting, tick clock.Tick, ahead float64) space.Vec {
+	if age := w.seconds(tick - s.tick); age <= maxStride {
 		return s.velocity.Times(max(age, 0) + ahead)
 	}
 	return space.Vec{}
 }
 
-// locate indexes the players by their foci, once a tick at most.
-func (l *Leases) locate(tick clock.Tick) *space.Index[*sighting] {
-	reseated := l.placedVersion != l.Version()
-	if l.placedAt == tick && !reseated {
-		return &l.places
+// Locate indexes the players by their foci, once a tick at most.
+func (w *Whereabouts) Locate(tick clock.Tick) *space.Index[*Sighting] {
+	reseated := w.placedVersion != w.roster.Version()
+	if w.placedAt == tick && !reseated {
+		return &w.places
 	}
-	l.placedAt, l.placedVersion = tick, l.Version()
-	l.places.Reset()
-	for i := range l.sightings {
-		s := &l.sightings[i]
+	w.placedAt, w.placedVersion = tick, w.roster.Version()
+	w.places.Reset()
+	for i := range w.sightings {
+		s := &w.sightings[i]
 		if reseated {
-			s.player = l.Here(s.record.Live().Holder)
+			s.Player = w.roster.Here(s.record.Live().Holder)
 		}
-		if s.mine {
-			l.sight(s)
+		if s.Mine {
+			w.sight(s)
 		}
-		if s.placed && s.player != nil {
-			l.places.Add(s.at, s)
+		if s.Placed && s.Player != nil {
+			w.places.Add(s.At, s)
 		}
 	}
-	return &l.places
+	return &w.places
 }

@@ -170,6 +170,10 @@ func (m *Machine) chooseDomain(c domains, s *Seat, p *Peer) {
 		if s.Domain == lww.AuthorityDomain && !mayRule || m.replica.Occupied(s.Domain, p.Player) || c.taken(p.Player)[c.Shown(p.Player, s.Domain)] {
 			c.rename(Mint{p.Player, s.Domain})
 		}
+		// If it comes from a save, an earlier run of its may have minted on here since.
+		if !m.replica.Occupied(s.Domain, p.Player) {
+			s.First = min(c.minted(s.Domain)+1, lww.MaxCounter)
+		}
 	case mayRule && c.Owner(lww.AuthorityDomain) == nil:
 		s.Domain = lww.AuthorityDomain
 		if minted := c.minted(s.Domain); minted > 0 {

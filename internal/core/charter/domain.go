@@ -32,7 +32,8 @@ type Home struct {
 	Minted uint32
 }
 
-func proposedDomain(p lww.Player) lww.Domain { return lww.Domain(1 + uint64(p)%uint64(playerDomains)) }
+// Proposed returns the domain that a player asks for, and gets if nobody has used it.
+func Proposed(p lww.Player) lww.Domain { return lww.Domain(1 + uint64(p)%uint64(playerDomains)) }
 
 // Owner returns the seat that games know by a domain, or nil. A member that has gone has none.
 func (c *Charter) Owner(shown lww.Domain) *Seat { return c.byDomain[shown] }
@@ -154,7 +155,7 @@ func (c domains) resume(s *Seat) bool {
 }
 
 func (c domains) rename(from Mint) {
-	to, _ := c.free(proposedDomain(from.Player))
+	to, _ := c.free(Proposed(from.Player))
 	others := slices.DeleteFunc(c.renames, func(r Rename) bool { return r.Mint == from })
 	c.renames = appendBounded(others, Rename{from, to}, maxRenames)
 }

@@ -1,6 +1,7 @@
 package charter
 
 import (
+	"math"
 	"time"
 
 	"github.com/dunlin/dunlin/internal/core/wire"
@@ -32,8 +33,8 @@ type Replica interface {
 	// Synced reports whether the copy can be relied on.
 	Synced() bool
 	// Orphans returns the unreachable peers whose leases are due to be seized. With
-	// strays, leases that only a beaten side's history explains are due as well.
-	Orphans(now time.Duration) (holders []ID, strays bool)
+	// rulings, the host has something else to seize, and so needs a term regardless.
+	Orphans(now time.Duration) (holders []ID, rulings bool)
 	// Minted returns the highest counter used in a domain.
 	Minted(d lww.Domain) uint32
 	// Occupied reports whether a domain has a live entity that a player did not make.
@@ -92,7 +93,7 @@ type Machine struct {
 func New(now time.Duration, cfg Config) *Machine {
 	m := &Machine{
 		cfg: cfg, peers: peers{byID: map[ID]*sighting{}}, wokeAt: now - time.Hour, deadline: now,
-		stance: Stance{Domain: proposedDomain(cfg.Player), Authority: cfg.Authority},
+		stance: Stance{Domain: Proposed(cfg.Player), Authority: cfg.Authority},
 	}
 	m.Observe(now, Peer{ID: cfg.Self})
 	return m
@@ -187,6 +188,17 @@ func (m *Machine) Acting() ID { return m.acting }
 func (m *Machine) Hosting() bool {
 	return m.charter != nil && m.charter.Host == m.cfg.Self && m.acting == m.cfg.Self
 }
+
+// LostFor returns how long an unreachable peer has been so. One that has said goodbye, or is not known at all, is long lost.
+func (m *Machine) LostFor(now time.Duration, id ID) time.Duration {
+	if p := m.peers.byID[id]; p != nil && !p.Left {
+		return now - p.changedAt
+	}
+	return math.MaxInt64
+}
+
+// Since returns how long ago a seat's standing changed, to within a second below.
+func (m *Machine) Since(now time.Duration, s *Seat) time.Duration { return now + m.skew - s.Since }
 
 // Stance returns what this peer should advertise.
 func (m *Machine) Stance() Stance { return m.stance }

@@ -69,11 +69,11 @@ func (m *Machine) losses(now time.Duration) (lost []ID, needed bool) {
 			add(s.ID)
 		}
 	}
-	holders, strays := m.replica.Orphans(now)
+	holders, rulings := m.replica.Orphans(now)
 	for _, id := range holders {
 		add(id)
 	}
-	return lost, len(lost) > 0 || strays || m.tenure.outbid != 0
+	return lost, len(lost) > 0 || rulings || m.tenure.outbid != 0
 }
 
 // waitedOut reports whether the members that are missing have had time to come back.

@@ -5,7 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/mesh"
 )
 
 const (
@@ -23,9 +25,11 @@ type Voided struct {
 	Held bool
 }
 
-// journal remembers this peer's last operation on each component of the entities
+// voids remembers this peer's last operation on each component of the entities
 // that a host could take away, to tell the game if they are voided.
-type journal struct {
+type voids struct {
+	// held has the term of each lease that this peer holds.
+	held    map[*lww.Record]lww.Term
 	entries map[lww.ID][]entry
 	// cut is how much of this peer's log the standing term's host had, if it counted this peer as lost.
 	cut    uint64
@@ -40,6 +44,22 @@ type entry struct {
 	seq  uint64
 }
 
+func newVoids() voids {
+	return voids{held: map[*lww.Record]lww.Term{}, entries: map[lww.ID][]entry{}, cut: noCut}
+}
+
+// follow takes note of this peer's seat in a new term.
+func (j *voids) follow(seat *charter.Seat) {
+	switch {
+	case seat == nil:
+		j.cut = 0
+	case seat.Standing != charter.Present:
+		j.cut = seat.Cut
+	default:
+		j.cut = noCut
+	}
+}
+
 // Committed notes a transaction of this peer's.
 func (l *Leases) Committed(tx *lww.Tx) {
 	for _, op := range tx.Ops {
@@ -48,8 +68,8 @@ func (l *Leases) Committed(tx *lww.Tx) {
 			continue
 		}
 		note := func(name string) {
-			others := slices.DeleteFunc(l.journal.entries[op.ID], func(e entry) bool { return e.name == name })
-			l.journal.entries[op.ID] = append(others, entry{op.Kind, name, op.Epoch.Term, tx.Stamp.Seq})
+			others := slices.DeleteFunc(l.voided.entries[op.ID], func(e entry) bool { return e.name == name })
+			l.voided.entries[op.ID] = append(others, entry{op.Kind, name, op.Epoch.Term, tx.Stamp.Seq})
 		}
 		switch op.Kind {
 		case lww.Despawn:
@@ -64,10 +84,15 @@ func (l *Leases) Committed(tx *lww.Tx) {
 }
 
 // review reports what was lost if a record's winning lease has moved to another term.
-func (j *journal) review(r *lww.Record, before tenure, held bool, lineage lww.Lineage) {
+func (j *voids) review(r *lww.Record, self mesh.ID, lineage lww.Lineage) {
 	entries, winning := j.entries[r.ID], r.Winning()
-	if held && (winning == nil || winning.Epoch.Term != before.term) {
-		entries = append(entries, entry{kind: lww.Grant, term: before.term})
+	if term, held := j.held[r]; held && (winning == nil || winning.Epoch.Term != term) {
+		entries = append(entries, entry{kind: lww.Grant, term: term})
+	}
+	if live := r.Live(); live != nil && live.Holder == self && live.Traits.Policy.Movable() {
+		j.held[r] = live.Epoch.Term
+	} else {
+		delete(j.held, r)
 	}
 	if len(entries) == 0 {
 		return
@@ -98,17 +123,17 @@ func (j *journal) review(r *lww.Record, before tenure, held bool, lineage lww.Li
 }
 
 // reviewAll follows a change of lineage, which can void an entry and leave the winning lease as it was.
-func (j *journal) reviewAll(store *lww.Store) {
+func (j *voids) reviewAll(store *lww.Store, self mesh.ID) {
 	for _, id := range slices.SortedFunc(maps.Keys(j.entries), lww.ID.Compare) {
 		if r := store.Record(id); r != nil {
-			j.review(r, tenure{}, false, store.Lineage())
+			j.review(r, self, store.Lineage())
 		}
 	}
 }
 
 // prune drops the entries of the entities that the store has forgotten, unless
 // there may be another side, whose history could bring them back.
-func (j *journal) prune(store *lww.Store, split bool) {
+func (j *voids) prune(store *lww.Store, split bool) {
 	if !split || len(j.entries) > maxVoided {
 		maps.DeleteFunc(j.entries, func(id lww.ID, _ []entry) bool { return store.Record(id) == nil })
 	}
@@ -116,6 +141,6 @@ func (j *journal) prune(store *lww.Store, split bool) {
 
 // TakeVoided returns what has been voided since the last call.
 func (l *Leases) TakeVoided() (voided []Voided) {
-	voided, l.journal.voided = l.journal.voided, nil
+	voided, l.voided.voided = l.voided.voided, nil
 	return voided
 }

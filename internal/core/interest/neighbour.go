@@ -1,4 +1,4 @@
-package ownership
+package interest
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/internal/core/space"
 	"github.com/dunlin/dunlin/mesh"
+	"github.com/dunlin/dunlin/ownership"
 )
 
 // neighbour is a player in range of this one, or about to be.
@@ -34,24 +35,24 @@ func (in *Interest) Spares(tick clock.Tick) []mesh.Spare {
 }
 
 func (in *Interest) findNeighbours(tick clock.Tick) {
-	l, radius := in.leases, in.leases.me.Radius
+	l, radius := in.leases, in.leases.Me().Radius
 	if in.near = in.near[:0]; radius <= 0 {
 		return
 	}
-	places := l.locate(tick)
-	for i := range l.sightings {
-		me := &l.sightings[i]
-		if !me.mine || !me.placed {
+	places := l.Locate(tick)
+	for i := range l.Sightings() {
+		me := &l.Sightings()[i]
+		if !me.Mine || !me.Placed {
 			continue
 		}
-		places.Search(me.at, radius*horizon, func(p *space.Point[*sighting], distance float64) float64 {
-			other := p.Item.player
-			course := l.course(p.Item, tick, linkLead).Minus(l.course(me, tick, linkLead))
+		places.Search(me.At, radius*horizon, func(p *space.Point[*ownership.Sighting], distance float64) float64 {
+			other := p.Item.Player
+			course := l.Course(p.Item, tick, linkLead).Minus(l.Course(me, tick, linkLead))
 			n := neighbour{
-				id: other.ID, at: p.At, needed: distance <= radius*fullRate, linked: l.mesh.Linked(other.ID),
-				distance: me.at.Minus(course).Distance(p.At),
+				id: other.ID, at: p.At, needed: distance <= radius*fullRate, linked: in.mesh.Linked(other.ID),
+				distance: me.At.Minus(course).Distance(p.At),
 			}
-			if other.ID != l.self && other.Scope == l.me.Scope && (n.needed || n.distance <= radius*fullRate || n.linked && distance <= radius*linkClose) {
+			if other.ID != in.self && other.Scope == l.Me().Scope && (n.needed || n.distance <= radius*fullRate || n.linked && distance <= radius*linkClose) {
 				in.near = append(in.near, n)
 			}
 			return radius * horizon
@@ -62,7 +63,7 @@ func (in *Interest) findNeighbours(tick clock.Tick) {
 // via picks a relay for a neighbour that has no link, as in a crowd where all
 // are taken. The linked player that stands nearest to it most likely has one.
 func (in *Interest) via(to neighbour) (best mesh.ID) {
-	least := in.leases.me.Radius
+	least := in.leases.Me().Radius
 	for _, n := range in.near {
 		if d := n.at.Distance(to.at); n.linked && !to.linked && d < least {
 			best, least = n.id, d

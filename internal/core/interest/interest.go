@@ -1,4 +1,5 @@
-package ownership
+// Package interest works out who wants each entity's streams, and which direct links would pay.
+package interest
 
 import (
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/dunlin/dunlin/internal/core/space"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
+	"github.com/dunlin/dunlin/ownership"
 )
 
 // A far player reports its position once a second, so who is in range is judged by dead
@@ -28,9 +30,11 @@ const (
 
 // Interest works out who wants each entity's streams.
 type Interest struct {
-	leases *Leases
+	self   mesh.ID
+	mesh   *mesh.Mesh
+	leases *ownership.Leases
 	// omniscient has the other players that have no radius, and widest is the largest radius, as of version.
-	omniscient []*Player
+	omniscient []*ownership.Player
 	widest     float64
 	version    uint64
 	peers      []mesh.ID
@@ -38,8 +42,10 @@ type Interest struct {
 	spares     []mesh.Spare
 }
 
-// NewInterest returns the interest management for a peer's leases.
-func NewInterest(l *Leases) *Interest { return &Interest{leases: l} }
+// New returns the interest management for a peer's leases.
+func New(m *mesh.Mesh, l *ownership.Leases) *Interest {
+	return &Interest{self: m.ID(), mesh: m, leases: l}
+}
 
 func (in *Interest) refresh() {
 	l := in.leases
@@ -50,7 +56,7 @@ func (in *Interest) refresh() {
 	for _, p := range l.Players() {
 		if p.Radius > 0 {
 			in.widest = max(in.widest, p.Radius)
-		} else if p.ID != l.self {
+		} else if p.ID != in.self {
 			in.omniscient = append(in.omniscient, p)
 		}
 	}
@@ -60,18 +66,18 @@ func (in *Interest) refresh() {
 func (in *Interest) Audience(r *lww.Record, tick clock.Tick, wide bool) gossip.Audience {
 	l := in.leases
 	in.refresh()
-	scope, others := scopeOf(r.Live()), len(l.Players())-1
+	scope, others := ownership.ScopeOf(r.Live()), len(l.Players())-1
 	// One message down the tree costs less than a copy for each of a third of the room.
 	if scope == "" && 3*len(in.omniscient) >= max(others, 1) {
 		return gossip.Audience{Everyone: true}
 	}
-	at, placed := l.position(r)
+	at, placed := l.Position(r)
 	if scope == "" && !placed {
 		return gossip.Audience{Everyone: true}
 	}
 	in.peers = in.peers[:0]
-	add := func(p *Player) {
-		if p.ID != l.self && p.Sees(scope) == Detailed && !slices.Contains(in.peers, p.ID) {
+	add := func(p *ownership.Player) {
+		if p.ID != in.self && p.Sees(scope) == ownership.Detailed && !slices.Contains(in.peers, p.ID) {
 			in.peers = append(in.peers, p.ID)
 		}
 	}
@@ -85,13 +91,13 @@ func (in *Interest) Audience(r *lww.Record, tick clock.Tick, wide bool) gossip.A
 		add(p)
 	}
 	if in.widest > 0 {
-		places, course := l.locate(tick), space.Vec{}
-		if i, ok := l.sighted[r]; ok {
-			course = l.course(&l.sightings[i], tick, streamLead)
+		places, course := l.Locate(tick), space.Vec{}
+		if s := l.Sighting(r); s != nil {
+			course = l.Course(s, tick, streamLead)
 		}
-		places.Search(at, in.widest*horizon, func(p *space.Point[*sighting], _ float64) float64 {
-			if at.Clearance(p.At, l.course(p.Item, tick, streamLead).Minus(course)) <= p.Item.player.Radius*fullRate {
-				add(p.Item.player)
+		places.Search(at, in.widest*horizon, func(p *space.Point[*ownership.Sighting], _ float64) float64 {
+			if at.Clearance(p.At, l.Course(p.Item, tick, streamLead).Minus(course)) <= p.Item.Player.Radius*fullRate {
+				add(p.Item.Player)
 			}
 			return in.widest * horizon
 		})
