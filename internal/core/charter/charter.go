@@ -55,7 +55,7 @@ type Charter struct {
 	// Closed keeps newcomers out. With screened, they must apply to the host's game.
 	Closed, screened bool
 	limit            int
-	banned           []lww.Player
+	banned           []Ban
 	refusals         []refusal
 
 	// named is the game's choice of host, and successor the member that is to take over now.
@@ -94,7 +94,20 @@ func (c *Charter) Limit() int { return c.limit }
 // Expelled reports whether the host has put a peer out.
 func (c *Charter) Expelled(id ID, p lww.Player) bool {
 	s := c.Seat(id)
-	return s != nil && s.Standing >= Replaced || slices.Contains(c.banned, p)
+	return s != nil && s.Standing >= Replaced || c.bans(p, "")
+}
+
+// Ban keeps a key out. Keys are free, so it keeps out the subject that the key had too, if there was one.
+type Ban struct {
+	Player  lww.Player
+	Subject string
+}
+
+// Banned returns the bans, oldest first. The slice is shared.
+func (c *Charter) Banned() []Ban { return c.banned }
+
+func (c *Charter) bans(p lww.Player, subject string) bool {
+	return slices.ContainsFunc(c.banned, func(b Ban) bool { return b.Player == p || subject != "" && b.Subject == subject })
 }
 
 // Edition orders the charters of one host.

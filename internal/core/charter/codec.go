@@ -26,7 +26,7 @@ func (c *Charter) Append(w wire.Writer) wire.Writer {
 	w = appendList(w, c.Seats, appendSeat)
 	w = appendList(w, c.renames, func(w wire.Writer, r Rename) wire.Writer { return appendMint(w, r.Mint).Uint16(uint16(r.To)) })
 	w = appendList(w, c.homes, func(w wire.Writer, h Home) wire.Writer { return appendMint(w, h.Mint).Uvarint(uint64(h.Minted)) })
-	w = appendList(w, c.banned, func(w wire.Writer, p lww.Player) wire.Writer { return w.Uint64(uint64(p)) })
+	w = appendList(w, c.banned, func(w wire.Writer, b Ban) wire.Writer { return w.Uint64(uint64(b.Player)).Text(b.Subject) })
 	return appendList(w, c.refusals, func(w wire.Writer, r refusal) wire.Writer { return w.Uint64(uint64(r.id)).Text(r.reason) })
 }
 
@@ -45,7 +45,7 @@ func Read(r *wire.Reader, host ID, e Edition) (*Charter, error) {
 	c.Seats = readList(r, maxSeats, func() Seat { return readSeat(r) })
 	c.renames = readList(r, maxRenames, func() Rename { return Rename{readMint(r), readDomain(r)} })
 	c.homes = readList(r, maxHomes, func() Home { return Home{readMint(r), uint32(r.Count(lww.MaxCounter))} })
-	c.banned = readList(r, maxBanned, func() lww.Player { return lww.Player(r.Uint64()) })
+	c.banned = readList(r, maxBanned, func() Ban { return Ban{lww.Player(r.Uint64()), string(r.Bytes(MaxSubject))} })
 	c.refusals = readList(r, maxRefusals, func() refusal { return refusal{ID(r.Uint64()), string(r.Bytes(maxReason))} })
 	if c.Term() != (lww.Term{Number: e.Term, Host: host}) || e.Term == 0 {
 		r.Fail()

@@ -58,7 +58,7 @@ func (m *Machine) Kick(now time.Duration, id ID, ban bool) error {
 		}
 		s.stand(Kicked, now+m.skew)
 		if ban {
-			c.banned = appendBounded(c.banned, s.Player, maxBanned)
+			c.banned = appendBounded(c.banned, Ban{s.Player, s.Subject}, maxBanned)
 		}
 		return nil
 	})
@@ -70,16 +70,21 @@ func (m *Machine) Ban(now time.Duration, p lww.Player, banned bool) error {
 		if p == m.cfg.Player {
 			return ErrNoMember
 		}
-		c.banned = slices.DeleteFunc(c.banned, func(other lww.Player) bool { return other == p })
+		c.banned = slices.DeleteFunc(c.banned, func(b Ban) bool { return b.Player == p })
 		if !banned {
 			return nil
 		}
-		c.banned = appendBounded(c.banned, p, maxBanned)
+		ban := Ban{Player: p}
 		for i := range c.Seats {
-			if s := &c.Seats[i]; s.Player == p && s.Standing <= Expired {
+			s := &c.Seats[i]
+			if s.Player == p {
+				ban.Subject = s.Subject
+			}
+			if s.Player == p && s.Standing <= Expired {
 				s.stand(Kicked, now+m.skew)
 			}
 		}
+		c.banned = appendBounded(c.banned, ban, maxBanned)
 		return nil
 	})
 }

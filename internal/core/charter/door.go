@@ -57,7 +57,7 @@ func (as applicants) find(id ID) *Applicant {
 
 // admits reports whether the host may seat a peer that asks.
 func (m *Machine) admits(c *Charter, p *Peer) bool {
-	if !m.credible(p) || c.full(p.Player) || c.Expelled(p.ID, p.Player) {
+	if !m.credible(p) || c.full(p.Player) || c.Expelled(p.ID, p.Player) || c.bans(p.Player, p.Subject) {
 		return false
 	}
 	a := m.applicants.find(p.ID)
@@ -68,7 +68,7 @@ func (m *Machine) admits(c *Charter, p *Peer) bool {
 func (m *Machine) checkWelcome(c *Charter) {
 	s, refused := c.Seat(m.cfg.Self), slices.IndexFunc(c.refusals, func(r refusal) bool { return r.id == m.cfg.Self })
 	switch {
-	case s != nil && s.Standing == Kicked, slices.Contains(c.banned, m.cfg.Player):
+	case s != nil && s.Standing == Kicked, m.banned(c):
 		m.fail(ErrKicked)
 	case s != nil && s.Standing == Replaced:
 		m.fail(ErrReplaced)
@@ -82,6 +82,11 @@ func (m *Machine) checkWelcome(c *Charter) {
 	case refused >= 0:
 		m.fail(fmt.Errorf("%w: %s", ErrRefused, strings.ToValidUTF8(c.refusals[refused].reason, "")))
 	}
+}
+
+// banned reports whether a charter keeps this peer out. A member that shares a subject with a banned player keeps its seat.
+func (m *Machine) banned(c *Charter) bool {
+	return c.bans(m.cfg.Player, "") || c.Seat(m.cfg.Self) == nil && c.bans(m.cfg.Player, m.peers.byID[m.cfg.Self].Subject)
 }
 
 func (m *Machine) fail(err error) { m.err = cmp.Or(m.err, err) }
