@@ -228,7 +228,7 @@ func (c Config) node() node.Config {
 		},
 		Ownership: ownership.Config{
 			Range: c.Range, Fallback: ownership.Fallback(c.Fallback), MinHold: c.MinHold,
-			StallTimeout: c.StallTimeout, DropAfter: c.DropAfter,
+			StallTimeout: c.StallTimeout, HideAfter: c.HideAfter, DropAfter: c.DropAfter,
 		},
 		Presence:     ownership.Presence{Name: c.Name, Meta: c.Meta, Radius: c.InterestRadius, Capacity: c.MaxHeld},
 		StreamRate:   c.StreamRate,

@@ -60,7 +60,7 @@ func TestABanByPlayerIDHoldsWhetherOrNotThePlayerIsHere(t *testing.T) {
 	fails(t, "by a member", troll.Ban(stranger, true), peer.ErrDenied)
 	must(t, host.Ban(troll.Player(), true), host.Ban(stranger, true))
 	r.soon(func() bool { return troll.machine.Err() != nil })
-	equal(t, "banned", host.Banned(), []peer.Member{{Domain: troll.Domain(), Player: troll.Player()}})
+	equal(t, "banned", host.Banned(), []peer.Member{{Domain: peer.Nobody, Player: troll.Player()}, {Domain: peer.Nobody, Player: stranger}})
 	fails(t, "one who had never come", r.refusal(peer.Config{Key: key(2)}), peer.ErrKicked)
 	must(t, host.Ban(troll.Player(), false))
 	equal(t, "its id when it is let back", r.join(peer.Config{Key: key(1)}).Player(), troll.Player())

@@ -23,7 +23,7 @@ func (p *Peer) PassHost(to Domain) error {
 }
 
 // Kick puts a member out of the room, or takes away the seat that is kept for one who
-// has dropped out. With ban, its key cannot come back. Only the host may.
+// has dropped out. With ban, neither its key nor its subject can come back. Only the host may.
 func (p *Peer) Kick(d Domain, ban bool) error {
 	return p.asHost(func(now time.Duration, host node.Decrees) error {
 		seat := p.room.charter.Owner(d)
@@ -41,6 +41,16 @@ func (p *Peer) Ban(player PlayerID, banned bool) error {
 		return fmt.Errorf("ban %v: %w: want another player", player, ErrInvalid)
 	}
 	return p.asHost(func(now time.Duration, host node.Decrees) error { return host.Ban(now, lww.Player(player), banned) })
+}
+
+// Banned returns the players that are banned, oldest first. Only Player and Subject are set.
+func (p *Peer) Banned() (banned []Member) {
+	if c := p.room.charter; c != nil {
+		for _, ban := range c.Banned() {
+			banned = append(banned, Member{Domain: Nobody, Player: PlayerID(ban.Player), Subject: ban.Subject})
+		}
+	}
+	return banned
 }
 
 func (p *Peer) asHost(decree func(time.Duration, node.Decrees) error) error {

@@ -1,6 +1,8 @@
 package peer
 
 import (
+	"bytes"
+
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/ownership"
 )

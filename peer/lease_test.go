@@ -107,7 +107,9 @@ func TestTheHostReassignsACrashedHoldersEntitiesWithTheirNewestState(t *testing.
 	r.Run(time.Second)
 	seen := get(heading, c, npc)
 	b.machine.Crash()
-	r.Until(2500*time.Millisecond, func() bool { return c.Holds(npc) && host.Holds(item) })
+	r.Until(2500*time.Millisecond, func() bool { return c.Holds(npc) })
+	equal(t, "the item is seized before its holder has Left", host.Holds(item), false)
+	r.soon(func() bool { return host.Holds(item) })
 	if got := get(heading, c, npc); got < seen {
 		t.Errorf("the orphan went back from %v to %v", seen, got)
 	}

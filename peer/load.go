@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/save"
 	"github.com/dunlin/dunlin/lww"
 )
@@ -114,7 +115,7 @@ func (p *Peer) restore(w *save.World) error {
 		}
 	}
 	if w.Version == 1 {
-		w = w.ClaimedBy(lww.Player(p.player), Domain(1+p.player%PlayerID(PredictedDomain-1)))
+		w = w.ClaimedBy(lww.Player(p.player), charter.Proposed(lww.Player(p.player)))
 	}
 	// At another tick rate the two cannot both carry on from where they were, and neither may go back.
 	rate := Tick(p.cfg.TickRate)

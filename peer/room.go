@@ -52,32 +52,20 @@ func (p *Peer) Members() []Member { return p.room.members }
 
 // Away returns the members that have dropped out, and whose seats are kept for them, in order
 // of admission. Only Domain, Player and Subject are set.
-func (p *Peer) Away() []Member {
-	return p.seated(func(s *charter.Seat) bool {
-		_, here := p.Member(shownDomain(p.room.charter, s.ID, Nobody))
-		_, gone := p.room.seen.Gone[s.ID]
-		return !here && !gone && !s.Standing.Gone()
-	})
-}
-
-// Banned returns the members that have been banned in the last ten minutes. Only Domain, Player and Subject are set.
-func (p *Peer) Banned() []Member {
-	return p.seated(func(s *charter.Seat) bool {
-		return s.Standing == charter.Kicked && p.room.charter.Expelled(0, s.Player)
-	})
-}
-
-func (p *Peer) seated(wanted func(*charter.Seat) bool) (members []Member) {
+func (p *Peer) Away() (away []Member) {
 	c := p.room.charter
 	if c == nil {
 		return nil
 	}
 	for _, s := range c.Seats {
-		if wanted(&s) {
-			members = append(members, Member{Domain: node.Shown(c, s.ID), Player: PlayerID(s.Player), Subject: s.Subject})
+		d := node.Shown(c, s.ID)
+		_, here := p.Member(d)
+		_, gone := p.room.seen.Gone[s.ID]
+		if !here && !gone && !s.Standing.Gone() {
+			away = append(away, Member{Domain: d, Player: PlayerID(s.Player), Subject: s.Subject})
 		}
 	}
-	return members
+	return away
 }
 
 // Member returns one of the [Peer.Members].

@@ -44,3 +44,25 @@ func TestTheLargerSidesRoomStateStandsAfterASplit(t *testing.T) {
 		r.inPhase("playing")
 	}
 }
+
+func TestTheRoomsStateFollowsTheHostAndGoesIntoSaves(t *testing.T) {
+	r, a, b, c := trio(t, peer.Config{})
+	if _, ok := b.Room(); ok {
+		t.Error("a member made the room's entity")
+	}
+	room := setPhase(t, a.Peer, "lobby")
+	r.inPhase("lobby")
+	fails(t, "a member's write", label.Set(b.Peer, room, "over"), peer.ErrNotHolder)
+	fails(t, "a member's request", r.await(b.Request(room)), peer.ErrDenied)
+
+	must(t, a.PassHost(c.Domain()))
+	r.passes(room, c)
+	setPhase(t, c.Peer, "playing")
+	r.inPhase("playing")
+	c.machine.Crash()
+	r.passes(room, a)
+	r.inPhase("playing")
+
+	loaded := load(t, saved(t, b.Peer), peer.Config{})
+	equal(t, "after a load", setPhase(t, loaded, "resumed"), room)
+}

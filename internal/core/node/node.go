@@ -12,6 +12,7 @@ import (
 	"github.com/dunlin/dunlin/gossip"
 	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/delivery"
+	"github.com/dunlin/dunlin/internal/core/interest"
 	"github.com/dunlin/dunlin/internal/core/stream"
 	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/lww"
@@ -46,7 +47,7 @@ type Node struct {
 	Notes    *delivery.Notes
 
 	cfg      Config
-	interest *ownership.Interest
+	interest *interest.Interest
 	changed  changedSet
 	written  writeLog
 	room     *Room
@@ -86,7 +87,7 @@ func New(now time.Duration, cfg Config, net mesh.Network) *Node {
 		},
 	})
 	n.Leases = ownership.New(now, cfg.Ownership, cfg.Presence, n.Mesh, n.Store, n.Gossip, n.Streams)
-	n.interest = ownership.NewInterest(n.Leases)
+	n.interest = interest.New(n.Mesh, n.Leases)
 	n.startDelivery()
 	n.Store.Watch(n.Touch)
 	return n
@@ -152,6 +153,15 @@ func (n *Node) Advance(now time.Duration) {
 	}
 	n.Mesh.Flush(now)
 	n.logCharters()
+}
+
+// StepAway is for a process that stops now and may come back, such as a tab that
+// reloads. It hands on the leases that a stalled game would, and sends at once.
+func (n *Node) StepAway(now time.Duration) {
+	if n.stopped == nil {
+		n.Leases.Stall(now)
+		n.Mesh.Hurry(now)
+	}
 }
 
 func (n *Node) stop(now time.Duration, why error) {
