@@ -47,9 +47,6 @@ func encode[T string | Presence](name string, v T, tick clock.Tick) lww.Componen
 
 var encoding, _ = cbor.CoreDetEncOptions().EncMode()
 
-// scopeOf is for the calls that have yet to move to package delivery.
-func scopeOf(lease *lww.Lease) string { return ScopeOf(lease) }
-
 // ScopeOf returns the path of the scope that an entity is in.
 func ScopeOf(lease *lww.Lease) string {
 	c := lease.Cell(InScope)

@@ -221,7 +221,6 @@ func (l *Leases) Leave(now time.Duration) (done bool) {
 	}
 	l.Commit(now, tick, ops)
 	l.handOn(now, tick, leaving)
-	l.bounceCalls(now)
 	return !slices.ContainsFunc(l.holdings.held.list, l.mustPass) || len(l.Players()) <= 1
 }
 

@@ -16,7 +16,6 @@ import (
 	"github.com/dunlin/dunlin/gossip"
 	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/stream"
-	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 )
@@ -48,7 +47,6 @@ func (c Config) withDefaults() Config {
 	c.StallTimeout = cmp.Or(c.StallTimeout, time.Second)
 	c.HideAfter = cmp.Or(c.HideAfter, 5*time.Second)
 	c.DropAfter = cmp.Or(c.DropAfter, 2*time.Minute)
-	c.CallTimeout = cmp.Or(c.CallTimeout, 10*time.Second)
 	return c
 }
 
@@ -62,7 +60,6 @@ type Leases struct {
 	holdings *holdings
 	minter   minter
 	voided   voids
-	calls    calls
 
 	// charter is the last one settled on.
 	charter *charter.Charter
@@ -154,18 +151,6 @@ func (l *Leases) age(lease *lww.Lease, tick clock.Tick) clock.Tick {
 	return tick - lease.Since
 }
 
-// Mail takes one of ownership's signed letters.
-func (l *Leases) Mail(now time.Duration, from mesh.ID, msg []byte) error {
-	switch t, r := wire.Open(msg); t {
-	case wire.Call:
-		return l.onCall(now, from, r)
-	case wire.CallReply:
-		return l.onReply(now, from, r)
-	default:
-		return wire.ErrMalformed
-	}
-}
-
 // Advance does the work that goes on whether or not the game is running. Call it about 20 times a second.
 func (l *Leases) Advance(now time.Duration) {
 	l.Follow(now)
@@ -178,10 +163,8 @@ func (l *Leases) Advance(now time.Duration) {
 	tick := l.mesh.Tick(now)
 	l.Commit(now, tick, l.streams.Settle(now, false))
 	l.openScopes(now, tick)
-	l.pumpCalls(now)
 	if now-max(l.playedAt, l.mesh.WokeAt()) > l.cfg.StallTimeout {
 		l.Stall(now)
-		l.bounceCalls(now)
 	}
 	if now >= l.forgetAt {
 		l.forgetAt = now + forgetInterval
@@ -208,7 +191,6 @@ func (l *Leases) Frame(now time.Duration, tick clock.Tick) {
 	}
 	l.latestTick = max(l.latestTick, tick)
 	l.setStalled(now, false)
-	l.pumpCalls(now)
 	if now >= l.reviewAt {
 		l.reviewAt = now + l.pauseAfter(l.handOn(now, tick, playing))
 	}

@@ -21,7 +21,7 @@ func (c *Charter) Append(w wire.Writer) wire.Writer {
 		Flags(c.NoClientSpawns, c.Closed, c.screened, c.meeting).Uint64(uint64(c.named)).Uint64(uint64(c.successor))
 	w = appendTime(appendTime(w, c.founded, time.Millisecond), c.age, time.Millisecond)
 	w = appendList(w, c.Lineage, func(w wire.Writer, r lww.Reign) wire.Writer {
-		return w.Uint64(uint64(r.Host)).Uvarint(uint64(r.First)).Uvarint(uint64(r.Last))
+		return w.Uint64(uint64(r.Host)).Uvarint(uint64(r.First)).Uvarint(uint64(r.Last)).Uvarint(r.Through)
 	})
 	w = appendList(w, c.Seats, appendSeat)
 	w = appendList(w, c.renames, func(w wire.Writer, r Rename) wire.Writer { return appendMint(w, r.Mint).Uint16(uint16(r.To)) })
@@ -40,7 +40,7 @@ func Read(r *wire.Reader, host ID, e Edition) (*Charter, error) {
 	c.named, c.successor = ID(r.Uint64()), ID(r.Uint64())
 	c.founded, c.age = readTime(r, time.Millisecond), readTime(r, time.Millisecond)
 	c.Lineage = readList(r, lww.MaxReigns, func() lww.Reign {
-		return lww.Reign{Host: ID(r.Uint64()), First: readTermNumber(r), Last: readTermNumber(r)}
+		return lww.Reign{Host: ID(r.Uint64()), First: readTermNumber(r), Last: readTermNumber(r), Through: r.Uvarint()}
 	})
 	c.Seats = readList(r, maxSeats, func() Seat { return readSeat(r) })
 	c.renames = readList(r, maxRenames, func() Rename { return Rename{readMint(r), readDomain(r)} })

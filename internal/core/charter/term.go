@@ -111,6 +111,11 @@ func (m *Machine) waitedOut(now time.Duration) bool {
 // members that are unreachable or on another side are absent.
 func (m *Machine) OpenTerm(now time.Duration) {
 	c, term := m.charter.draft(), m.NextTerm()
+	if c.Host != m.cfg.Self {
+		// Otherwise the last host could go on seizing under its old terms, which still stand.
+		c.Lineage = slices.Clone(c.Lineage)
+		c.Lineage[len(c.Lineage)-1].Through = max(m.replica.Position(c.Host), c.Barrier, 1)
+	}
 	c.Lineage, c.revision, c.Barrier, c.successor = c.Lineage.Extend(term), 0, m.replica.Position(m.cfg.Self), 0
 	for i := range c.Seats {
 		s := &c.Seats[i]

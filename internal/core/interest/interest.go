@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/dunlin/dunlin/clock"
-	"github.com/dunlin/dunlin/gossip"
 	"github.com/dunlin/dunlin/internal/core/space"
+	"github.com/dunlin/dunlin/internal/core/stream"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/ownership"
@@ -62,18 +62,18 @@ func (in *Interest) refresh() {
 	}
 }
 
-// Audience returns who wants an entity at a tick, valid until the next call. See [gossip.StreamConfig].
-func (in *Interest) Audience(r *lww.Record, tick clock.Tick, wide bool) gossip.Audience {
+// Audience returns who wants an entity at a tick, valid until the next call. See [stream.Config].
+func (in *Interest) Audience(r *lww.Record, tick clock.Tick, wide bool) stream.Audience {
 	l := in.leases
 	in.refresh()
 	scope, others := ownership.ScopeOf(r.Live()), len(l.Players())-1
 	// One message down the tree costs less than a copy for each of a third of the room.
 	if scope == "" && 3*len(in.omniscient) >= max(others, 1) {
-		return gossip.Audience{Everyone: true}
+		return stream.Audience{Everyone: true}
 	}
 	at, placed := l.Position(r)
 	if scope == "" && !placed {
-		return gossip.Audience{Everyone: true}
+		return stream.Audience{Everyone: true}
 	}
 	in.peers = in.peers[:0]
 	add := func(p *ownership.Player) {
@@ -85,7 +85,7 @@ func (in *Interest) Audience(r *lww.Record, tick clock.Tick, wide bool) gossip.A
 		for _, p := range l.Players() {
 			add(p)
 		}
-		return gossip.Audience{Peers: in.peers, Scoped: true}
+		return stream.Audience{Peers: in.peers, Scoped: true}
 	}
 	for _, p := range in.omniscient {
 		add(p)
@@ -102,5 +102,5 @@ func (in *Interest) Audience(r *lww.Record, tick clock.Tick, wide bool) gossip.A
 			return in.widest * horizon
 		})
 	}
-	return gossip.Audience{Peers: in.peers, Scoped: scope != ""}
+	return stream.Audience{Peers: in.peers, Scoped: scope != ""}
 }
