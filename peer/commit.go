@@ -58,6 +58,10 @@ func (p *Peer) commit(now time.Duration) (err error) {
 			p.committed(e, &d.edits[i], receipt.Provisional)
 		}
 	}
+	if me := f.described; me != nil {
+		p.cfg.Name, p.cfg.Meta = me.Name, me.Meta
+		p.node.Describe(now, me.Name, me.Meta)
+	}
 	clear(d.edits)
 	clear(d.writes)
 	d.edits, d.writes = d.edits[:0], d.writes[:0]

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"math"
 	"time"
-	"unicode/utf8"
 
 	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/internal/platform/driver"
@@ -44,15 +43,9 @@ const (
 	Sleep Fallback = Fallback(ownership.Sleep)
 )
 
-// The limits on a member's own description.
-const (
-	maxMemberName = 128
-	maxMeta       = 4 << 10
-)
-
 // Config holds a peer's settings. The zero value works.
 type Config struct {
-	// Name and Meta are what other members see. Name is at most 128 bytes, and Meta 4 KiB.
+	// Name and Meta are what other members see, until [Peer.Describe]. Name is at most 128 bytes, and Meta 4 KiB.
 	Name string
 	Meta map[string]string
 	// Key is the player's identity. A peer that restarts with the same key gets
@@ -163,7 +156,7 @@ func (c Config) checked() (Config, error) {
 	c.HideAfter = cmp.Or(c.HideAfter, 5*time.Second)
 	c.Meta = maps.Clone(c.Meta)
 
-	if err := checkDescription(c.Name, c.Meta); err != nil {
+	if err := c.description().check(); err != nil {
 		return c, fmt.Errorf("peer config: %w", err)
 	}
 	length := func(v float64) bool { return v >= 0 && !math.IsInf(v, 1) }
@@ -200,22 +193,7 @@ func (c Config) checked() (Config, error) {
 	return c, nil
 }
 
-// checkDescription checks what a member says of itself.
-func checkDescription(name string, meta map[string]string) error {
-	size, text := 0, utf8.ValidString(name)
-	for key, value := range meta {
-		size, text = size+len(key)+len(value)+6, text && utf8.ValidString(key) && utf8.ValidString(value)
-	}
-	switch {
-	case len(name) > maxMemberName:
-		return fmt.Errorf("%w: Name must be at most 128 bytes", ErrInvalid)
-	case size > maxMeta:
-		return fmt.Errorf("%w: Meta must be at most 4 KiB", ErrInvalid)
-	case !text:
-		return fmt.Errorf("%w: Name and Meta must be UTF-8", ErrInvalid)
-	}
-	return nil
-}
+func (c Config) description() description { return description{Name: c.Name, Meta: c.Meta} }
 
 func (c Config) node() node.Config {
 	n := node.Config{
@@ -223,7 +201,7 @@ func (c Config) node() node.Config {
 			Key: c.Key, Build: c.Build, TickRate: c.TickRate,
 			Topology: mesh.Topology(c.Topology), Degree: c.Degree, MaxLinks: c.MaxLinks, MaxMembers: c.MaxMembers, Uplink: c.Uplink,
 			Authority: c.Authority, AcceptAuthority: c.AcceptAuthority, NoClientSpawns: c.NoClientSpawns,
-			Screens: c.Admit != nil, Application: application{Name: c.Name, Meta: c.Meta}.encode(),
+			Screens: c.Admit != nil, Application: c.description().application(),
 			LinkTimeout: c.LinkTimeout, JoinTimeout: c.JoinTimeout, FoundAfter: c.FoundAfter, DropAfter: c.DropAfter,
 		},
 		Ownership: ownership.Config{

@@ -18,15 +18,9 @@ func (p *Peer) SetClosed(closed bool) error {
 // RoomClosed reports whether the room was closed to newcomers at the last Update.
 func (p *Peer) RoomClosed() bool { return p.room.charter != nil && p.room.charter.Closed }
 
-// application is what a newcomer tells a host that has Config.Admit.
-type application struct {
-	_    struct{} `cbor:",toarray"`
-	Name string
-	Meta map[string]string
-}
-
-func (a application) encode() []byte {
-	encoded, _ := sortedCBOR.Marshal(a) // Strings always encode.
+// application returns what a newcomer tells a host that has Config.Admit.
+func (d description) application() []byte {
+	encoded, _ := sortedCBOR.Marshal(d) // Strings always encode.
 	return encoded
 }
 
@@ -43,11 +37,11 @@ func (p *Peer) screenApplicants() {
 func (p *Peer) screen(a charter.Applicant) (now time.Duration, refusal error) {
 	p.driver.Unlock()
 	defer func() { now = p.driver.Lock() }()
-	var said application
+	var said description
 	if err := cbor.Unmarshal(a.Application, &said); err != nil {
 		return 0, err
 	}
-	if err := checkDescription(said.Name, said.Meta); err != nil {
+	if err := said.check(); err != nil {
 		return 0, err
 	}
 	return 0, p.cfg.Admit(Member{Domain: Nobody, Player: PlayerID(a.Player), Subject: a.Subject, Name: said.Name, Meta: said.Meta})

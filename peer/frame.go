@@ -53,6 +53,8 @@ type progress struct {
 	// groups has those that have ended, and writes has the cells that the one in progress has written.
 	groups []ownership.Group
 	writes []cellRef
+	// described is what this member is to say of itself, or nil.
+	described *description
 	// size is roughly that of the transaction so far, and added is what it adds to the world.
 	size  int
 	added lww.Usage

@@ -1,9 +1,12 @@
 package peer
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
+	"maps"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/fxamacker/cbor/v2"
 )
@@ -45,6 +48,69 @@ func (id *PlayerID) UnmarshalCBOR(b []byte) error {
 
 // Player returns this peer's player id.
 func (p *Peer) Player() PlayerID { return p.player }
+
+// description is what a member says of itself.
+type description struct {
+	_    struct{} `cbor:",toarray"`
+	Name string
+	Meta map[string]string
+}
+
+// check returns what is wrong with it, or nil.
+func (d description) check() error {
+	const maxName, maxMeta = 128, 4 << 10
+	text := utf8.ValidString(d.Name)
+	for key, value := range d.Meta {
+		text = text && utf8.ValidString(key) && utf8.ValidString(value)
+	}
+	switch {
+	case len(d.Name) > maxName:
+		return fmt.Errorf("%w: Name must be at most 128 bytes", ErrInvalid)
+	case d.metaSize() > maxMeta:
+		return fmt.Errorf("%w: Meta must be at most 4 KiB", ErrInvalid)
+	case !text:
+		return fmt.Errorf("%w: Name and Meta must be UTF-8", ErrInvalid)
+	}
+	return nil
+}
+
+func (d description) metaSize() (size int) {
+	const headers = 6
+	for key, value := range d.Meta {
+		size += len(key) + len(value) + headers
+	}
+	return size
+}
+
+// Describe replaces this member's name and metadata when the frame commits. The limits
+// are those of Config.Name and Config.Meta. Others get a MemberChanged event.
+func (p *Peer) Describe(name string, meta map[string]string) error {
+	d := description{Name: name, Meta: maps.Clone(meta)}
+	if err := cmp.Or(p.usable(), d.check()); err != nil {
+		return fmt.Errorf("describe: %w", err)
+	}
+	if name == p.cfg.Name && maps.Equal(meta, p.cfg.Meta) {
+		p.frame.described = nil
+		return nil
+	}
+	if err := p.spend(nil, opSize+len(name)+d.metaSize()); err != nil {
+		return fmt.Errorf("describe: %w", err)
+	}
+	p.frame.described = &d
+	return nil
+}
+
+// resume puts a player who has restarted back in the scopes that it was in and watched.
+func (p *Peer) resume() {
+	before, _ := p.node.Before()
+	// Each fails only for what another run of this key should never have announced.
+	if before.Scope != "" {
+		_ = p.Enter(before.Scope)
+	}
+	for _, scope := range before.Subscribed {
+		_ = p.Subscribe(scope, true)
+	}
+}
 
 // focusInTrust is the Focus mark of an entity that is held for an absent player: CBOR's false.
 // It does not count as where its holder is.

@@ -130,6 +130,9 @@ func (p *Peer) refreshRoom(now time.Duration, changes *node.Changes) {
 	} else {
 		p.setState(r.standing(room))
 	}
+	if old == nil {
+		p.resume()
+	}
 }
 
 // domainOf returns the domain by which games know a member.

@@ -118,6 +118,14 @@ func (n *Node) Screen(now time.Duration, id mesh.ID, refusal error) {
 	}
 }
 
+// Describe changes what this peer says of itself.
+func (n *Node) Describe(now time.Duration, name string, meta map[string]string) {
+	n.Leases.Describe(now, name, meta)
+}
+
+// Before returns what this player's last run had announced, if it dropped out and its seat was kept.
+func (n *Node) Before() (ownership.Presence, bool) { return n.Leases.Before() }
+
 // Time reads the room's clock, and counts the times that it has jumped.
 func (n *Node) Time(now time.Duration) (t time.Duration, jumps int) {
 	return n.Mesh.Clock().Now(now), n.Mesh.Clock().Steps()

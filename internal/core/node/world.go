@@ -43,6 +43,7 @@ func (n *Node) Load(now time.Duration, w *save.World, roomTime time.Duration) (r
 		ops = n.appendSeizure(ops, e.ID(), e.Traits(), state)
 	}
 	n.Leases.Commit(now, n.Tick(now), ops)
+	n.Gossip.Loaded(now)
 	for i := range w.Entities {
 		if id := w.Entities[i].ID(); n.Store.Record(id) == nil {
 			return id, false
