@@ -63,7 +63,7 @@ func newModel(t *testing.T, seed uint64, peers int) *model {
 		})
 		m.peers[id].Join(testRoom)
 	}
-	m.peers[0].Found(m.local(m.peers[0]), testRoom)
+	m.peers[0].Found(m.local(m.peers[0]), testRoom, 0)
 	return m
 }
 

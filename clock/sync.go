@@ -55,12 +55,12 @@ type Sync struct {
 // NewSync returns a clock that is in no room, and so not ready.
 func NewSync() *Sync { return &Sync{} }
 
-// Found starts a room's time at zero. The clock is then ready.
-func (s *Sync) Found(now time.Duration, room uint64) {
+// Found starts a room's time at start. The clock is then ready.
+func (s *Sync) Found(now time.Duration, room uint64, start time.Duration) {
 	s.advance(now)
 	s.Join(room)
 	s.ready = true
-	s.step(-s.raw)
+	s.step(start - s.raw)
 }
 
 // Join makes the clock not ready until it has adopted the time of neighbours

@@ -214,7 +214,7 @@ func TestFollowersTrackTheAuthorityOverSeveralHops(t *testing.T) {
 func TestOnlyNeighboursOfTheSameRoomHaveASay(t *testing.T) {
 	m := newModel(t, 1, 2)
 	m.run(time.Minute)
-	m.peers[1].Found(m.local(m.peers[1]), testRoom+1)
+	m.peers[1].Found(m.local(m.peers[1]), testRoom+1, 0)
 	m.link(0, 1)
 	m.run(5 * time.Second)
 	if _, ok := m.peers[1].Offset(0); ok || m.time(1) > 6*time.Second {
@@ -256,7 +256,7 @@ func FuzzObserve(f *testing.F) {
 	f.Add([]byte{0xff}, uint8(3))
 	f.Fuzz(func(t *testing.T, data []byte, links uint8) {
 		s := NewSync()
-		s.Found(0, testRoom)
+		s.Found(0, testRoom, 0)
 		var now, last time.Duration
 		for i := 0; len(data) > 0; i++ {
 			size := min(len(data), probeSize)

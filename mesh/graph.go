@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"container/heap"
 	"math"
 	"time"
 )
@@ -13,9 +14,9 @@ type graph struct {
 	// The arcs of node i are arcs[starts[i]:starts[i+1]].
 	starts []int32
 	arcs   []arc
-	// cost and heap are scratch for the search.
-	cost []int64
-	heap []int64
+	// cost and frontier are scratch for the search.
+	cost     []int64
+	frontier frontier
 }
 
 type arc struct {
@@ -27,8 +28,8 @@ type arc struct {
 
 func (g *graph) from(node int) []arc { return g.arcs[g.starts[node]:g.starts[node+1]] }
 
-// search finds the cheapest routes from root, and returns each node's first hop
-// in hops, or -1. visit, if not nil, sees each arc that improves a route.
+// search finds the cheapest routes from root by Dijkstra's method, and returns each node's
+// first hop in hops, or -1. visit, if not nil, sees each arc that improves a route.
 func (g *graph) search(root int, hops []int16, visit func(from int, a arc)) []int16 {
 	const indexBits = 16
 	n := len(g.starts) - 1
@@ -37,55 +38,29 @@ func (g *graph) search(root int, hops []int16, visit func(from int, a arc)) []in
 		hops, g.cost = append(hops, -1), append(g.cost, math.MaxInt64)
 	}
 	hops[root], g.cost[root] = int16(root), 0
-	g.heap = append(g.heap[:0], int64(root))
-	for len(g.heap) > 0 {
-		top := g.pop()
+	g.frontier.add(int64(root))
+	for len(g.frontier) > 0 {
+		top := g.frontier.take()
 		node, cost := int(top&(1<<indexBits-1)), top>>indexBits
 		if cost > g.cost[node] {
 			continue
 		}
 		for _, a := range g.from(node) {
-			if through := cost + int64(a.cost); through < g.cost[a.to] {
-				g.cost[a.to], hops[a.to] = through, hops[node]
-				if node == root {
-					hops[a.to] = int16(a.to)
-				}
-				g.push(through<<indexBits | int64(a.to))
-				if visit != nil {
-					visit(node, a)
-				}
+			through := cost + int64(a.cost)
+			if through >= g.cost[a.to] {
+				continue
+			}
+			g.cost[a.to], hops[a.to] = through, hops[node]
+			if node == root {
+				hops[a.to] = int16(a.to)
+			}
+			g.frontier.add(through<<indexBits | int64(a.to))
+			if visit != nil {
+				visit(node, a)
 			}
 		}
 	}
 	return hops
-}
-
-// push and pop keep a binary heap. container/heap would box every entry, and
-// this search is most of the cost of a large room that is changing.
-func (g *graph) push(v int64) {
-	h := append(g.heap, v) //nolint:gocritic // Assigned back below.
-	for i := len(h) - 1; i > 0 && h[(i-1)/2] > h[i]; i = (i - 1) / 2 {
-		h[i], h[(i-1)/2] = h[(i-1)/2], h[i]
-	}
-	g.heap = h
-}
-
-func (g *graph) pop() int64 {
-	h, last := g.heap, len(g.heap)-1
-	top := h[0]
-	h[0], h = h[last], h[:last]
-	for i := 0; ; {
-		child := 2*i + 1
-		if child+1 < last && h[child+1] < h[child] {
-			child++
-		}
-		if child >= last || h[i] <= h[child] {
-			break
-		}
-		h[i], h[child], i = h[child], h[i], child
-	}
-	g.heap = h
-	return top
 }
 
 // reachWithout returns the nodes that can be reached from start without passing through avoid.
@@ -100,4 +75,29 @@ func (g *graph) reachWithout(start, avoid int) []bool {
 		}
 	}
 	return seen
+}
+
+// frontier is a min-heap of costs, each with its node in the low bits. Entries
+// never pass through Push and Pop, which would allocate to box each one.
+type frontier []int64
+
+func (f *frontier) add(entry int64) {
+	*f = append(*f, entry)
+	heap.Fix(f, len(*f)-1)
+}
+
+func (f *frontier) take() int64 {
+	least := (*f)[0]
+	heap.Pop(f)
+	return least
+}
+
+func (f *frontier) Len() int           { return len(*f) }
+func (f *frontier) Less(i, j int) bool { return (*f)[i] < (*f)[j] }
+func (f *frontier) Swap(i, j int)      { (*f)[i], (*f)[j] = (*f)[j], (*f)[i] }
+func (f *frontier) Push(entry any)     { *f = append(*f, entry.(int64)) }
+
+func (f *frontier) Pop() any {
+	*f = (*f)[:len(*f)-1]
+	return nil
 }

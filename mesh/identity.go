@@ -43,28 +43,3 @@ func mix(x uint64) uint64 {
 	x = (x ^ x>>27) * 0x94d049bb133111eb
 	return x ^ x>>31
 }
-
-// Identity returns the identity behind an id, if the mesh knows it.
-func (m *Mesh) Identity(id ID) (Identity, bool) {
-	if p := m.members[id]; p != nil {
-		return p.identity, true
-	}
-	return Identity{}, false
-}
-
-// Sign appends this peer's signature to a message.
-func (m *Mesh) Sign(msg []byte) []byte { return append(msg, ed25519.Sign(m.cfg.Key, msg)...) }
-
-// Verify reports whether signed ends in who's signature of the rest of it.
-func (m *Mesh) Verify(who *Identity, signed []byte) bool {
-	body := Unsigned(signed)
-	return body != nil && m.cfg.Verify(who[:ed25519.PublicKeySize], body, signed[len(body):])
-}
-
-// Unsigned returns a signed message without its signature, or nil if it is too short to have one.
-func Unsigned(signed []byte) []byte {
-	if len(signed) <= ed25519.SignatureSize {
-		return nil
-	}
-	return signed[:len(signed)-ed25519.SignatureSize]
-}

@@ -26,9 +26,12 @@ type LinkStats struct {
 
 // Stats returns the counters, and the links that are up.
 func (m *Mesh) Stats() Stats {
-	s := m.stats
-	s.ServerConnected, s.ServerRefusal = m.server.id != "", m.server.refusal
-	for _, c := range m.links {
+	s := m.links.stats
+	s.ServerConnected = m.server.id != ""
+	if m.server.refused {
+		s.ServerRefusal = m.server.failure
+	}
+	for _, c := range m.links.all {
 		if c.up() {
 			offset, _ := m.clock.Offset(c.source())
 			s.Links = append(s.Links, LinkStats{c.peer.id, c.role.backbone, c.RoundTrip(), c.Loss(), offset})

@@ -3,59 +3,110 @@ package link
 import "time"
 
 const (
-	// ReviewInterval is how often a budget should be reviewed.
-	ReviewInterval = 250 * time.Millisecond
-
-	minLinkRate = 16_000
-	maxRate     = 64 << 20
+	maxRate = 64 << 20
 	// burst is how far ahead of its rate a budget may spend.
 	burst = 40 * time.Millisecond
+	// maxDebt bounds how long urgent packets, which wait for no budget, can hold up the others.
+	maxDebt = 400 * time.Millisecond
 )
 
-// Budget paces bytes. It starts at its ceiling, falls below what was actually
-// sent when the path is congested, and climbs back while it is not.
-type Budget struct {
-	rate, floor, ceiling int
-	readyAt              time.Duration
+// floors are the least that congestion can cut a rate to, in bytes a second.
+// Loss has the higher one, since a radio loses packets however few are sent.
+type floors struct{ queue, loss int }
 
-	spent      int
-	reviewedAt time.Duration
-	// uncut is the rate from before the present run of cuts, or zero.
-	uncut int
+// congestion is what a review found on a path.
+type congestion struct {
+	// queue is how long packets wait at the bottleneck, or zero if that is within the path's jitter.
+	queue time.Duration
+	lossy bool
 }
 
-// NewBudget returns a budget between floor and ceiling bytes a second. A
-// ceiling of zero means that none is known.
-func NewBudget(now time.Duration, ceiling, floor int) Budget {
+func (c congestion) found() bool { return c.queue > 0 || c.lossy }
+
+// budget paces bytes, and finds the rate that a bottleneck can carry.
+//
+// It starts at its ceiling. While a queue stands, the bottleneck is busy, so the
+// rate at which bytes are acknowledged is its capacity. The budget drops below
+// that until the queue has drained, returns to just under it, and then probes
+// upwards, faster the longer it meets no queue.
+type budget struct {
+	rate, ceiling int
+	floors        floors
+	readyAt       time.Duration
+
+	// spent and acked count the bytes since reviewedAt.
+	spent, acked int
+	reviewedAt   time.Duration
+	// delivered has the acknowledged rate of the last reviews, newest first.
+	delivered [4]int
+	// resume is the rate to return to once the queue has drained, and uncut the
+	// rate from before the present run of cuts. Both are zero outside such a run.
+	resume, uncut int
+	// calm counts the reviews since the last cut.
+	calm int
+}
+
+// newBudget returns a budget of at most ceiling bytes a second. Zero means that no ceiling is known.
+func newBudget(now time.Duration, ceiling int, f floors) budget {
 	if ceiling <= 0 {
 		ceiling = maxRate
 	}
-	return Budget{rate: ceiling, floor: min(floor, ceiling), ceiling: ceiling, readyAt: now - burst, reviewedAt: now}
+	return budget{rate: ceiling, ceiling: ceiling, floors: f, readyAt: now - burst, reviewedAt: now}
 }
 
-// Rate returns the bytes a second that may be sent now.
-func (b *Budget) Rate() int { return b.rate }
-
-func (b *Budget) spend(now time.Duration, bytes int) {
+func (b *budget) spend(now time.Duration, bytes int) {
 	b.spent += bytes
-	// Urgent packets are sent regardless, so bound the debt that they run up.
-	b.readyAt = min(max(b.readyAt, now-burst)+time.Duration(bytes)*time.Second/time.Duration(b.rate), now+ReviewInterval)
+	cost := time.Duration(bytes) * time.Second / time.Duration(b.rate)
+	b.readyAt = min(max(b.readyAt, now-burst)+cost, now+maxDebt)
 }
 
-// Review moves the rate.
-func (b *Budget) Review(now time.Duration, congested bool) {
+// review moves the rate.
+func (b *budget) review(now time.Duration, c congestion) {
 	elapsed := now - b.reviewedAt
 	if elapsed <= 0 {
 		return
 	}
-	used := int(time.Duration(b.spent) * time.Second / elapsed)
-	b.spent, b.reviewedAt = 0, now
-	if congested {
-		b.uncut, b.rate = max(b.uncut, b.rate), max(min(b.rate, used)*4/5, b.floor)
-	} else {
-		b.uncut, b.rate = 0, min(b.rate+b.rate/8, b.ceiling)
+	perSecond := func(bytes int) int { return int(time.Duration(bytes) * time.Second / elapsed) }
+	used := perSecond(b.spent)
+	copy(b.delivered[1:], b.delivered[:])
+	b.delivered[0] = perSecond(b.acked)
+	b.spent, b.acked, b.reviewedAt = 0, 0, now
+
+	switch {
+	case c.queue > 0:
+		capacity := b.capacity()
+		b.cut(capacity*(900-int(min(c.queue, time.Second).Milliseconds())*2/5)/1000, b.floors.queue)
+		b.resume = capacity * 9 / 10
+	case c.lossy:
+		b.cut(min(b.rate, used)*4/5, min(b.floors.loss, b.rate))
+	default:
+		b.grow(used)
 	}
 }
 
-// Restore takes back the present run of cuts, which have proved needless.
-func (b *Budget) Restore() { b.rate = max(b.rate, b.uncut) }
+// capacity estimates the bottleneck's rate. Acknowledgements come in clumps, so
+// one review is too short a time; and the longer mean may include an idle spell.
+func (b *budget) capacity() int {
+	d := b.delivered
+	return max((d[0]+d[1])/2, (d[0]+d[1]+d[2]+d[3])/4)
+}
+
+func (b *budget) cut(rate, floor int) {
+	b.uncut = max(b.uncut, b.rate)
+	b.rate = min(max(rate, floor), b.ceiling)
+	b.calm = 0
+}
+
+func (b *budget) grow(used int) {
+	b.calm++
+	gain := min(b.calm, 32)
+	if used < b.rate/2 {
+		// A rate that is not being used is not being tested either.
+		gain = min(gain, 3)
+	}
+	b.rate = min(max(b.rate+b.rate/128*gain, b.resume), b.ceiling)
+	b.resume, b.uncut = 0, 0
+}
+
+// restore takes back the present run of cuts, which have proved needless.
+func (b *budget) restore() { b.rate = max(b.rate, b.uncut) }

@@ -80,17 +80,19 @@ func TestReliableMessagesArriveOnceAndOthersAtMostOnce(t *testing.T) {
 			}
 		}
 		t.Repeat(map[string]func(*rapid.T){
-			"reliable":   send(true, 4, 300, 1024, 1025, 2048, 40_000),
+			"reliable":   send(true, 4, 300, 548, 549, 1096, 40_000),
 			"unreliable": send(false, 4, 300, link.MaxUnreliable),
 			"wait":       func(t *rapid.T) { p.run(millis(500).Draw(t, "time")) },
 			"weather": func(t *rapid.T) {
 				p.weather = weather{
 					Latency: millis(250).Draw(t, "latency"), Jitter: millis(300).Draw(t, "jitter"),
 					Loss: rapid.SampledFrom([]int{5, 40, 100}).Draw(t, "loss"), Duplicates: rapid.IntRange(0, 30).Draw(t, "duplicates"),
+					MTU: rapid.SampledFrom([]int{0, 0, 700}).Draw(t, "mtu"),
 				}
 			},
 		})
 		p.Loss = min(p.Loss, 40)
+		p.keepAlive = true
 		for _, l := range ledgers {
 			l.mustBalance()
 		}
@@ -162,5 +164,36 @@ func TestTheRoundTripAndTheLossAreMeasured(t *testing.T) {
 	}
 	if trip, loss := p.a.RoundTrip(), p.a.Loss(); (trip-80*ms).Abs() > 2*ms || loss < 0.03 || loss > 0.2 {
 		t.Errorf("it measured %v and %.2f, want 80ms and 0.1", trip, loss)
+	}
+}
+
+func TestAPathThatDropsLargePacketsGetsSmallerOnesUntilItWidens(t *testing.T) {
+	p := newPair(t, 1, weather{Latency: 30 * ms, MTU: 1100}, 0)
+	p.keepAlive = true
+	l := newLedger(p, &p.a, &p.b)
+	l.send(100_000, reliably)
+	p.run(2 * time.Second)
+	l.send(link.MaxUnreliable, loosely)
+	p.run(time.Second)
+	if !l.heard[0] || !l.heard[1] {
+		t.Fatalf("of a large reliable and a large unreliable message, these came: %v", l.heard)
+	}
+	p.MTU = 0
+	p.run(3 * time.Second)
+	before := p.a.packets
+	l.send(1_000_000, reliably)
+	p.settle()
+	if packets := p.a.packets - before; packets > 1100 {
+		t.Errorf("on a path that is wide again, a megabyte took %d packets", packets)
+	}
+}
+
+func TestADeepQueueIsNotFilledWithCopies(t *testing.T) {
+	p := newPair(t, 1, weather{Latency: 30 * ms, Rate: 20_000}, 0)
+	l := newLedger(p, &p.a, &p.b)
+	l.send(200_000, reliably)
+	l.mustBalance()
+	if p.a.bytes > 260_000 || p.now > 18*time.Second {
+		t.Errorf("200 kB at 20 kB/s took %d bytes and %v", p.a.bytes, p.now)
 	}
 }

@@ -9,9 +9,10 @@ import (
 // FuzzPackets gives any packets to a link that is in the middle of sending.
 func FuzzPackets(f *testing.F) {
 	between := []byte("\n--\n")
+	var uplink *Uplink
 	busy := func() *Conn {
-		uplink := NewBudget(0, 0, minLinkRate)
-		c := New(0, &uplink)
+		uplink = NewUplink(0, 0)
+		c := New(0, uplink)
 		c.Queue(0, []byte("loose"), Delivery{Lane: Fresh})
 		c.Queue(0, []byte("whole"), Delivery{Lane: Urgent, Reliable: true})
 		c.Queue(0, make([]byte, 2*fragmentSize+1), Delivery{Lane: Bulk, Reliable: true})
@@ -35,12 +36,13 @@ func FuzzPackets(f *testing.F) {
 
 	f.Fuzz(func(t *testing.T, packets []byte) {
 		c, now, delivered := busy(), time.Duration(0), 0
+		own := uplink
 		flush(c, now)
 		for packet := range bytes.SplitSeq(packets, between) {
 			now += time.Duration(len(packet)) * time.Millisecond
 			Dissect(packet, func([]byte, bool) {})
 			_ = c.Receive(now, packet, func(msg []byte) { delivered += len(msg) })
-			c.Pace(now, !c.Review(now))
+			own.Review(now, []*Conn{c})
 			for _, reply := range flush(c, now) {
 				if err := busy().Receive(now, reply, func([]byte) {}); err != nil {
 					t.Fatalf("the link sent %x: %v", reply, err)

@@ -7,7 +7,7 @@ var laneWeights = [laneCount]int{Normal: 12, Fresh: 6, Background: 3, Bulk: 1}
 
 // An unreliable message that has waited this long is stale, and is dropped.
 var laneShelfLife = [laneCount]time.Duration{
-	Urgent: time.Second, Normal: 500 * time.Millisecond, Fresh: 150 * time.Millisecond,
+	Urgent: time.Second, Normal: 500 * time.Millisecond, Fresh: 300 * time.Millisecond,
 	Background: time.Second, Bulk: time.Second,
 }
 
@@ -88,7 +88,8 @@ func (q *fifo[T]) push(items ...T) {
 
 func (q *fifo[T]) skip(n int) {
 	clear(q.items[q.head : q.head+n])
-	if q.head += n; q.len() == 0 {
+	q.head += n
+	if q.len() == 0 {
 		q.items, q.head = q.items[:0], 0
 	}
 }

@@ -6,8 +6,7 @@ import (
 )
 
 func idleConn() *Conn {
-	uplink := NewBudget(0, 0, minLinkRate)
-	return New(0, &uplink)
+	return New(0, NewUplink(0, 0))
 }
 
 func TestALaneHoldsOnlySoMuchForAPeerThatDoesNotRead(t *testing.T) {
@@ -42,7 +41,7 @@ func TestAPacketOverTheMTUDeliversNothing(t *testing.T) {
 }
 
 func TestMessagesThatNeverFinishOverrunTheLink(t *testing.T) {
-	for _, c := range []struct{ fragmentsOfEach, taken int }{{1, 256}, {maxFragments - 1, 40 << 10}} {
+	for _, c := range []struct{ fragmentsOfEach, taken int }{{1, 256}, {maxFragments - 1, (40 << 20) / fragmentSize}} {
 		conn, taken := idleConn(), 0
 		var err error
 		for ; err == nil && taken <= c.taken; taken++ {

@@ -5,6 +5,7 @@
 package link
 
 import (
+	"bytes"
 	"math"
 	"time"
 )
@@ -20,6 +21,9 @@ const (
 	// Overhead is what a packet costs beyond its own bytes: the IP, UDP, DTLS
 	// and SCTP headers, and SCTP's acknowledgements.
 	Overhead = 145
+
+	// maxHold is how long an acknowledgement or a keep-alive waits for a budget that is spent.
+	maxHold = 150 * time.Millisecond
 
 	maxQueued          = 8 << 20  // reliable bytes waiting in one lane, besides one message of any size
 	maxQueuedLoose     = 96 << 10 // unreliable bytes waiting in one lane
@@ -61,24 +65,35 @@ type Conn struct {
 	out    outbound
 	in     inbound
 	path   path
-	budget Budget
-	uplink *Budget
+	width  width
+	budget budget
+	uplink *budget
+
+	openedAt time.Duration
 }
 
 // New returns a link that draws on uplink, which a peer's links share.
-func New(now time.Duration, uplink *Budget) *Conn {
+func New(now time.Duration, uplink *Uplink) *Conn {
 	return &Conn{
-		due:    Never,
-		out:    newOutbound(),
-		in:     inbound{ackDue: Never},
-		budget: NewBudget(now, 0, minLinkRate),
-		uplink: uplink,
+		due:      Never,
+		out:      newOutbound(),
+		in:       inbound{ackDue: Never},
+		budget:   newBudget(now, 0, linkFloors),
+		uplink:   &uplink.budget,
+		openedAt: now,
 	}
 }
 
 // Queue adds a message, and reports false if its lane is full. A reliable
 // message is not copied, so the caller must not change it afterwards.
 func (c *Conn) Queue(now time.Duration, msg []byte, d Delivery) bool {
+	if !d.Reliable && c.width.narrow() && len(msg) > fragmentSize && len(msg) <= MaxUnreliable {
+		// Only a reliable message can be cut to fit. Like any unreliable one, it is dropped rather than build a backlog.
+		if c.lanes[d.Lane].size() > maxQueuedLoose-len(msg) {
+			return true
+		}
+		msg, d.Reliable = bytes.Clone(msg), true
+	}
 	if !c.lanes[d.Lane].push(now, msg, d) {
 		return false
 	}
@@ -89,8 +104,11 @@ func (c *Conn) Queue(now time.Duration, msg []byte, d Delivery) bool {
 	return true
 }
 
-// Wake asks for a packet by the given time, even an empty one.
+// Wake asks for a packet at the given time, even an empty one. It may leave a little later if the budget is spent.
 func (c *Conn) Wake(at time.Duration) { c.in.ackDue = min(c.in.ackDue, at) }
+
+// Hurry has the next Flush send a packet, whatever the budget.
+func (c *Conn) Hurry(now time.Duration) { c.Wake(now - maxHold) }
 
 // Queued returns the bytes waiting in a lane.
 func (c *Conn) Queued(l Lane) int { return c.lanes[l].size() }
@@ -98,19 +116,36 @@ func (c *Conn) Queued(l Lane) int { return c.lanes[l].size() }
 // Receiving returns the bytes of messages that have partly arrived.
 func (c *Conn) Receiving() int { return c.in.partialBytes }
 
-// Settled reports whether every reliable message has been acknowledged.
-func (c *Conn) Settled() bool {
+// Unacknowledged returns the bytes of reliable messages that are waiting or in flight.
+func (c *Conn) Unacknowledged() int {
+	bytes := c.out.unacked
 	for i := range c.lanes {
-		if c.lanes[i].reliableBytes > 0 {
-			return false
-		}
+		bytes += c.lanes[i].reliableBytes
 	}
-	return c.out.unacked == 0
+	return bytes
 }
+
+// Settled reports whether every reliable message has been acknowledged.
+func (c *Conn) Settled() bool { return c.Unacknowledged() == 0 }
+
+// AckedAt returns when a packet was last acknowledged for the first time, which shows that both directions work.
+func (c *Conn) AckedAt() time.Duration { return c.out.ackedAt }
 
 // Deadline returns when Flush should next be called.
 func (c *Conn) Deadline() time.Duration {
-	return min(c.in.ackDue, c.sendTime(), c.out.lossTime(&c.path))
+	return min(c.WakeTime(c.in.ackDue), c.sendTime(), c.out.lossTime(&c.path))
+}
+
+// Due returns since when the link has had something to send. Flushing links in
+// that order shares a spent uplink fairly.
+func (c *Conn) Due() time.Duration { return min(c.due, c.in.ackDue) }
+
+func (c *Conn) readyAt() time.Duration { return max(c.budget.readyAt, c.uplink.readyAt) }
+
+// WakeTime returns when a packet that is asked for at a time will leave, even if it is empty.
+// On a thin uplink such packets would crowd out all others, so they wait for the budget for a while.
+func (c *Conn) WakeTime(at time.Duration) time.Duration {
+	return at + min(max(c.readyAt(), at)-at, maxHold)
 }
 
 // sendTime is when waiting messages can leave.
@@ -120,7 +155,7 @@ func (c *Conn) sendTime() time.Duration {
 	}
 	for l := Normal; l < laneCount; l++ {
 		if c.lanes[l].ready(c.out.open()) {
-			return max(c.due, c.budget.readyAt, c.uplink.readyAt)
+			return max(c.due, c.readyAt())
 		}
 	}
 	return Never // The window is shut, and an acknowledgement will open it.

@@ -10,8 +10,9 @@ const (
 	headerSize = 11
 	// frameOverhead is the most that a frame adds to its payload.
 	frameOverhead = 12
-	fragmentSize  = 1024
-	maxFragments  = MaxMessage / fragmentSize
+	// Two fragments fill a packet, and one fills a packet on a narrow path.
+	fragmentSize = 548
+	maxFragments = (MaxMessage + fragmentSize - 1) / fragmentSize
 
 	// noAck in the delay field says that nothing has been received yet.
 	noAck = 0xff
@@ -100,7 +101,8 @@ func Dissect(packet []byte, f func(payload []byte, first bool)) {
 	_, r := readHeader(packet)
 	for r.More() {
 		var fr frame
-		if fr.read(&r); r.Err() == nil {
+		fr.read(&r)
+		if r.Err() == nil {
 			f(fr.payload, fr.index == 0)
 		}
 	}

@@ -21,6 +21,8 @@ type weather struct {
 	Loss, Duplicates int
 	// Rate, unless zero, is the bytes a second of a bottleneck with an endless queue.
 	Rate int
+	// MTU, unless zero, is the largest packet that gets through.
+	MTU int
 }
 
 type datagram struct {
@@ -31,7 +33,7 @@ type datagram struct {
 // end is one end of a link, and the packets on their way from it.
 type end struct {
 	*link.Conn
-	uplink link.Budget
+	uplink *link.Uplink
 	hear   func(msg []byte)
 
 	flying         []datagram
@@ -47,15 +49,17 @@ type pair struct {
 	now      time.Duration
 	reviewAt time.Duration
 	a, b     end
-	buffer   [link.MTU]byte
+	// keepAlive has each end send a packet at every review, as the mesh does.
+	keepAlive bool
+	buffer    [link.MTU]byte
 }
 
 // newPair returns a link whose ends may each send so many bytes a second, or any amount for zero.
 func newPair(t rapid.TB, seed uint64, w weather, uplink int) *pair {
 	p := &pair{weather: w, t: t, rand: rand.New(rand.NewPCG(seed, 0)), reviewAt: link.ReviewInterval}
 	for _, e := range []*end{&p.a, &p.b} {
-		e.uplink, e.hear = link.NewBudget(0, uplink, uplink), func([]byte) {}
-		e.Conn = link.New(0, &e.uplink)
+		e.uplink, e.hear = link.NewUplink(0, uplink), func([]byte) {}
+		e.Conn = link.New(0, e.uplink)
 	}
 	return p
 }
@@ -70,10 +74,12 @@ func (p *pair) run(d time.Duration) {
 		}
 		if p.now = max(p.now, next); p.now >= p.reviewAt {
 			p.reviewAt += link.ReviewInterval
-			p.a.Review(p.now)
-			p.a.Pace(p.now, false)
-			p.b.Review(p.now)
-			p.b.Pace(p.now, false)
+			p.a.uplink.Review(p.now, []*link.Conn{p.a.Conn})
+			p.b.uplink.Review(p.now, []*link.Conn{p.b.Conn})
+			if p.keepAlive {
+				p.a.Wake(p.now)
+				p.b.Wake(p.now)
+			}
 		}
 		p.serve(&p.a, &p.b)
 		p.serve(&p.b, &p.a)
@@ -92,7 +98,12 @@ func (p *pair) serve(from, to *end) {
 		if err := to.Receive(p.now, from.flying[0].data, to.hear); err != nil {
 			p.t.Fatal(err)
 		}
+		p.flush(to)
 	}
+	p.flush(from)
+}
+
+func (p *pair) flush(from *end) {
 	for from.Deadline() <= p.now {
 		packet := from.Flush(p.now, p.buffer[:], func() []byte { return nil })
 		if len(packet) > link.MTU || packet == nil && from.Deadline() <= p.now {
@@ -109,6 +120,9 @@ func (p *pair) carry(from *end, packet []byte) {
 	from.packets, from.bytes, from.freeAt = from.packets+1, from.bytes+size, max(from.freeAt, p.now)
 	if p.Rate > 0 {
 		from.freeAt += time.Duration(size) * time.Second / time.Duration(p.Rate)
+	}
+	if p.MTU > 0 && len(packet) > p.MTU {
+		return
 	}
 	for more := p.rand.IntN(100) >= p.Loss; more; more = p.rand.IntN(100) < p.Duplicates {
 		at := from.freeAt + p.Latency + time.Duration(p.rand.Int64N(int64(p.Jitter)+1))

@@ -3,16 +3,22 @@ package link
 import "time"
 
 const (
+	// firstTimeout stands in for the resend timeout until the path has been measured.
 	firstTimeout = 300 * time.Millisecond
-	maxTimeout   = time.Second
 
-	// The base round trip is the least of the last one or two periods, so that it follows a route change.
-	basePeriod = 5 * time.Second
-	// A link is congested if even its quickest packet was queued this long, or if it lost this share.
-	congestedDelay = 60 * time.Millisecond
+	// The base of a delay is its least in the last one or two periods, so that it follows a route change.
+	basePeriod = 10 * time.Second
+	// A path is congested if even its quickest packet was queued this long, and
+	// longer by twice the jitter, up to maxJitter; or if it lost this share.
+	congestedDelay = 50 * time.Millisecond
+	maxJitter      = 100 * time.Millisecond
 	congestedLoss  = 0.3
+	// A longer run of losses than this is an outage, which says nothing of congestion.
+	maxLossRun = 6
+	// A review with no sample keeps the last one's finding for this long.
+	sampleLife = 750 * time.Millisecond
 	// A queue drains when the rate is cut. A delay that stays within steadyDelay
-	// through this many cuts is no queue of ours, but a longer path.
+	// through this many cuts is not this peer's queue, but a longer path.
 	steadyCuts  = 3
 	steadyDelay = 25 * time.Millisecond
 )
@@ -20,7 +26,7 @@ const (
 // delay follows the least of some transit time.
 type delay struct {
 	base, previousBase, baseSince time.Duration
-	// quickest is the least since the last Review, or Never.
+	// quickest is the least since the last review, or Never.
 	quickest time.Duration
 }
 
@@ -37,54 +43,131 @@ func (d *delay) sample(now, transit time.Duration) {
 
 func (d *delay) floor() time.Duration { return min(d.base, d.previousBase) }
 
-func (d *delay) raised() bool { return d.quickest != Never && d.quickest > d.floor()+congestedDelay }
+func (d *delay) excess() time.Duration { return d.quickest - d.floor() }
 
-// path estimates a link's round trip and loss.
+// path estimates a link's round trip, queue and loss.
 type path struct {
 	measured            bool
+	sampledAt           time.Duration
+	latest              time.Duration
 	smoothed, deviation time.Duration
 	roundTrip           delay
+	// ackWait is the mean time for which the other end holds back an acknowledgement.
+	ackWait time.Duration
 
 	// outward is the way there alone, plus the unknown gap between two clocks. It tells
-	// a queue of this end's making from one of the other's. leg is its last sample.
-	outward delay
-	leg     time.Duration
+	// a queue of this end's making from one of the other's. leg is its last sample,
+	// and jitter the mean difference between one sample and the next.
+	outward     delay
+	leg, jitter time.Duration
 
+	// congestion and rerouted are what the last review found.
+	congestion congestion
+	rerouted   bool
 	// plateau is a raised round trip, which has held through cuts reviews.
-	plateau             time.Duration
-	cuts                int
-	congested, rerouted bool
+	plateau time.Duration
+	cuts    int
 
 	// loss is a moving average, out of 1<<16.
 	loss int
+	// run counts the packets lost in a row.
+	run int
+	// missedAt is when a packet was last found to be lost.
+	missedAt time.Duration
 }
 
 func (p *path) sample(now, rtt time.Duration, leg moment) {
 	rtt = max(rtt, time.Microsecond)
-	p.leg += time.Duration(int8(leg-momentOf(p.leg))) * momentStep
+	// A moment wraps, so take the reading nearest to an even share of the round trip's change.
+	expected := p.leg + (rtt-p.latest)/2
+	outward := expected.Truncate(momentStep) + time.Duration(int8(leg-momentOf(expected)))*momentStep
 	if !p.measured {
-		*p = path{measured: true, smoothed: rtt, deviation: rtt / 4, roundTrip: delayOf(now, rtt), outward: delayOf(now, p.leg), leg: p.leg}
+		*p = path{measured: true, smoothed: rtt, deviation: rtt / 4, roundTrip: delayOf(now, rtt), outward: delayOf(now, outward), leg: outward}
 	}
+	p.jitter += (min((outward-p.leg).Abs(), maxJitter) - p.jitter) / 16
+	p.sampledAt, p.latest, p.leg = now, rtt, outward
 	p.deviation += ((rtt - p.smoothed).Abs() - p.deviation) / 8
 	p.smoothed += (rtt - p.smoothed) / 8
 	p.roundTrip.sample(now, rtt)
-	p.outward.sample(now, p.leg)
+	p.outward.sample(now, outward)
+}
+
+// acknowledged notes how long a reliable packet took to be acknowledged.
+func (p *path) acknowledged(after time.Duration) {
+	p.ackWait += (min(max(after-p.latest, 0), maxAckPatience+maxHold) - p.ackWait) / 8
 }
 
 func (p *path) count(arrived bool) {
-	if p.loss -= p.loss >> 6; !arrived {
+	p.run++
+	if arrived {
+		p.run = 0
+	}
+	if p.run > maxLossRun {
+		return
+	}
+	p.loss -= p.loss >> 6
+	if !arrived {
 		p.loss += 1 << 10
 	}
 }
 
+func (p *path) lossShare() float64 { return float64(p.loss) / (1 << 16) }
+
+func (p *path) fresh(now time.Duration) bool { return p.measured && now-p.sampledAt < sampleLife }
+
 // margin allows for jitter, which reorders packets.
 func (p *path) margin() time.Duration { return 3*p.deviation + 5*time.Millisecond }
 
+// ackPatience is how long an acknowledgement waits for a packet to ride on. A
+// longer path can afford a longer wait, which then spans a round of streams.
+func (p *path) ackPatience() time.Duration {
+	return min(max(p.smoothed/3, minAckPatience), maxAckPatience)
+}
+
+// timeout is how long an acknowledgement can take.
 func (p *path) timeout() time.Duration {
 	if !p.measured {
 		return firstTimeout
 	}
-	return p.smoothed + p.margin() + ackPatience
+	return max(p.smoothed, p.latest) + p.margin() + max(p.ackPatience(), 3*p.ackWait/2)
+}
+
+// review judges the samples that have come since the last review.
+func (p *path) review(now time.Duration) {
+	p.rerouted = false
+	p.congestion.lossy = now-p.missedAt < sampleLife && p.lossShare() > congestedLoss
+	if !p.fresh(now) {
+		p.congestion.queue = 0
+	}
+	if !p.measured || p.roundTrip.quickest == Never {
+		return
+	}
+	queue := min(p.roundTrip.excess(), p.outward.excess())
+	if queue <= congestedDelay+2*p.jitter {
+		queue = 0
+	}
+	switch quickest := p.roundTrip.quickest; {
+	case queue == 0:
+		p.plateau, p.cuts = 0, 0
+	case (quickest - p.plateau).Abs() > steadyDelay:
+		p.plateau, p.cuts = quickest, 0
+	case p.congestion.lossy || now-p.missedAt < 2*ReviewInterval:
+		p.cuts = 0 // A queue that is full holds steady too, but it overflows.
+	default:
+		p.cuts++
+	}
+	p.congestion.queue, p.rerouted = queue, p.cuts >= steadyCuts
+	p.roundTrip.quickest, p.outward.quickest = Never, Never
+}
+
+// rebase takes a raised round trip for the path's own, and reports whether there was one.
+func (p *path) rebase(now time.Duration) bool {
+	if p.plateau == 0 {
+		return false
+	}
+	p.roundTrip, p.outward = delayOf(now, p.plateau), delayOf(now, p.leg)
+	p.plateau, p.cuts, p.congestion = 0, 0, congestion{}
+	return true
 }
 
 // RoundTrip returns the smoothed round trip, or zero before the first sample.
@@ -93,53 +176,8 @@ func (c *Conn) RoundTrip() time.Duration { return c.path.smoothed }
 // BaseRoundTrip returns the recent round trip without queueing.
 func (c *Conn) BaseRoundTrip() time.Duration { return c.path.roundTrip.floor() }
 
+// Timeout returns how long the answer to a packet can take, with the path's queues and jitter.
+func (c *Conn) Timeout() time.Duration { return c.path.timeout() }
+
 // Loss returns the share of recent packets that were not acknowledged.
-func (c *Conn) Loss() float64 { return float64(c.path.loss) / (1 << 16) }
-
-// Review reports whether the path has been congested since the last call. Call it
-// every ReviewInterval, and then [Conn.Pace].
-func (c *Conn) Review(now time.Duration) (congested bool) {
-	p := &c.path
-	delayed, lossy := p.measured && p.roundTrip.raised() && p.outward.raised(), c.Loss() > congestedLoss
-	if p.rerouted = p.steady(delayed && !lossy); p.rerouted {
-		c.Rebase(now)
-	}
-	p.congested = delayed && !p.rerouted || lossy
-	p.roundTrip.quickest, p.outward.quickest = Never, Never
-	return p.congested
-}
-
-// Pace adjusts the link's budget to its last Review. If the congestion is at
-// the uplink, then cutting that is enough, and the link is not to blame.
-func (c *Conn) Pace(now time.Duration, atUplink bool) {
-	c.budget.Review(now, c.path.congested && !atUplink)
-}
-
-// Rerouted reports whether the last Review found that what had looked like
-// congestion was a longer path.
-func (c *Conn) Rerouted() bool { return c.path.rerouted }
-
-// Rebase takes a raised round trip, if there is one, for the path's own, and
-// undoes the cuts that it caused.
-func (c *Conn) Rebase(now time.Duration) {
-	if p := &c.path; p.plateau > 0 {
-		p.roundTrip, p.outward = delayOf(now, p.plateau), delayOf(now, p.leg)
-		p.plateau, p.cuts = 0, 0
-		c.budget.Restore()
-	}
-}
-
-// steady reports whether a raised delay has ignored enough cuts of the rate.
-func (p *path) steady(raised bool) bool {
-	switch quickest := p.roundTrip.quickest; {
-	case quickest == Never:
-		return false
-	case !raised:
-		p.plateau, p.cuts = 0, 0
-	case (quickest - p.plateau).Abs() > steadyDelay:
-		p.plateau, p.cuts = quickest, 0
-	default:
-		p.cuts++
-	}
-	return p.cuts >= steadyCuts
-}
+func (c *Conn) Loss() float64 { return c.path.lossShare() }

@@ -109,3 +109,14 @@ func TestAStaleUnreliableMessageIsDropped(t *testing.T) {
 		t.Errorf("of the stale and the fresh, these came: %v", l.heard)
 	}
 }
+
+func TestAnOutageIsNotTakenForCongestion(t *testing.T) {
+	p, fresh := newPair(t, 1, weather{Latency: 20 * ms}, 0), link.Delivery{Lane: link.Fresh}
+	p.overload(time.Second, fresh)
+	p.Loss = 100
+	p.overload(5*time.Second, fresh)
+	p.Loss = 0
+	if rate := p.overload(2*time.Second, fresh)[0] / 2; rate < 95_000 {
+		t.Errorf("after an outage it sends %d bytes a second of 100,000", rate)
+	}
+}

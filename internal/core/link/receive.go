@@ -7,8 +7,9 @@ import (
 )
 
 const (
-	// ackPatience is how long an acknowledgement waits for a packet to ride on.
-	ackPatience = 35 * time.Millisecond
+	// These bound how long an acknowledgement waits for a packet to ride on.
+	minAckPatience = 35 * time.Millisecond
+	maxAckPatience = 70 * time.Millisecond
 	// ackEvery keeps the packets awaiting acknowledgement well within its 33.
 	ackEvery = 16
 )
@@ -57,7 +58,7 @@ func (c *Conn) Receive(now time.Duration, packet []byte, deliver func(msg []byte
 			}
 			continue
 		}
-		in.ackDue = min(in.ackDue, now+ackPatience)
+		in.ackDue = min(in.ackDue, now+c.path.ackPatience())
 		if !in.first(f.id) {
 			continue
 		}
@@ -83,8 +84,9 @@ func (in *inbound) note(now time.Duration, seq uint16) bool {
 	default:
 		in.bits |= 1 << (-ahead - 1)
 	}
-	if in.unacked++; in.unacked >= ackEvery {
-		in.ackDue = min(in.ackDue, now)
+	in.unacked++
+	if in.unacked >= ackEvery {
+		in.ackDue = min(in.ackDue, now-maxHold)
 	}
 	return true
 }
@@ -123,10 +125,12 @@ func (in *inbound) reassemble(f *frame, deliver func([]byte)) error {
 		in.partial[f.number] = parts
 	}
 	// Each fragment is charged in full, so that tiny ones cannot hide their bookkeeping.
-	if in.partialBytes += fragmentSize; in.partialBytes > maxReassembling || len(in.partial) > maxPartialMessages {
+	in.partialBytes += fragmentSize
+	if in.partialBytes > maxReassembling || len(in.partial) > maxPartialMessages {
 		return ErrOverrun
 	}
-	if parts[f.index] = bytes.Clone(f.payload); len(parts) < f.count {
+	parts[f.index] = bytes.Clone(f.payload)
+	if len(parts) < f.count {
 		return nil
 	}
 	msg := make([]byte, 0, f.count*fragmentSize)

@@ -12,6 +12,12 @@ const (
 	// high because game links lose packets for reasons other than congestion.
 	minWindow = 48 << 10
 	maxWindow = 512 << 10
+
+	// A timeout resends only this many packets. The rest may be in a queue, which copies
+	// would lengthen, and the acknowledgement of these shows whether they were lost.
+	resentOnTimeout = 2
+	// Timeouts in a row double the wait, up to this or the path's own timeout.
+	maxBackoff = time.Second
 )
 
 // piece is a reliable frame that has been sent.
@@ -24,10 +30,13 @@ type piece struct {
 // flight is a packet that has been sent.
 type flight struct {
 	at     time.Duration
+	size   int
 	pieces []*piece
 	acked  bool
 	// resent is set once the pieces have been queued again.
 	resent bool
+	// missed is set once a packet that left well after it has been acknowledged, and it has not.
+	missed bool
 }
 
 // outbound tracks what has left until it is acknowledged.
@@ -39,7 +48,11 @@ type outbound struct {
 	watched time.Duration
 	// newestAcked is the send time of the newest acknowledged packet.
 	newestAcked time.Duration
-	timeouts    int
+	// ackedAt is when a packet was last acknowledged for the first time.
+	ackedAt time.Duration
+	// timeouts counts those since the last acknowledgement. The last was at timedOutAt.
+	timeouts   int
+	timedOutAt time.Duration
 
 	nextID   uint16
 	messages uint16
@@ -50,7 +63,9 @@ type outbound struct {
 	shrunkAt time.Duration
 }
 
-func newOutbound() outbound { return outbound{watched: Never, newestAcked: -Never, limit: minWindow} }
+func newOutbound() outbound {
+	return outbound{watched: Never, newestAcked: -Never, ackedAt: -Never, timedOutAt: -Never, limit: minWindow}
+}
 
 func (o *outbound) open() bool { return o.unacked < o.limit && o.window.len() < idWindow }
 
@@ -63,9 +78,9 @@ func (o *outbound) track(f frame, l Lane) *piece {
 	return p
 }
 
-func (o *outbound) sent(now time.Duration, pieces []*piece) {
+func (o *outbound) sent(now time.Duration, size int, pieces []*piece) {
 	o.seq++
-	o.flights.push(flight{at: now, pieces: pieces})
+	o.flights.push(flight{at: now, size: size, pieces: pieces})
 	if len(pieces) > 0 {
 		o.watched = min(o.watched, now)
 	}
@@ -80,7 +95,7 @@ func (o *outbound) lossTime(p *path) time.Duration {
 	if o.newestAcked > o.watched {
 		return o.watched + p.smoothed + p.margin()
 	}
-	return o.watched + min(p.timeout()<<min(o.timeouts, 4), maxTimeout)
+	return max(o.watched, o.timedOutAt) + max(p.timeout(), min(p.timeout()<<min(o.timeouts, 4), maxBackoff))
 }
 
 // acknowledge takes in a received packet's header.
@@ -96,7 +111,14 @@ func (c *Conn) acknowledge(now time.Duration, h header) {
 	}
 	for i, bits := newest, uint64(h.bits)<<1|1; i >= 0 && bits != 0; i, bits = i-1, bits>>1 {
 		if bits&1 != 0 && !flights[i].acked {
-			o.settle(&flights[i])
+			c.settle(now, &flights[i])
+		}
+	}
+	for i := max(newest-32, 0); i < newest; i++ {
+		if f := &flights[i]; !f.acked && !f.missed && f.at+c.path.margin() < o.newestAcked {
+			f.missed = true
+			c.path.missedAt = now
+			c.width.note(f.size, false)
 		}
 	}
 	for o.window.len() > 0 && (*o.window.front()).acked {
@@ -109,8 +131,17 @@ func (c *Conn) acknowledge(now time.Duration, h header) {
 	o.rewatch()
 }
 
-func (o *outbound) settle(f *flight) {
+// settle takes in the first acknowledgement of a packet.
+func (c *Conn) settle(now time.Duration, f *flight) {
+	o := &c.out
 	f.acked, o.timeouts, o.newestAcked = true, 0, max(o.newestAcked, f.at)
+	o.ackedAt = now
+	c.budget.acked += f.size + Overhead
+	c.uplink.acked += f.size + Overhead
+	c.width.note(f.size, true)
+	if len(f.pieces) > 0 {
+		c.path.acknowledged(now - f.at)
+	}
 	for _, p := range f.pieces {
 		if !p.acked {
 			if o.unacked >= o.limit/2 {
@@ -131,16 +162,19 @@ func (c *Conn) retire(now time.Duration) {
 	c.out.flights.skip(1)
 }
 
+func (o *outbound) oldestWatched() *flight {
+	for i, flights := 0, o.flights.all(); i < len(flights) && o.unacked > 0; i++ {
+		if len(flights[i].pieces) > 0 && !flights[i].resent {
+			return &flights[i]
+		}
+	}
+	return nil
+}
+
 func (o *outbound) rewatch() {
 	o.watched = Never
-	if o.unacked == 0 {
-		return
-	}
-	for i, flights := 0, o.flights.all(); i < len(flights); i++ {
-		if len(flights[i].pieces) > 0 && !flights[i].resent {
-			o.watched = flights[i].at
-			return
-		}
+	if f := o.oldestWatched(); f != nil {
+		o.watched = f.at
 	}
 }
 
@@ -166,15 +200,23 @@ func (c *Conn) declareLosses(now time.Duration) {
 		c.retire(now)
 		o.rewatch()
 	}
-	timedOut := false
 	for o.lossTime(&c.path) <= now {
-		timedOut = timedOut || o.newestAcked <= o.watched
-		for i, flights := 0, o.flights.all(); i < len(flights) && flights[i].at <= o.watched; i++ {
-			c.resend(now, &flights[i])
+		if o.newestAcked > o.watched {
+			c.resendOldest(now)
+			continue
 		}
-		o.rewatch()
-	}
-	if timedOut {
+		for range resentOnTimeout {
+			c.resendOldest(now)
+		}
 		o.timeouts++
+		o.timedOutAt = now
 	}
+}
+
+// resendOldest queues again the pieces of the oldest watched packet, if there is one.
+func (c *Conn) resendOldest(now time.Duration) {
+	if f := c.out.oldestWatched(); f != nil {
+		c.resend(now, f)
+	}
+	c.out.rewatch()
 }

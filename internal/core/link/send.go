@@ -11,34 +11,53 @@ import (
 // such as a timestamp; Flush calls it only when it builds one.
 func (c *Conn) Flush(now time.Duration, buf []byte, rider func() []byte) []byte {
 	c.declareLosses(now)
-	if min(c.in.ackDue, c.sendTime()) > now {
+	if min(c.WakeTime(c.in.ackDue), c.sendTime()) > now {
 		return nil
 	}
-	w := c.in.header(now, c.out.seq).append(buf[:0])
+	p := packet{Writer: c.in.header(now, c.out.seq).append(buf[:0]), limit: c.width.limit(now)}
 	if msg := rider(); len(msg) > 0 {
-		w = (&frame{payload: msg}).append(w)
+		p.Writer = (&frame{payload: msg}).append(p.Writer)
 	}
 
-	var pieces []*piece
-	w = c.fill(now, w, Urgent, &pieces)
-	if max(c.budget.readyAt, c.uplink.readyAt) <= now {
-		for _, l := range c.byCredit() {
-			before := len(w)
-			if w = c.fill(now, w, l, &pieces); len(w)-before > MTU/4 || !c.lanes[l].ready(c.out.open()) {
-				c.lanes[l].credit = 0
+	c.fill(now, &p, Urgent)
+	// A packet that is leaving anyway has paid for its headers, so it may take more on credit.
+	if c.readyAt() <= now+maxHold {
+		for _, which := range c.byCredit() {
+			l, before := &c.lanes[which], len(p.Writer)
+			c.fill(now, &p, which)
+			if len(p.Writer)-before > MTU/4 || !l.ready(c.out.open()) {
+				l.credit = 0
 			} else {
-				c.lanes[l].credit += laneWeights[l]
+				l.credit += laneWeights[which]
 			}
 		}
 	}
 	if c.Waiting() == 0 && !c.anyLost() {
 		c.due = Never
+	} else {
+		c.due = max(c.due, now)
 	}
 
-	c.out.sent(now, pieces)
-	c.budget.spend(now, len(w)+Overhead)
-	c.uplink.spend(now, len(w)+Overhead)
-	return w
+	size := len(p.Writer)
+	c.out.sent(now, size, p.pieces)
+	c.width.sent(now, size)
+	c.budget.spend(now, size+Overhead)
+	c.uplink.spend(now, size+Overhead)
+	return p.Writer
+}
+
+// packet is one being built.
+type packet struct {
+	wire.Writer
+	limit  int
+	pieces []*piece
+}
+
+func (p *packet) fits(size int) bool { return len(p.Writer)+frameOverhead+size <= p.limit }
+
+func (p *packet) add(reliable *piece) {
+	p.Writer = reliable.append(p.Writer)
+	p.pieces = append(p.pieces, reliable)
 }
 
 // byCredit orders the lanes below Urgent by what they have accumulated.
@@ -64,46 +83,43 @@ func (c *Conn) anyLost() bool {
 
 // fill moves what fits from one lane into the packet. Unreliable messages go
 // before new reliable ones, unless they crowded those out of the last packet.
-func (c *Conn) fill(now time.Duration, w wire.Writer, which Lane, pieces *[]*piece) wire.Writer {
+func (c *Conn) fill(now time.Duration, p *packet, which Lane) {
 	l := &c.lanes[which]
 	for l.lost.len() > 0 {
-		p := *l.lost.front()
-		if !p.acked {
-			if !fits(w, len(p.payload)) {
+		lost := *l.lost.front()
+		if !lost.acked {
+			if !p.fits(len(lost.payload)) {
 				break
 			}
-			w, *pieces = p.append(w), append(*pieces, p)
+			p.add(lost)
 		}
 		l.lost.skip(1)
 	}
-	empty := len(w)
+	empty := len(p.Writer)
 	if !l.crowdedOut {
-		w = l.fillLoose(now, w)
+		l.fillLoose(now, p)
 	}
-	loose := len(w) - empty
-	for l.reliable.len() > 0 && c.out.open() && fits(w, l.nextSize()) {
-		p := c.out.track(l.nextFrame(&c.out.messages), which)
-		w, *pieces = p.append(w), append(*pieces, p)
+	loose := len(p.Writer) - empty
+	for l.reliable.len() > 0 && c.out.open() && p.fits(l.nextSize()) {
+		p.add(c.out.track(l.nextFrame(&c.out.messages), which))
 	}
-	if len(w) > empty {
-		l.crowdedOut = len(w)-empty == loose && l.reliable.len() > 0
+	if len(p.Writer) > empty {
+		l.crowdedOut = len(p.Writer)-empty == loose && l.reliable.len() > 0
 	}
-	return l.fillLoose(now, w)
+	l.fillLoose(now, p)
 }
 
-func fits(packet wire.Writer, size int) bool { return len(packet)+frameOverhead+size <= MTU }
-
-func (l *lane) fillLoose(now time.Duration, w wire.Writer) wire.Writer {
+// fillLoose adds unreliable messages. It drops those that are stale, or were queued before the path proved too narrow for them.
+func (l *lane) fillLoose(now time.Duration, p *packet) {
 	for l.loose.len() > 0 {
-		if m := l.loose.front(); m.expires >= now {
-			if !fits(w, m.size) {
+		if m := l.loose.front(); m.expires >= now && headerSize+frameOverhead+m.size <= p.limit {
+			if !p.fits(m.size) {
 				break
 			}
-			w = (&frame{payload: l.looseBytes.all()[:m.size]}).append(w)
+			p.Writer = (&frame{payload: l.looseBytes.all()[:m.size]}).append(p.Writer)
 		}
 		l.popLoose()
 	}
-	return w
 }
 
 func (l *lane) nextSize() int {
@@ -126,7 +142,8 @@ func (l *lane) nextFrame(messages *uint16) frame {
 		kind: fragmentFrame, number: l.number, index: l.cut, count: (len(msg) + fragmentSize - 1) / fragmentSize,
 		payload: msg[l.cut*fragmentSize:][:size],
 	}
-	if l.cut++; l.cut == f.count {
+	l.cut++
+	if l.cut == f.count {
 		l.cut = 0
 		l.reliable.skip(1)
 	}

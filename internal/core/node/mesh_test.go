@@ -6,15 +6,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/core/node"
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/mesh"
 )
 
 func TestMailToOnePeerIsBounded(t *testing.T) {
-	for _, c := range []struct{ size, queued int }{{1, 4096}, {mesh.MaxMail, 17}, {mesh.MaxMail + 1, 0}} {
+	for _, c := range []struct{ size, queued int }{{1, 4096}, {mesh.MaxMail, 16}, {mesh.MaxMail + 1, 0}} {
 		s, queued := newStage(t, 2), 0
-		for queued <= c.queued && s.host.Post(s.now, s.troll.ID(), make([]byte, c.size), mesh.Bulk) {
+		for queued <= c.queued && s.host.Mesh.Post(s.now, s.troll.ID(), make([]byte, c.size), mesh.Bulk) {
 			queued++
 		}
 		if queued != c.queued {
@@ -28,34 +28,24 @@ func TestMadeUpPeersAreBoundedAndSoonForgotten(t *testing.T) {
 	s := newStage(t, 2, gullible)
 	for i := range sent {
 		identity := alias(i)
-		s.troll.tell(s.host, wire.Start(wire.Advert).Raw(identity[:]).Count(1).Uint64(0).Count(0).Uint16(1).Flags().Text("").Count(0).Raw(noSignature))
+		s.troll.tell(s.host, charter.Stance{Domain: 1}.Append(wire.Start(wire.Advert).Raw(identity[:]).Count(1)).Flags().Text("").Count(0).Raw(noSignature))
 	}
 	known := func() (n int) {
 		for i := range sent {
 			identity := alias(i)
-			if _, ok := s.host.Identity(identity.ID()); ok {
+			if _, ok := s.host.Mesh.Identity(identity.ID()); ok {
 				n++
 			}
 		}
 		return n + len(s.members)
 	}
-	if s.run(time.Second / 2); known() != 2048 {
+	s.run(time.Second / 2)
+	if known() != 2048 {
 		t.Errorf("the host knows %d peers, want 2048", known())
 	}
-	if s.run(2 * time.Second); known() > 2048*3/4 {
+	s.run(2 * time.Second)
+	if known() > 2048*3/4 {
 		t.Errorf("the host still knows %d peers", known())
-	}
-}
-
-func TestARoutedMessageEndsWithItsHops(t *testing.T) {
-	for hops, arrives := range map[byte]bool{0: false, 1: true, mesh.MaxHops: true, mesh.MaxHops + 1: false} {
-		s, arrived := newStage(t, 3), false
-		routed := wire.Start(wire.Routed).Byte(hops).Byte(0).Uint64(uint64(s.troll.ID())).Uint64(uint64(s.host.ID()))
-		s.troll.tell(s.members[1], s.troll.EncodeNote(routed.Byte(byte(wire.Note)), node.Note{}))
-		s.run(5 * step)
-		if s.host.TakeNotes(s.now, 0, func(*node.Note) bool { arrived = true; return true }); arrived != arrives {
-			t.Errorf("with %d hops, arrived is %t", hops, arrived)
-		}
 	}
 }
 
@@ -72,7 +62,8 @@ func TestStrangersOffersAreBoundedInSizeAndNumber(t *testing.T) {
 	for i := range 100 {
 		offer(i, 1)
 	}
-	if s.run(time.Second); s.host.answered != 15 || !s.host.Linked(s.troll.ID()) {
+	s.run(time.Second)
+	if s.host.answered != 15 || !s.host.Mesh.Linked(s.troll.ID()) {
 		t.Errorf("the host answered %d offers, want 15, beside the link that it has", s.host.answered)
 	}
 }

@@ -19,6 +19,10 @@ const (
 	Mail
 	MailAck
 	Signal
+	AdvertNews
+	AdvertAsk
+	Claim
+	ClaimAsk
 )
 
 var meshNames = map[Type]string{
@@ -35,4 +39,8 @@ var meshNames = map[Type]string{
 	Mail:        "mail",
 	MailAck:     "mail-ack",
 	Signal:      "signal",
+	AdvertNews:  "advert-news",
+	AdvertAsk:   "advert-ask",
+	Claim:       "claim",
+	ClaimAsk:    "claim-ask",
 }

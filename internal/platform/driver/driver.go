@@ -16,12 +16,17 @@ import (
 type Machine interface {
 	// SocketOpened reports that a dial succeeded, under this socket id.
 	SocketOpened(now time.Duration, id string)
+	// SocketGreeted follows SocketOpened, with what Dunlin's own server says.
+	SocketGreeted(now time.Duration, g mesh.Greeting)
 	// SocketClosed reports that a dial failed or the socket ended. If final,
-	// the server refused this peer and dialling again will not help.
+	// the server refused this peer and dialling again will not help. An answer
+	// that means "later" is a [mesh.ErrServerBusy].
 	SocketClosed(now time.Duration, err error, final bool)
 	// SocketJoined and SocketLeft report other sockets in the room.
 	SocketJoined(now time.Duration, id string)
 	SocketLeft(now time.Duration, id string)
+	// SocketNamed comes before data on which the server has stamped its sender's subject.
+	SocketNamed(now time.Duration, id, subject string)
 	// SocketData delivers the JSON value that another socket told this one.
 	SocketData(now time.Duration, from string, data []byte)
 

@@ -3,9 +3,11 @@ package live
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
+	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/signaling"
 )
 
@@ -34,6 +36,9 @@ func (d *Driver) Dial() {
 		defer hangUp()
 		err := d.listen(ctx, s, url)
 		_, refused := errors.AsType[*signaling.RefusedError](err)
+		if _, busy := errors.AsType[*signaling.UnavailableError](err); busy {
+			err = fmt.Errorf("%w: %w", mesh.ErrServerBusy, err)
+		}
 		d.fromSocket(s, func(now time.Duration) {
 			d.iceServers() // remember the last credentials
 			d.socket = nil
@@ -44,17 +49,21 @@ func (d *Driver) Dial() {
 
 // listen runs a socket, and returns why it ended.
 func (d *Driver) listen(ctx context.Context, s *socket, url string) error {
-	conn, err := d.config.Dialer.Dial(ctx, url)
+	conn, err := d.session.Dial(ctx, url)
 	if err != nil {
 		return err
 	}
 	d.running.Go(func() {
 		<-ctx.Done()
+		if d.life.Err() != nil {
+			d.session.Leave() // Any other close may be followed by a redial, so the server keeps the seat.
+		}
 		_ = conn.Close()
 	})
 	d.fromSocket(s, func(now time.Duration) {
 		s.conn = conn
 		d.machine.SocketOpened(now, string(conn.ID()))
+		d.machine.SocketGreeted(now, mesh.Greeting(d.session.Greeting()))
 	})
 	for {
 		event, err := conn.Receive()
@@ -68,6 +77,9 @@ func (d *Driver) listen(ctx context.Context, s *socket, url string) error {
 			case signaling.PeerLeft:
 				d.machine.SocketLeft(now, id)
 			case signaling.Signal:
+				if event.Subject != "" {
+					d.machine.SocketNamed(now, id, event.Subject)
+				}
 				d.machine.SocketData(now, id, event.Data)
 			}
 		})

@@ -14,7 +14,7 @@ var meshDefences = []defence{
 		for _, v := range votes { sum += v }
 		s.aim(sum / time.Duration(len(votes)+1))
 		return`}, "clock", "clock.spread_ms.p99"},
-	{Bug{"signatures are not checked", "mesh", "Mesh.Verify", `return true`}, "forge", "cheats.succeeded"},
+	{Bug{"signatures are not checked", "mesh", "keyring.verify", `return true`}, "forge", "cheats.succeeded"},
 	{Bug{"routes keep a neighbour that does not relay", "mesh", "Mesh.Shun", `return`}, "drop", "streams.near_age_ms.p99"},
 	{Bug{"lengths are believed", "internal/core/wire", "Reader.Take", `_ = r.rest[:n]`}, "garbage", "panic"},
 }

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/dunlin/dunlin/mesh"
 )
 
 const (
@@ -17,6 +19,8 @@ const (
 	maxRetransmits = 5
 	// keepAliveTimeout is how long either end takes to notice that a socket has gone silent.
 	keepAliveTimeout = 3 * time.Second
+	// settleTime is for how long a restarted server tells newcomers that members may be redialling.
+	settleTime = 3 * time.Second
 	// serverSite stands for the server in the trace hash.
 	serverSite = -1
 )
@@ -27,11 +31,13 @@ var (
 	errReset   = errors.New("connection reset by the signal server")
 )
 
-// server is a stock matchbox server. Partitions and cuts do not touch it.
+// server relays signals as Dunlin's own does. Partitions and cuts do not touch it.
 type server struct {
-	down    bool
-	rooms   map[string][]*socket
-	sockets map[string]*socket
+	down bool
+	// settledAt is zero at first, as if the server had long been up.
+	settledAt time.Duration
+	rooms     map[string][]*socket
+	sockets   map[string]*socket
 }
 
 // socket is a WebSocket. Each direction delivers everything, in order.
@@ -44,6 +50,9 @@ type socket struct {
 
 // SetSignal starts or stops the signal server. Stopping it ends every socket.
 func (n *Network) SetSignal(up bool) {
+	if up && n.server.down {
+		n.server.settledAt = n.loop.Now() + settleTime
+	}
 	n.server.down = !up
 	if up {
 		return
@@ -68,7 +77,11 @@ func (h *Host) Dial() {
 			s.fail(errRefused)
 			return
 		}
-		s.toClient(func(now time.Duration) { h.machine.SocketOpened(now, s.id) })
+		greeting := mesh.Greeting{Settling: max(n.server.settledAt-n.loop.Now(), 0)}
+		s.toClient(func(now time.Duration) {
+			h.machine.SocketOpened(now, s.id)
+			h.machine.SocketGreeted(now, greeting)
+		})
 		for _, other := range n.server.rooms[s.room] {
 			other.toClient(func(now time.Duration) { other.host.machine.SocketJoined(now, s.id) })
 		}

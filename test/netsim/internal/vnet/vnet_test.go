@@ -26,13 +26,15 @@ type caller struct {
 	deadline, woken time.Duration
 }
 
-func (c *caller) SocketOpened(time.Duration, string)        { c.log = append(c.log, "opened") }
-func (c *caller) SocketClosed(time.Duration, error, bool)   { c.log = append(c.log, "closed") }
-func (c *caller) SocketLeft(time.Duration, string)          { c.log = append(c.log, "left") }
-func (c *caller) LinkClosed(time.Duration, mesh.LinkID)     { c.log = append(c.log, "unlinked") }
-func (c *caller) Packet(time.Duration, mesh.LinkID, []byte) { c.packets++ }
-func (c *caller) Deadline() time.Duration                   { return c.deadline }
-func (c *caller) Advance(now time.Duration)                 { c.woken, c.deadline = now, never }
+func (c *caller) SocketOpened(time.Duration, string)         { c.log = append(c.log, "opened") }
+func (c *caller) SocketGreeted(time.Duration, mesh.Greeting) {}
+func (c *caller) SocketNamed(time.Duration, string, string)  {}
+func (c *caller) SocketClosed(time.Duration, error, bool)    { c.log = append(c.log, "closed") }
+func (c *caller) SocketLeft(time.Duration, string)           { c.log = append(c.log, "left") }
+func (c *caller) LinkClosed(time.Duration, mesh.LinkID)      { c.log = append(c.log, "unlinked") }
+func (c *caller) Packet(time.Duration, mesh.LinkID, []byte)  { c.packets++ }
+func (c *caller) Deadline() time.Duration                    { return c.deadline }
+func (c *caller) Advance(now time.Duration)                  { c.woken, c.deadline = now, never }
 
 func (c *caller) SocketJoined(_ time.Duration, id string) {
 	c.other = id

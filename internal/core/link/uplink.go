@@ -1,0 +1,87 @@
+package link
+
+import (
+	"slices"
+	"time"
+)
+
+// ReviewInterval is how often [Uplink.Review] should be called.
+const ReviewInterval = 250 * time.Millisecond
+
+var (
+	uplinkFloors = floors{queue: 12_000, loss: 24_000}
+	linkFloors   = floors{queue: 4_000, loss: 16_000}
+)
+
+// Uplink is the budget that a peer's links share. It tells a queue at the
+// peer's own connection, which slows them all, from one on a single path.
+type Uplink struct {
+	budget budget
+	// queuedAt is since when the uplink has had a queue, if queued.
+	queued   bool
+	queuedAt time.Duration
+	queues   []time.Duration // scratch
+}
+
+// NewUplink returns an uplink of at most ceiling bytes a second. Zero means that none is known.
+func NewUplink(now time.Duration, ceiling int) *Uplink {
+	return &Uplink{budget: newBudget(now, ceiling, uplinkFloors)}
+}
+
+// Rate returns the bytes a second that may be sent now.
+func (u *Uplink) Rate() int { return u.budget.rate }
+
+// Charge counts bytes that leave by the uplink outside any link, as a handshake's do.
+func (u *Uplink) Charge(now time.Duration, bytes int) {
+	u.budget.spend(now, bytes)
+	u.budget.acked += bytes
+}
+
+// Review moves the budgets of the uplink and of its links, by what their acknowledgements have shown.
+func (u *Uplink) Review(now time.Duration, links []*Conn) {
+	voters, congested, rerouted := 0, 0, false
+	u.queues = u.queues[:0]
+	for _, c := range links {
+		c.path.review(now)
+		rerouted = rerouted || c.path.rerouted
+		switch {
+		case c.path.congestion.found():
+			voters++
+			congested++
+			u.queues = append(u.queues, c.path.congestion.queue)
+		case c.path.fresh(now) && (!u.queued || c.openedAt < u.queuedAt-ReviewInterval):
+			// A link that opened behind the queue takes it for the path's own length, so it has no vote.
+			voters++
+		}
+	}
+	// Queues on most links at once are one queue, at the uplink. But that one
+	// would have drained on a link that has proved to be only longer.
+	shared := congested*2 > voters && !rerouted
+	for _, c := range links {
+		own := c.path.congestion
+		if shared {
+			own = congestion{}
+		}
+		// Idle links have too few samples to find a longer path for themselves.
+		if rerouted && c.path.rebase(now) {
+			c.budget.restore()
+			own = congestion{}
+		}
+		c.budget.review(now, own)
+	}
+
+	var found congestion
+	if shared {
+		slices.Sort(u.queues)
+		found.queue = u.queues[(len(u.queues)-1)/2]
+		found.lossy = found.queue == 0
+	}
+	if shared && !u.queued {
+		u.queuedAt = now
+	}
+	u.queued = shared
+	if rerouted {
+		u.budget.restore()
+	}
+	u.budget.review(now, found)
+}
