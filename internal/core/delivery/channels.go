@@ -94,7 +94,10 @@ func (c *channels) queue(now time.Duration, m *Message) {
 // sent takes a message to this peer alone.
 func (c *channels) sent(now time.Duration, m *Message) {
 	in := c.inbox(m.Peer)
-	in.mailed = max(in.mailed, m.serial)
+	if m.ordinal > in.ordinal {
+		c.miss(m.Peer, m.ordinal-in.ordinal-1, Unreachable)
+	}
+	in.mailed, in.ordinal = max(in.mailed, m.serial), max(in.ordinal, m.ordinal)
 	c.queue(now, m)
 }
 

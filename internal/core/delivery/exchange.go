@@ -139,6 +139,7 @@ func (x *Exchange) Flush(now time.Duration) { x.outbox.pump(now) }
 func (x *Exchange) Advance(now time.Duration) {
 	x.pasts.review(now)
 	x.outbox.pump(now)
+	x.outbox.forgetStrangers()
 	x.archive.prune(now)
 	x.channels.advance(now)
 	x.desk.sift(now, func(*Message) bool { return false })

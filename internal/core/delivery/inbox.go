@@ -24,6 +24,8 @@ type inbox struct {
 	bytes int
 	// mailed is the serial up to which the sender's messages to this peer alone have come, or never will.
 	mailed uint64
+	// ordinal counts those messages, the ones that the game has been told it missed too.
+	ordinal uint64
 	// passed has the serial of the last message that the game was given on each channel.
 	passed map[string]uint64
 

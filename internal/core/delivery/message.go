@@ -51,6 +51,8 @@ type Message struct {
 	// epoch is the lease to which a call was addressed, and round the [round] in which it went.
 	epoch lww.Epoch
 	round uint64
+	// ordinal counts the messages that its sender has mailed to one member, so that the member can see a gap.
+	ordinal uint64
 
 	// at is when it arrived.
 	at     time.Duration
@@ -105,7 +107,9 @@ func readHead(r *wire.Reader) *Message {
 
 func (m *Message) appendCall(w wire.Writer) wire.Writer {
 	w = m.appendHead(w).Byte(byte(m.Kind))
-	if m.Kind != ToPeer {
+	if m.Kind == ToPeer {
+		w = w.Uvarint(m.ordinal)
+	} else {
 		w = w.Uint64(uint64(m.Entity.Maker)).Uint32(uint32(m.Entity.Entity)).Uvarint(m.round).
 			Uint32(m.epoch.Term.Number).Uint64(uint64(m.epoch.Term.Host)).Uint32(m.epoch.Counter)
 	}
@@ -115,7 +119,9 @@ func (m *Message) appendCall(w wire.Writer) wire.Writer {
 func readCall(r *wire.Reader) *Message {
 	m := readHead(r)
 	m.Kind = Kind(r.Count(int(ToPeer)))
-	if m.Kind != ToPeer {
+	if m.Kind == ToPeer {
+		m.ordinal = r.Uvarint()
+	} else {
 		m.Entity, m.round = lww.ID{Maker: lww.Player(r.Uint64()), Entity: lww.Entity(r.Uint32())}, r.Uvarint()
 		m.epoch = lww.Epoch{Term: lww.Term{Number: r.Uint32(), Host: mesh.ID(r.Uint64())}, Counter: r.Uint32()}
 	}

@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -81,10 +82,12 @@ type outbox struct {
 	// rounds has the lines whose last call is with a holder.
 	rounds    map[line]*round
 	lastRound uint64
+	// mailed counts the messages to each member alone.
+	mailed map[mesh.ID]uint64
 }
 
 func newOutbox(cfg *Config, p *pasts, loopback func(time.Duration, *Message)) *outbox {
-	return &outbox{cfg: cfg, pasts: p, loopback: loopback, rounds: map[line]*round{}}
+	return &outbox{cfg: cfg, pasts: p, loopback: loopback, rounds: map[line]*round{}, mailed: map[mesh.ID]uint64{}}
 }
 
 func (o *outbox) add(now time.Duration, m *Message) {
@@ -130,6 +133,11 @@ func (o *outbox) pump(now time.Duration) {
 	o.sweep()
 }
 
+// forgetStrangers drops the counts of those who have lost their seats.
+func (o *outbox) forgetStrangers() {
+	maps.DeleteFunc(o.mailed, func(id mesh.ID, _ uint64) bool { return o.cfg.Room.Whereabouts(id) == Stranger })
+}
+
 func (o *outbox) away(id mesh.ID) bool {
 	where := o.cfg.Room.Whereabouts(id)
 	return where == Away || where == Stranger
@@ -144,6 +152,7 @@ func (o *outbox) send(now time.Duration, c *call) bool {
 	r := o.rounds[c.line()]
 	switch {
 	case c.Kind == ToPeer:
+		c.ordinal = o.mailed[c.Peer] + 1
 	case r != nil && r.closed:
 		return false
 	case r != nil:
@@ -167,6 +176,9 @@ func (o *outbox) send(now time.Duration, c *call) bool {
 	o.setState(now, c, sent)
 	if c.Kind == ToHolder {
 		o.rounds[c.line()] = &round{last: c}
+	}
+	if c.Kind == ToPeer {
+		o.mailed[c.Peer] = c.ordinal
 	}
 	if local {
 		o.loopback(now, new(*c.Message))

@@ -56,6 +56,7 @@ func (c *channels) giveUpMail(in *inbox, through uint64) {
 	for _, m := range in.overtaken() {
 		if m.follows <= through {
 			m.follows = 0
+			in.ordinal++
 			c.miss(in.sender, 1, Unreachable)
 		}
 	}
