@@ -1,0 +1,92 @@
+package node
+
+import (
+	"time"
+
+	"github.com/dunlin/dunlin/internal/core/confirm/ledger"
+	"github.com/dunlin/dunlin/lww"
+)
+
+// Scarce marks the body of a scarce entity: the part that moves about under a lease.
+// Only the ledger says whether the entity lives, so a body is shown only while it has an account.
+const Scarce = "\x01c"
+
+const (
+	bodyInterval = 2 * time.Second
+	// A body whose entity does not live is kept this long, for a call that is slow or a despawn that is rolled back.
+	reapAfter = time.Minute
+)
+
+// bodies keeps the store in step with the ledger.
+type bodies struct {
+	// spawned is set once this peer has made one.
+	spawned bool
+	tendAt  time.Duration
+	// unaccounted has since when each of this peer's has had no life in the ledger.
+	unaccounted map[lww.ID]time.Duration
+	// missing has the scarce entities that the host last found to have no body.
+	missing map[lww.ID]bool
+}
+
+func (n *Node) tendBodies(now time.Duration) {
+	c := &n.confirmed
+	if now < c.bodies.tendAt || !c.Begun() && !c.bodies.spawned || !n.Leases.Ready() {
+		return
+	}
+	c.bodies.tendAt = now + bodyInterval
+	// A ledger that has no leader may be far behind.
+	if c.Begun() && !c.Working(now) {
+		c.bodies.unaccounted, c.bodies.missing = nil, nil
+		return
+	}
+	hosts := n.Leases.Charter().Host == n.ID()
+	n.reapBodies(now, hosts)
+	if hosts {
+		n.reviveBodies(now)
+	}
+}
+
+// reapBodies despawns what this peer holds, and the ledger has ended or never knew. The host sees to what is shared.
+func (n *Node) reapBodies(now time.Duration, hosts bool) {
+	b, books := &n.confirmed.bodies, n.confirmed.Ledger()
+	unaccounted := map[lww.ID]time.Duration{}
+	var ops []lww.Op
+	for r := range n.Store.Records() {
+		lease := r.Live()
+		if lease == nil || lease.Holder != n.ID() && (lease.Holder != 0 || !hosts) {
+			continue
+		}
+		if a := books.Account(r.ID); a.Scarce() || !a.Despawned() && lease.Cell(Scarce) == nil {
+			continue
+		}
+		since, known := b.unaccounted[r.ID]
+		if !known {
+			since = now
+		}
+		unaccounted[r.ID] = since
+		if now-since >= reapAfter {
+			ops = append(ops, lww.Op{Kind: lww.Despawn, ID: r.ID, Epoch: lease.Epoch})
+		}
+	}
+	b.unaccounted = unaccounted
+	n.Leases.Commit(now, n.Tick(now), ops)
+}
+
+// reviveBodies has the host make a body for each scarce entity that has none: its spawner
+// crashed before the body left, or its holder despawned it. It waits one round, for those on their way.
+func (n *Node) reviveBodies(now time.Duration) {
+	b, books := &n.confirmed.bodies, n.confirmed.Ledger()
+	missing := map[lww.ID]bool{}
+	for _, id := range books.Where(func(id lww.ID, a *ledger.Account) bool { return a.Scarce() && !confirmRoom{n}.Body(id).Live }) {
+		missing[id] = true
+		if birth := books.Account(id).Birth; b.missing[id] {
+			seize := birth.Op(id)
+			seize.Kind, seize.Epoch.Term = lww.Seize, n.Leases.Charter().Term()
+			if birth.Traits.Policy != lww.Shared {
+				seize.To = n.ID()
+			}
+			n.Leases.Commit(now, n.Tick(now), []lww.Op{seize})
+		}
+	}
+	b.missing = missing
+}
