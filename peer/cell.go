@@ -63,6 +63,7 @@ type cell struct {
 	// These are as in the [spec] of the last write.
 	streamed, detailed, local bool
 	grid                      gridIndex
+	source                    source
 	// written means by this peer and not yet sent; atomic, that it must go in the transaction.
 	written, atomic bool
 }

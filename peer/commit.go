@@ -66,6 +66,7 @@ func (p *Peer) commit(now time.Duration) (err error) {
 	clear(d.writes)
 	d.edits, d.writes = d.edits[:0], d.writes[:0]
 	f.restart(p.node.Allowance(now))
+	p.sendConfirms(now)
 	p.sendPost(now)
 	return err
 }

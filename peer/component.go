@@ -41,6 +41,7 @@ type declaration struct {
 type spec struct {
 	name                      string
 	streamed, detailed, local bool
+	confirmed                 bool
 	grid                      stream.Grid
 }
 
@@ -61,6 +62,7 @@ var (
 
 func (s spec) configure(d *declaration) {
 	d.streamed, d.detailed, d.local = d.streamed || s.streamed, d.detailed || s.detailed, d.local || s.local
+	d.confirmed = d.confirmed || s.confirmed
 }
 
 // Quantized rounds every float in a value to a multiple of step as it is written, so smaller
@@ -116,7 +118,7 @@ func (c Component[T]) Lookup(p *Peer, id Entity) (v T, err error) {
 	if e == nil {
 		return v, fmt.Errorf("entity %v: %w", id, ErrNoEntity)
 	}
-	cell := e.cell(c.name)
+	cell := c.cellOf(e)
 	if cell == nil {
 		return v, fmt.Errorf("entity %v: %w: %s", id, ErrAbsent, label(c.name))
 	}
@@ -132,7 +134,7 @@ func (c Component[T]) Lookup(p *Peer, id Entity) (v T, err error) {
 func (c Component[T]) Last(p *Peer, id Entity) (T, bool) { return c.of(p.world.buried[id]) }
 
 func (c Component[T]) of(e *entity) (v T, ok bool) {
-	if cell := e.cell(c.name); cell != nil {
+	if cell := c.cellOf(e); cell != nil {
 		v, err := c.read(e, cell)
 		return v, err == nil
 	}
@@ -208,6 +210,9 @@ func (c Component[T]) target(p *Peer, id Entity) (*entity, error) {
 	if !c.valid {
 		return nil, checkName(c.name)
 	}
+	if c.confirmed {
+		return p.confirmable(id)
+	}
 	if e := p.world.byID[id]; c.local && e != nil {
 		return e, nil
 	}
@@ -230,6 +235,7 @@ func (c Component[T]) Held(p *Peer) iter.Seq2[Entity, T] { return c.values(p, p.
 
 func (c Component[T]) values(p *Peer, entities iter.Seq[*entity]) iter.Seq2[Entity, T] {
 	return func(yield func(Entity, T) bool) {
+		p.scanning(c.name)
 		for e := range entities {
 			v, ok := c.of(e)
 			if !ok {
@@ -249,7 +255,7 @@ func (c Component[T]) values(p *Peer, entities iter.Seq[*entity]) iter.Seq2[Enti
 func (c Component[T]) Changes(p *Peer) iter.Seq2[Entity, T] {
 	return func(yield func(Entity, T) bool) {
 		for _, w := range p.history.writes {
-			if w.name != c.name || w.value == nil {
+			if w.name != c.name || w.value == nil || c.confirmed {
 				continue
 			}
 			e := p.world.byKey(w.entity)

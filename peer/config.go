@@ -136,6 +136,9 @@ type Config struct {
 	DropAfter time.Duration
 	// CallTimeout bounds the wait for a [Call]. Zero means 10 s.
 	CallTimeout time.Duration
+	// AloneAfter is how long a side with no quorum waits before it goes on confirming alone, at the
+	// risk of a rollback. Zero means 10 s in a room of two and 30 s in any other. Negative means never.
+	AloneAfter time.Duration
 
 	// Signaling opens the socket to the room. Nil means a WebSocket.
 	Signaling signaling.Dialer
@@ -210,7 +213,7 @@ func (c Config) node() node.Config {
 		},
 		Presence:     ownership.Presence{Name: c.Name, Meta: c.Meta, Radius: c.InterestRadius, Capacity: c.MaxHeld},
 		StreamRate:   c.StreamRate,
-		LeaveTimeout: c.LeaveTimeout, CallTimeout: c.CallTimeout,
+		LeaveTimeout: c.LeaveTimeout, CallTimeout: c.CallTimeout, AloneAfter: c.AloneAfter,
 		Logger: c.Logger,
 	}
 	if c.Distance != nil {

@@ -59,6 +59,9 @@ const (
 	Skipped
 	// MemberChanged: Member, known by Domain, has another name or other metadata.
 	MemberChanged
+	// RolledBack: this side had gone on confirming without a quorum, and has met one that outweighs it.
+	// All that it confirmed since is undone. The events that follow say what has changed back.
+	RolledBack
 )
 
 var eventNames = [...]string{
@@ -66,7 +69,7 @@ var eventNames = [...]string{
 	Spawned: "spawned", Changed: "changed", Despawned: "despawned", Appeared: "appeared", Vanished: "vanished",
 	Acquired: "acquired", Lost: "lost", Rebound: "rebound", Voided: "voided",
 	Received: "message", Entered: "entered", Opened: "opened", Misbehaved: "misbehaved",
-	Missed: "missed", Skipped: "skipped", MemberChanged: "member",
+	Missed: "missed", Skipped: "skipped", MemberChanged: "member", RolledBack: "rolled_back",
 }
 
 func (k EventKind) String() string { return nameOf(eventNames[:], int(k)) }

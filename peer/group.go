@@ -2,6 +2,7 @@ package peer
 
 import (
 	"bytes"
+	"fmt"
 
 	"github.com/dunlin/dunlin/internal/core/value"
 	"github.com/dunlin/dunlin/lww"
@@ -33,7 +34,7 @@ func (s *readSet) add(e *entity, name string) {
 	if e == nil || e.local || s.has[ref] {
 		return
 	}
-	if c := e.cell(name); c == nil || !c.local {
+	if c := e.cell(name); c == nil || !c.local || c.source == fromLedger {
 		s.has[ref], s.cells = true, append(s.cells, ref)
 	}
 }
@@ -58,11 +59,30 @@ func (f *frame) tryGroup(w *world, run func() error) error {
 		if err := run(); err != nil || f.abandoned != nil {
 			return err
 		}
-		if g := f.describeGroup(w, f.undo[start:]); len(g.Writes)+len(g.Spawned)+len(g.Despawned) > 0 {
+		g := f.describeGroup(w, f.undo[start:])
+		if size := overwritten(&g); size > maxOverwritten {
+			return fmt.Errorf("%w: it overwrote or despawned %d bytes, and one Atomically or handler may %d", ErrTooLarge, size, maxOverwritten)
+		}
+		if len(g.Writes)+len(g.Spawned)+len(g.Despawned) > 0 {
 			f.groups = append(f.groups, g)
 		}
 		return nil
 	})
+}
+
+// maxOverwritten bounds what one group replaces, since that travels with it, for a split to undo it by.
+const maxOverwritten = 3 << 20
+
+func overwritten(g *ownership.Group) (size int) {
+	for _, w := range g.Writes {
+		size += len(w.Was)
+	}
+	for _, d := range g.Despawned {
+		for _, c := range d.State {
+			size += len(c.Value)
+		}
+	}
+	return size
 }
 
 // describeGroup says what the group in progress has done, from the steps that would undo it.

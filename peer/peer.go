@@ -48,6 +48,9 @@ type Peer struct {
 	draft       draft
 	history     history
 	post        post
+	confirmed   confirmed
+	// entries has the map entries that the last Update changed.
+	entries []cellRef
 	eventLog
 	// Values are encoded in buf, and rounded to their grids in rounded.
 	buf     bytes.Buffer

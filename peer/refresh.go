@@ -92,7 +92,7 @@ func (p *Peer) refresh(key lww.ID) {
 		return
 	}
 	w := &p.world
-	e, stored := w.byKey(key), p.node.Entity(key, p.Tick())
+	e, stored := w.byKey(key), p.overrule(key, p.node.Entity(key, p.Tick()))
 	lease := stored.Lease
 	if lease == nil {
 		delete(w.withheld, key)
@@ -118,8 +118,10 @@ func (p *Peer) refresh(key lww.ID) {
 	e.paused = e.paused && !moved
 	p.nameReferences(stored.State)
 	first := len(p.names)
+	underived := p.mirrorDerived(e, stored.State)
 	var removed []string
 	p.names, removed = e.mirror(stored.State, p.names)
+	removed = append(removed, underived...)
 	set := p.namesSince(first)
 	e.detail = ownership.Detailed
 	if e.cell(ownership.InScope) != nil {

@@ -28,6 +28,7 @@ func (p *Peer) Update() []Event {
 		p.emitPostponed() // A lease that a commit gave away may be back among the changes.
 		changes := p.node.TakeChanges()
 		p.refreshRoom(now, &changes)
+		p.refreshConfirmed(now)
 		p.refreshWorld(&changes)
 		p.respawnAdrift(now, changes.Room)
 		p.refreshRoomState()
@@ -39,6 +40,7 @@ func (p *Peer) Update() []Event {
 		p.closedBy(err)
 		p.setState(Closed)
 		p.failCalls()
+		p.failConfirms()
 	}
 	return p.takeEvents()
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/internal/core/stream"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/ownership"
@@ -26,6 +27,9 @@ func (p *Peer) writable(id Entity) (*entity, error) {
 
 // Despawn ends an entity that this peer holds, or a shared one.
 func (p *Peer) Despawn(id Entity) error {
+	if p.endsByConfirm(id) {
+		return p.despawnScarce(id)
+	}
 	e, err := p.writable(id)
 	if err == nil {
 		err = p.spend(e, 0)
@@ -65,6 +69,12 @@ func (p *Peer) setMark(id Entity, name string, on bool) error {
 
 // write changes a cell. A nil value removes it.
 func (p *Peer) write(e *entity, s spec, value []byte) error {
+	if s.confirmed {
+		return p.writeConfirmed(e, s, value)
+	}
+	if err := p.checkOrdinary(e, s); err != nil {
+		return err
+	}
 	i, exists := e.find(s.name)
 	atomic, private := p.frame.atomic > 0, s.local || e.local
 	if exists && bytes.Equal(e.cells[i].value, value) && e.policy != lww.Shared && (!atomic || !s.streamed) {
@@ -139,7 +149,11 @@ func (p *Peer) admit(e *entity, s spec, value []byte) error {
 	if old != nil && !old.local {
 		growth = len(value) - len(old.value)
 	}
-	if value != nil && growth > 0 && !e.hasRoom(s.name, len(wired)) {
+	if merged(s.name) {
+		if err := e.checkMerged(s.name); err != nil {
+			return err
+		}
+	} else if value != nil && growth > 0 && !e.hasRoom(s.name, len(wired)) {
 		return fmt.Errorf("%w: an entity has at most %d components and 2 MiB", ErrTooLarge, maxComponents)
 	}
 	if err := p.validate(s.name, wired); err != nil {
@@ -168,7 +182,7 @@ func (p *Peer) admit(e *entity, s spec, value []byte) error {
 func (e *entity) hasRoom(name string, size int) bool {
 	count := 1
 	for i := range e.cells {
-		if c := &e.cells[i]; c.name() != name {
+		if c := &e.cells[i]; c.name() != name && !merged(c.name()) {
 			count, size = count+1, size+len(c.value)
 		}
 	}
@@ -177,6 +191,7 @@ func (e *entity) hasRoom(name string, size int) bool {
 
 // validate asks the game about a value, as every other peer will.
 func (p *Peer) validate(name string, value []byte) error {
+	name = node.GameName(name)
 	if value == nil || p.cfg.Validate == nil || !gameSees(name) {
 		return nil
 	}

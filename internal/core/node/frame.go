@@ -120,7 +120,7 @@ func (n *Node) appendOps(now time.Duration, ops []lww.Op, edit *Edit, r *lww.Rec
 		ops = n.appendSeizure(ops, edit.ID, *edit.Spawn, edit.State)
 	case edit.Spawn != nil:
 		edit.Spawn.Born = n.Leases.Charter().Term()
-		ops = append(ops, lww.Op{Kind: lww.Spawn, ID: edit.ID, Components: edit.State, Traits: edit.Spawn})
+		ops = appendSplit(ops, lww.Op{Kind: lww.Spawn, ID: edit.ID, Components: edit.State, Traits: edit.Spawn})
 	case r == nil || r.Live() == nil:
 		return ops // Its lease has lapsed, or it is shared and another has despawned it.
 	default:
@@ -136,10 +136,10 @@ func (n *Node) appendOps(now time.Duration, ops []lww.Op, edit *Edit, r *lww.Rec
 	set, removed := n.streamSome(now, r, edit.Writes)
 	// Removals go first, so that the entity is never over its limits in between.
 	if removed != nil {
-		ops = append(ops, lww.Op{Kind: lww.Remove, ID: edit.ID, Epoch: epoch, Components: removed})
+		ops = appendSplit(ops, lww.Op{Kind: lww.Remove, ID: edit.ID, Epoch: epoch, Components: removed})
 	}
 	if set != nil {
-		ops = append(ops, lww.Op{Kind: lww.Set, ID: edit.ID, Epoch: epoch, Components: set})
+		ops = appendSplit(ops, lww.Op{Kind: lww.Set, ID: edit.ID, Epoch: epoch, Components: set})
 	}
 	return ops
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/gossip"
 	"github.com/dunlin/dunlin/internal/core/charter"
+	"github.com/dunlin/dunlin/internal/core/confirm"
 	"github.com/dunlin/dunlin/internal/core/delivery"
 	"github.com/dunlin/dunlin/internal/core/interest"
 	"github.com/dunlin/dunlin/internal/core/stream"
@@ -30,6 +31,8 @@ type Config struct {
 	StreamRate int
 	// LeaveTimeout is how long a polite leave waits without progress, and CallTimeout how long a call waits. Zero means 10 s.
 	LeaveTimeout, CallTimeout time.Duration
+	// AloneAfter is how long a side waits for its quorum. See confirm.Config.
+	AloneAfter time.Duration
 	// Logger, if set, is told of each charter that the node follows.
 	Logger *slog.Logger
 	// Validate, if set, judges the values of the game's components. See gossip.Hooks.
@@ -52,9 +55,10 @@ type Node struct {
 	written  writeLog
 	room     *Room
 	// loaded is the charter with which this peer founded a room from a save, or nil.
-	loaded   *charter.Charter
-	offences offences
-	watch    func(author mesh.ID, seq uint64)
+	loaded    *charter.Charter
+	offences  offences
+	confirmed confirmed
+	watch     func(author mesh.ID, seq uint64)
 	// followed and settled are the last charters logged.
 	followed, settled *charter.Charter
 
@@ -89,11 +93,13 @@ func New(now time.Duration, cfg Config, net mesh.Network) *Node {
 	n.Leases = ownership.New(now, cfg.Ownership, cfg.Presence, n.Mesh, n.Store, n.Gossip, n.Streams)
 	n.interest = interest.New(n.Mesh, n.Leases)
 	n.startDelivery()
+	n.startConfirmed(now, cfg.AloneAfter)
 	n.Store.Watch(n.Touch)
 	return n
 }
 
 func (n *Node) valid(name string, value []byte) bool {
+	name = GameName(name)
 	return n.cfg.Validate == nil || ownership.Reserved(name) && name != ownership.Position || n.cfg.Validate(name, value) == nil
 }
 
@@ -126,7 +132,7 @@ func (n *Node) Deadline() time.Duration {
 	if n.stopped != nil {
 		return n.now + time.Hour
 	}
-	return min(n.Mesh.Deadline(), n.Gossip.Deadline())
+	return min(n.Mesh.Deadline(), n.Gossip.Deadline(), n.confirmed.Deadline())
 }
 
 // Advance does what is due.
@@ -148,6 +154,7 @@ func (n *Node) Advance(now time.Duration) {
 			n.Mesh.WantSpares(n.interest.Spares(n.Tick(now)))
 		}
 	}
+	n.advanceConfirmed(now)
 	if err := n.Mesh.Err(); err != nil {
 		n.stop(now, err)
 	}
@@ -185,6 +192,11 @@ func (h handler) Message(now time.Duration, from, via mesh.ID, msg []byte) error
 		return h.n.Notes.Direct(now, from, msg)
 	case t == wire.NoteAll:
 		return h.n.Notes.Spread(now, via, msg)
+	case t == wire.Bulletin:
+		return h.n.onBulletin(now, via, msg)
+	case t == wire.LogHint:
+		h.n.confirmed.Hint(now)
+		return nil
 	default:
 		return h.n.Gossip.Message(now, from, via, msg)
 	}
@@ -194,10 +206,16 @@ func (h handler) Mail(now time.Duration, from mesh.ID, msg []byte) error {
 	if delivery.IsLetter(msg) {
 		return h.n.Exchange.Letter(now, from, msg)
 	}
+	if confirm.IsMail(msg) {
+		return h.n.confirmed.Mail(now, from, msg)
+	}
 	if gossip.IsMail(msg) {
 		return h.n.Gossip.Mail(now, from, msg)
 	}
-	return h.n.Leases.Mail(now, from, msg)
+	return wire.ErrMalformed
 }
 
-func (h handler) Linked(now time.Duration, peer mesh.ID, up bool) { h.n.Gossip.Linked(now, peer, up) }
+func (h handler) Linked(now time.Duration, peer mesh.ID, up bool) {
+	h.n.hintLedger(now, peer, up)
+	h.n.Gossip.Linked(now, peer, up)
+}

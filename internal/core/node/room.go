@@ -40,7 +40,7 @@ type Member struct {
 }
 
 // Ready reports whether the node has a seat, the room's time and the world.
-func (n *Node) Ready() bool { return n.Leases.Ready() }
+func (n *Node) Ready() bool { return n.Leases.Ready() && n.hasLedger() }
 
 // Room returns who is in the room, or nil before the node has caught up with one.
 func (n *Node) Room() *Room {

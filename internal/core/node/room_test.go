@@ -68,7 +68,7 @@ func (r *room) start(options ...func(*node.Config)) *member {
 	number := len(r.members)
 	cfg := node.Config{
 		Mesh:       mesh.Config{Key: keys[number], Rand: rand.New(rand.NewPCG(1, uint64(number))), Verify: verify},
-		Ownership:  ownership.Config{StallTimeout: time.Second, DropAfter: 2 * time.Minute, CallTimeout: 10 * time.Second},
+		Ownership:  ownership.Config{StallTimeout: time.Second, DropAfter: 2 * time.Minute},
 		StreamRate: 20,
 	}
 	for _, option := range options {

@@ -48,6 +48,8 @@ type Header struct {
 	Renames []Rename `cbor:"8,keyasint,omitempty"`
 	// Members were in the room when it was saved.
 	Members []Member `cbor:"9,keyasint,omitempty"`
+	// Confirmed has the confirmed values and keyed spawns, as package confirm encodes them.
+	Confirmed []byte `cbor:"10,keyasint,omitempty"`
 }
 
 // Domain is one that ids have been minted in, up to the counter Minted. It is kept for Player, unless that is zero.
