@@ -134,7 +134,7 @@ func (e events) deliver(now time.Duration, from, via *member, msg []byte) error 
 	case wire.ClaimAsk:
 		return e.m.prover.onAsk(now, from, r)
 	default:
-		return e.m.handler.Message(now, from.id, via.id, msg)
+		return e.m.handler.Message(now, Signed{from.id}, Linked{via.id}, msg)
 	}
 }
 
@@ -149,6 +149,6 @@ func (e events) openMail(now time.Duration, from *member, body []byte) error {
 	case charter.IsLetter(body):
 		return e.m.room.Receive(now, from.id, body)
 	default:
-		return e.m.handler.Mail(now, from.id, body)
+		return e.m.handler.Mail(now, Signed{from.id}, body)
 	}
 }

@@ -30,10 +30,10 @@ const (
 // so start any of your own with a higher one.
 type Handler interface {
 	// Message delivers what from sent. It came over the link to via.
-	// Both are proved. The bytes are valid only during the call.
-	Message(now time.Duration, from, via ID, msg []byte) error
+	// The bytes are valid only during the call.
+	Message(now time.Duration, from Signed, via Linked, msg []byte) error
 	// Mail delivers what from posted, in order and once.
-	Mail(now time.Duration, from ID, msg []byte) error
+	Mail(now time.Duration, from Signed, msg []byte) error
 	// Linked reports that a link to a peer came up or went down.
 	Linked(now time.Duration, peer ID, up bool)
 }
