@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/dunlin/dunlin/peer"
 )
@@ -281,4 +282,16 @@ func TestASavedWorldThatTheGameRejectsIsRefused(t *testing.T) {
 	}})
 	fails(t, "load", err, peer.ErrBadSave)
 	fails(t, "its cause", err, retired)
+}
+
+func TestTheTickCarriesOnAtAnyRate(t *testing.T) {
+	r := newRoom(t, steady)
+	p := r.join(peer.Config{})
+	r.Run(20 * time.Second)
+	for _, rate := range []int{20, 60, 144} {
+		loaded := load(t, saved(t, p.Peer), peer.Config{TickRate: rate})
+		if loaded.Tick() < p.Tick() || loaded.Time() < p.Time() {
+			t.Errorf("saved at tick %d and %v; at %d a second, loaded at %d and %v", p.Tick(), p.Time(), rate, loaded.Tick(), loaded.Time())
+		}
+	}
 }

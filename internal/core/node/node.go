@@ -144,6 +144,9 @@ func (n *Node) Advance(now time.Duration) {
 	n.Mesh.Advance(now)
 	if now >= n.Gossip.Deadline() {
 		n.Gossip.Advance(now)
+		if at := n.Gossip.Progress().At; at != 0 {
+			n.Mesh.Progressed(at)
+		}
 		n.Leases.Advance(now)
 		n.Streams.Advance(now)
 		n.Exchange.Advance(now)
@@ -184,7 +187,8 @@ func (n *Node) Err() error { return n.stopped }
 // handler routes what the mesh delivers.
 type handler struct{ n *Node }
 
-func (h handler) Message(now time.Duration, from, via mesh.ID, msg []byte) error {
+func (h handler) Message(now time.Duration, sender mesh.Signed, neighbour mesh.Linked, msg []byte) error {
+	from, via := sender.ID(), neighbour.ID()
 	switch t, _ := wire.Open(msg); {
 	case gossip.IsStream(msg):
 		return h.n.Streams.Message(now, from, via, msg)
@@ -202,7 +206,8 @@ func (h handler) Message(now time.Duration, from, via mesh.ID, msg []byte) error
 	}
 }
 
-func (h handler) Mail(now time.Duration, from mesh.ID, msg []byte) error {
+func (h handler) Mail(now time.Duration, sender mesh.Signed, msg []byte) error {
+	from := sender.ID()
 	if delivery.IsLetter(msg) {
 		return h.n.Exchange.Letter(now, from, msg)
 	}
