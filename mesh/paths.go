@@ -82,7 +82,12 @@ func (m *Mesh) Headroom() int {
 			backlog += c.Waiting()
 		}
 	}
-	return max(rate/2-drainsInASecond*backlog, rate/16)
+	own := max(rate/2-drainsInASecond*backlog, rate/16)
+	if peers := len(m.routes.reached); 2*m.routes.thin > peers {
+		// No route can avoid thin peers, and each of them relays what all the others add.
+		return min(own, min(m.links.uplink.Capacity(), thinUplink)/(2*max(peers-1, 1)))
+	}
+	return own
 }
 
 // Backlog returns the bytes of reliable messages and of mail that have yet to be acknowledged.

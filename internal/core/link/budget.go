@@ -42,6 +42,8 @@ type budget struct {
 	// resume is the rate to return to once the queue has drained, and uncut the
 	// rate from before the present run of cuts. Both are zero outside such a run.
 	resume, uncut int
+	// found is the capacity when there last was a queue, or zero.
+	found int
 	// calm counts the reviews since the last cut.
 	calm int
 }
@@ -76,7 +78,7 @@ func (b *budget) review(now time.Duration, c congestion) {
 	case c.queue > 0:
 		capacity := b.capacity()
 		b.cut(capacity*(900-int(min(c.queue, time.Second).Milliseconds())*2/5)/1000, b.floors.queue)
-		b.resume = capacity * 9 / 10
+		b.resume, b.found = capacity*9/10, capacity
 	case c.lossy:
 		b.cut(min(b.rate, used)*4/5, min(b.floors.loss, b.rate))
 	default:

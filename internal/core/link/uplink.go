@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -30,6 +31,12 @@ func NewUplink(now time.Duration, ceiling int) *Uplink {
 
 // Rate returns the bytes a second that may be sent now.
 func (u *Uplink) Rate() int { return u.budget.rate }
+
+// Capacity returns the bytes a second that the uplink was last seen to carry. Unlike
+// [Uplink.Rate], it does not climb while the uplink is idle.
+func (u *Uplink) Capacity() int {
+	return min(max(cmp.Or(u.budget.found, u.Rate()), uplinkFloors.loss), u.budget.ceiling)
+}
 
 // Charge counts bytes that leave by the uplink outside any link, as a handshake's do.
 func (u *Uplink) Charge(now time.Duration, bytes int) {

@@ -49,7 +49,7 @@ func (c *Cheater) relayed(msg []byte) bool {
 		return mesh.ID(r.Uint64()) != self
 	case wire.StreamAll:
 		r.Take(1)
-		writer := c.node.Charter().Owner(lww.Domain(r.Uint16()))
+		writer := c.node.Mesh.Charter().Owner(lww.Domain(r.Uint16()))
 		return writer == nil || writer.ID != self
 	default:
 		return false

@@ -32,9 +32,9 @@ func garbage(c *Cheater) trick {
 				c.tell(now, c.mangle(old))
 			}
 			c.tell(now, c.noise(wire.Type(c.random.IntN(int(wire.NoteAll)+1))))
-			to, _ := pick(c.random, slices.Collect(c.node.Reached()))
+			to, _ := pick(c.random, slices.Collect(c.node.Mesh.Reached()))
 			kind, _ := pick(c.random, letters)
-			c.count(c.node.Post(now, to, c.noise(kind), mesh.Normal))
+			c.count(c.node.Mesh.Post(now, to, c.noise(kind), mesh.Normal))
 		}
 	}}
 }
