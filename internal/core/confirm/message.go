@@ -23,7 +23,8 @@ type bulletin struct {
 type status struct {
 	_    struct{} `cbor:",toarray"`
 	Head hash
-	// Reach is the end of its log, committed or not.
+	// Index is the last entry that it has applied, and Reach the end of its log, committed or not.
+	Index uint64
 	Reach position
 	// Waiting means that it has a call to make. Insists means that it would have the side go on alone.
 	Waiting, Insists bool

@@ -63,7 +63,7 @@ func (all *reports) leaves(id mesh.ID) {
 }
 
 func (r *Replica) status(now time.Duration) status {
-	s := status{Head: r.log.head(), Reach: r.reach(), Leaving: r.reports.leaving[r.self]}
+	s := status{Head: r.log.head(), Index: r.log.at.Index, Reach: r.reach(), Leaving: r.reports.leaving[r.self]}
 	if !r.Working(now) {
 		s.Waiting = r.calls.waiting()
 		s.Insists = (s.Waiting || now < r.quorum.insistUntil) && now >= r.aloneAt(now)
@@ -124,7 +124,9 @@ func (r *Replica) onStatus(now time.Duration, from mesh.ID, s status) error {
 		all.heard[from] = rep
 	}
 	rep.status, rep.at = s, now
-	if s.Head != (hash{}) && r.log.chain.find(s.Head) < 0 && r.download == nil && now-rep.fetchedAt >= fetchInterval {
+	unknown := s.Head != hash{} && r.log.chain.find(s.Head) < 0
+	ahead := s.Head == r.log.head() && s.Index > r.log.at.Index && r.log.trusts(from)
+	if (unknown || ahead) && r.download == nil && now-rep.fetchedAt >= fetchInterval {
 		rep.fetching, rep.fetchedAt = true, now
 		r.fetch(now, from)
 	}

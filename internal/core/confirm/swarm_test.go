@@ -34,6 +34,8 @@ type history struct {
 	swaps []*swap
 	// forks counts the times that some peer was seen on a log that had gone on alone.
 	forks, rollbacks int
+	// beginnings has the first committees. There are several if the room split before all had heard of the first.
+	beginnings map[hash]bool
 }
 
 const registers = 3
@@ -66,6 +68,11 @@ func (h *history) play(d time.Duration) {
 			h.call(p)
 			if p.log.chain.forked() {
 				h.forks++
+			}
+		}
+		for _, p := range live {
+			if p.Begun() {
+				h.beginnings[p.log.chain[0].hash] = true
 			}
 		}
 		h.run(time.Duration(1+h.rand.IntN(30)) * step)
@@ -107,6 +114,7 @@ func (h *history) heal() {
 
 func playHistory(t *testing.T, seed uint64) *history {
 	h := &history{sim: newSim(t, seed, []time.Duration{-1, 0, 2 * time.Second, 5 * time.Second}[seed%4])}
+	h.beginnings = map[hash]bool{}
 	h.loss = []float64{0, 0.01, 0.1}[h.rand.IntN(3)]
 	for player := range 1 + h.rand.IntN(8) {
 		h.add(player+1, 0)
@@ -154,7 +162,7 @@ func (h *history) check() {
 			t.Fatalf("%d has %d calls pending, and is at %v where %d is at %v", p.number, len(p.calls.pending), p.log.at, live[0].number, final.at)
 		}
 	}
-	if h.aloneAfter < 0 && h.rollbacks > 0 {
+	if h.aloneAfter < 0 && len(h.beginnings) == 1 && h.rollbacks > 0 {
 		t.Errorf("%d rollbacks, though no side ever went on alone", h.rollbacks)
 	}
 

@@ -80,12 +80,7 @@ func (n *Node) reviveBodies(now time.Duration) {
 	for _, id := range books.Where(func(id lww.ID, a *ledger.Account) bool { return a.Scarce() && !confirmRoom{n}.Body(id).Live }) {
 		missing[id] = true
 		if birth := books.Account(id).Birth; b.missing[id] {
-			seize := birth.Op(id)
-			seize.Kind, seize.Epoch.Term = lww.Seize, n.Leases.Charter().Term()
-			if birth.Traits.Policy != lww.Shared {
-				seize.To = n.ID()
-			}
-			n.Leases.Commit(now, n.Tick(now), []lww.Op{seize})
+			n.Leases.Revive(id, birth.Traits, birth.Components)
 		}
 	}
 	b.missing = missing

@@ -54,7 +54,13 @@ func (r confirmRoom) Gone(id mesh.ID) bool {
 	return r.n.Mesh.Departed(id)
 }
 
-func (r confirmRoom) Distance(id mesh.ID) time.Duration { return r.n.Mesh.RoundTrip(id) }
+// Distance puts members on thin uplinks last, since the committee gets every transaction twice.
+func (r confirmRoom) Distance(id mesh.ID) time.Duration {
+	if r.n.Mesh.Thin(id) {
+		return time.Minute + r.n.Mesh.RoundTrip(id)
+	}
+	return r.n.Mesh.RoundTrip(id)
+}
 
 func (r confirmRoom) Body(entity lww.ID) confirm.Body {
 	record := r.n.Store.Record(entity)

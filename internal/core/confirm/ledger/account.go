@@ -113,4 +113,10 @@ func (a *Account) size() int {
 	return size
 }
 
-func (a *Account) oversized() bool { return len(a.All()) > MaxValues || a.size() > MaxAccountSize }
+func (a *Account) oversized() bool {
+	size := 0
+	for _, v := range a.All() {
+		size += len(v.Data)
+	}
+	return len(a.All()) > MaxValues || size > MaxAccountSize
+}

@@ -33,25 +33,28 @@ type Receipts struct {
 	Latest []Receipt
 }
 
-// Snapshot returns all that a View has. It shares memory with it, and must not be changed.
-func (v *View) Snapshot() (s Snapshot) {
-	for _, id := range slices.SortedFunc(maps.Keys(v.accounts), lww.ID.Compare) {
-		s.Accounts = append(s.Accounts, Holding{Entity: id, Account: *v.accounts[id]})
-	}
+// Keys returns the keys that are taken, in order.
+func (v *View) Keys() (keys []Key) {
 	for _, name := range slices.Sorted(maps.Keys(v.keys)) {
-		s.Keys = append(s.Keys, v.keys[name])
+		keys = append(keys, v.keys[name])
 	}
+	return keys
+}
+
+// Receipts returns every player's, in order of player. They must not be changed.
+func (v *View) Receipts() (all []Receipts) {
 	for _, player := range slices.Sorted(maps.Keys(v.receipts)) {
-		s.Receipts = append(s.Receipts, Receipts{Player: player, Latest: v.receipts[player]})
+		all = append(all, Receipts{Player: player, Latest: v.receipts[player]})
 	}
-	return s
+	return all
 }
 
 // Snapshot returns all that the ledger has. It is valid until the ledger next changes.
 func (l *Ledger) Snapshot() Snapshot {
-	s := l.View.Snapshot()
-	s.Sessions = l.sessions.sorted()
-	s.Confirmed = l.confirmed
+	s := Snapshot{Keys: l.Keys(), Receipts: l.Receipts(), Sessions: l.sessions.sorted(), Confirmed: l.confirmed}
+	for _, id := range slices.SortedFunc(maps.Keys(l.accounts), lww.ID.Compare) {
+		s.Accounts = append(s.Accounts, Holding{Entity: id, Account: *l.accounts[id]})
+	}
 	return s
 }
 
@@ -86,7 +89,8 @@ func Restore(s Snapshot, valid Validator) (*Ledger, error) {
 		}
 		l.sessions[session.Author] = session
 	}
-	if l.size > MaxSize || len(l.sessions) > maxSessions || len(l.receipts) > maxLabellers {
+	// A loaded world's births may be a little larger than those that it was saved with.
+	if l.size > MaxSize*3/2 || len(l.sessions) > maxSessions || len(l.receipts) > maxLabellers {
 		return nil, fmt.Errorf("confirmed state is at most %d MiB", MaxSize>>20)
 	}
 	return l, nil
