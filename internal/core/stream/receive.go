@@ -1,7 +1,8 @@
 package stream
 
 import (
-	"math/bits"
+	"errors"
+	"maps"
 	"time"
 
 	"github.com/dunlin/dunlin/clock"
@@ -11,41 +12,88 @@ import (
 	"github.com/dunlin/dunlin/mesh"
 )
 
-// recentMessages remembers a writer's last messages, by serial number and tick.
-// It need not be exact: the hop limit ends whatever it misses.
-type recentMessages [16]uint32
+const (
+	// byteRate bounds the values that one writer is heard to stream in a second, as they are once decoded. They
+	// expire, so it also bounds the memory that they take. A writer keeps to half. A message counts as at least leastCharge.
+	byteRate    = 8 << 20
+	leastCharge = 2 << 10
+	// A reader that lacks a baseline says so this often.
+	lackInterval = 100 * time.Millisecond
+)
 
-// Message takes a stream message. One for everyone is relayed as it came, unread.
-func (s *Streams) Message(now time.Duration, from, via mesh.ID, msg []byte) error {
-	charter := s.mesh.Charter()
-	if charter == nil {
+var ackDelivery = mesh.Delivery{Lane: mesh.Fresh, Patience: 2 * time.Millisecond}
+
+// receiver relays, decodes and acknowledges others' streams.
+type receiver struct {
+	mesh    *mesh.Mesh
+	overlay *overlay
+	writers map[mesh.ID]*writer
+	decoder decoder
+	scratch wire.Writer
+}
+
+// writer is what a receiver keeps of one other member.
+type writer struct {
+	// seen has its last messages to everyone, by serial number and tick. It need not be exact: the hop limit ends whatever it misses.
+	seen             [64]uint32
+	direct, everyone baselines
+	// paidAt is when what it has sent will have been paid for at byteRate.
+	paidAt, heardAt, ackedAt time.Duration
+}
+
+func (w *writer) charge(now time.Duration, bytes int) {
+	w.paidAt = max(w.paidAt, now) + time.Duration(bytes)*time.Second/byteRate
+}
+
+// heard returns the state of a writer, or nil if it has no seat or is over its quota.
+func (rc *receiver) heard(now time.Duration, seat *charter.Seat) *writer {
+	if seat == nil || seat.Standing.Gone() || seat.ID == rc.mesh.ID() {
 		return nil
 	}
-	t, r := wire.Open(msg)
-	if t == wire.Stream {
-		return s.read(now, charter.Seat(from), r.Uint16(), &r)
+	w := rc.writers[seat.ID]
+	if w == nil {
+		w = &writer{paidAt: now, ackedAt: now - lackInterval}
+		rc.writers[seat.ID] = w
 	}
-	hops, domain, serial, tick := r.Byte(), lww.Domain(r.Uint16()), r.Byte(), r.Uint16()
-	writer := charter.Owner(domain)
-	if r.Err() != nil || writer == nil || writer.ID == s.mesh.ID() {
+	w.heardAt = now
+	if w.paidAt > now+time.Second {
+		return nil
+	}
+	return w
+}
+
+func (rc *receiver) onDirect(now time.Duration, from *charter.Seat, r wire.Reader) error {
+	tick, w := r.Uint16(), rc.heard(now, from)
+	if r.Err() != nil || w == nil {
 		return r.Err()
 	}
-	if s.seen[domain] == nil {
-		s.seen[domain] = new(recentMessages)
+	return rc.read(now, from, w, &w.direct, tick, r.Rest())
+}
+
+// onBroadcast relays a message as it came, and then reads it.
+func (rc *receiver) onBroadcast(now time.Duration, via mesh.ID, msg []byte) error {
+	_, r := wire.Open(msg)
+	hops, domain, serial, tick := r.Byte(), lww.Domain(r.Uint16()), r.Byte(), r.Uint16()
+	from := rc.mesh.Charter().Owner(domain)
+	w := rc.heard(now, from)
+	if r.Err() != nil || w == nil {
+		return r.Err()
 	}
-	seen, name := &s.seen[domain][int(serial)%len(recentMessages{})], 1<<24|uint32(tick)<<8|uint32(serial)
+	seen, name := &w.seen[int(serial)%len(w.seen)], 1<<24|uint32(tick)<<8|uint32(serial)
 	if *seen == name {
 		return nil
 	}
-	if *seen = name; hops&^slowFlag > 0 && hops&^slowFlag <= mesh.MaxHops {
-		s.relay = append(s.relay[:0], msg...)
-		if s.relay[1]--; hops&slowFlag != 0 {
-			s.mesh.Spread(now, writer.ID, via, s.relay, slowRelay)
-		} else {
-			s.mesh.Spread(now, writer.ID, via, s.relay, fastRelay)
+	*seen = name
+	if left := hops &^ slowFlag; left > 0 && left <= mesh.MaxHops {
+		d := fastRelay
+		if hops&slowFlag != 0 {
+			d = slowRelay
 		}
+		rc.scratch = append(rc.scratch[:0], msg...)
+		rc.scratch[1]--
+		rc.mesh.Spread(now, from.ID, via, rc.scratch, d)
 	}
-	return s.read(now, writer, tick, &r)
+	return rc.read(now, from, w, &w.everyone, tick, r.Rest())
 }
 
 // expandTick returns the tick nearest to near that ends in these 16 bits.
@@ -53,89 +101,28 @@ func expandTick(near clock.Tick, low uint16) clock.Tick {
 	return near + clock.Tick(int16(low-uint16(near)))
 }
 
-func (s *Streams) read(now time.Duration, writer *charter.Seat, lowTick uint16, r *wire.Reader) error {
-	present := s.mesh.Tick(now)
-	tick, horizon := expandTick(present, lowTick), present+clock.Tick(s.mesh.TickRate())
-	if writer == nil || tick > horizon || !s.mesh.Clock().Ready() {
-		return r.Err()
+func (rc *receiver) read(now time.Duration, from *charter.Seat, w *writer, kept *baselines, lowTick uint16, body []byte) error {
+	d, err := rc.decoder.decode(now, body, lww.MakeEntity(from.Domain, 0), lowTick, kept)
+	w.charge(now, max(len(d.bytes), leastCharge))
+	lacking := errors.Is(err, errNoBaseline)
+	if err == nil && d.ackNow || lacking && now-w.ackedAt >= lackInterval {
+		w.ackedAt = now
+		rc.scratch = kept.appendAck(now, rc.scratch[:0].Byte(byte(wire.StreamAck)).Flags(kept == &w.everyone))
+		rc.mesh.Send(now, from.ID, rc.scratch, ackDelivery)
 	}
-	e := lww.MakeEntity(writer.Domain, 0)
-	for r.More() {
-		e += lww.Entity(unzigzag(r.Uvarint()))
-		check, mask := r.Byte(), uint32(r.Uvarint())
-		f := s.addressed(e, check, writer.ID)
-		changed := false
-		for ; mask != 0; mask &= mask - 1 {
-			i, value := bits.TrailingZeros32(mask), r.Bytes(MaxValue)
-			if len(value) == 0 {
-				return wire.ErrMalformed
-			}
-			if f != nil && i < len(f.slots) && s.cfg.Valid(f.slots[i].name, value) && f.slots[i].hear(now, value, tick, horizon) {
-				changed = true
-			}
-		}
-		if changed {
-			if s.noteChange(f); !f.hearing {
-				f.hearing, s.hearing = true, append(s.hearing, f)
-			}
+	if lacking {
+		return nil
+	}
+	present := rc.mesh.Tick(now)
+	tick, horizon := expandTick(present, lowTick), present+clock.Tick(rc.mesh.TickRate())
+	if err == nil && tick <= horizon && rc.mesh.Clock().Ready() {
+		for i := range d.values {
+			rc.overlay.hear(now, from.ID, &d.values[i], tick, horizon)
 		}
 	}
-	return r.Err()
+	return err
 }
 
-// addressed returns the flow that a writer means by a short id and a check, or nil.
-func (s *Streams) addressed(e lww.Entity, check byte, writer mesh.ID) *flow {
-	for f := s.flows[e]; f != nil; f = f.next {
-		if f.check == check && (f.writer == writer || f.writer == 0) {
-			return f
-		}
-	}
-	if s.wake(e) {
-		return s.addressed(e, check, writer)
-	}
-	return nil
-}
-
-func (s *Streams) noteChange(f *flow) {
-	if s.cfg.Changed(f.record); !f.changed {
-		f.changed, s.changed = true, append(s.changed, f)
-	}
-}
-
-// TakeChanges passes on the values that have come from others, or have expired,
-// since the last call. They are valid during each call of take.
-func (s *Streams) TakeChanges(take func(id lww.ID, values []lww.Component)) {
-	for _, f := range s.changed {
-		f.changed, s.taken = false, s.taken[:0]
-		for i := range f.slots {
-			slot := &f.slots[i]
-			switch {
-			case slot.changed && slot.live:
-				s.taken = append(s.taken, lww.Component{Name: slot.name, Value: slot.value, Tick: slot.tick, Streamed: true})
-			case slot.changed:
-				s.taken = append(s.taken, slot.stored.Component)
-			}
-			slot.changed = false
-		}
-		if len(s.taken) > 0 {
-			take(f.id, s.taken)
-		}
-	}
-	clear(s.changed)
-	s.changed = s.changed[:0]
-}
-
-// hear takes a value if it is the newest. A tick beyond the horizon is from
-// another room's clock, and holds nothing back.
-func (s *slot) hear(now time.Duration, value []byte, tick, horizon clock.Tick) bool {
-	newest := s.tick
-	if !s.live {
-		newest = s.stored.Component.Tick
-	}
-	if tick <= newest && newest <= horizon {
-		return false
-	}
-	s.value, s.tick, s.changedAt = append(s.value[:0], value...), tick, now
-	s.live, s.changed, s.mine, s.unsentFast, s.unsentSlow = true, true, false, false, false
-	return true
+func (rc *receiver) expire(now time.Duration) {
+	maps.DeleteFunc(rc.writers, func(_ mesh.ID, w *writer) bool { return now-w.heardAt > 2*readerMemory })
 }

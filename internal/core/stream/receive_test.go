@@ -17,11 +17,3 @@ func TestAShortTickIsRightAcrossItsWrap(t *testing.T) {
 		}
 	})
 }
-
-func TestAnyStepBetweenIdsSurvives(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		if step := rapid.Int32().Draw(t, "step"); unzigzag(zigzag(step)) != step {
-			t.Fatalf("%d came back as %d", step, unzigzag(zigzag(step)))
-		}
-	})
-}

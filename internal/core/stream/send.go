@@ -1,7 +1,9 @@
 package stream
 
 import (
-	"encoding/binary"
+	"cmp"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/dunlin/dunlin/clock"
@@ -12,216 +14,166 @@ import (
 )
 
 const (
-	// A stream message is closed at this size, so that several pack a packet well.
-	streamChunk = 340
 	// A peer that streams more entities than this spreads its slow rounds over
 	// slowPhases parts of the second. Otherwise all peers send theirs on the same
 	// tick, and relays carry them in few packets.
 	fewFlows   = 8
 	slowPhases = 5
-	// slowFlag marks a message of a slow round, in its hop count.
-	slowFlag = 0x80
+	// A channel to one peer is dropped once it has been idle for this long.
+	channelLife = 5 * time.Second
 )
 
-// How a stream message leaves its writer, and how it is relayed.
-var (
-	fastSend  = mesh.Delivery{Lane: mesh.Fresh}
-	fastRelay = mesh.Delivery{Lane: mesh.Fresh, Patience: 20 * time.Millisecond}
-	slowRelay = mesh.Delivery{Lane: mesh.Background, Patience: 50 * time.Millisecond}
-)
-
-// sending is the state of this peer's own streams.
-type sending struct {
-	// round is the last round sent, at sentAt, and tick is the last frame's.
-	round  int64
-	sentAt time.Duration
+// sender sends this peer's own streams. Each round goes to those who want an entity, and once a second a slow round
+// goes to everyone, so that whoever saves the world or inherits the entity has it as of a second ago.
+type sender struct {
+	cfg   *Config
+	round round
+	// number is the last round sent, and tick the last frame's.
+	number int64
 	tick   clock.Tick
-	// resume is where in writing the last round ran out of budget.
-	resume int
-	serial byte
 
-	fast, slow batch
-	direct     map[mesh.ID]*batch
-	open       []*batch
-	base       lww.Entity
+	fast, slow channel
+	direct     map[mesh.ID]*channel
+	open       []*channel
+
+	// short means that the last round could not afford every flow.
+	short  bool
+	queue  []*flow
+	sample sample
+	stats  Stats
 }
 
-// batch is a stream message being filled.
-type batch struct {
-	// to is zero for a message to everyone.
-	to   mesh.ID
-	slow bool
-	w    wire.Writer
-	last lww.Entity
+func newSender(m *mesh.Mesh, cfg *Config) sender {
+	return sender{cfg: cfg, round: round{mesh: m}, slow: channel{slow: true}, direct: map[mesh.ID]*channel{}}
 }
 
-// Flush ends a frame. If a new round has begun, it sends what has changed.
-// Rounds follow the room's tick, so peers send together and relays can batch.
-func (s *Streams) Flush(now time.Duration, tick clock.Tick) {
-	s.tick = tick
-	if round := int64(tick) * int64(s.cfg.Rate) / int64(s.mesh.TickRate()); round != s.round {
-		s.send(now, round)
-	}
-}
-
-// Advance sends what a game wrote before it stopped calling [Streams.Flush].
-func (s *Streams) Advance(now time.Duration) {
-	if now-s.sentAt > 2*time.Second/time.Duration(s.cfg.Rate) && len(s.writing) > 0 {
-		s.send(now, s.round+1)
-	}
-	s.Expire(now, false)
-}
-
-func (s *Streams) send(now time.Duration, round int64) {
-	previous := s.round
-	s.round, s.sentAt = round, now
-	charter := s.mesh.Charter()
-	if charter == nil || !charter.Present(s.mesh.ID()) {
+// send sends one round of the flows that this peer is writing.
+func (s *sender) send(now time.Duration, number int64, writing []*flow) {
+	r, previous := &s.round, s.number
+	s.number, r.now, r.tick = number, now, uint16(s.tick)
+	charter := r.mesh.Charter()
+	if charter == nil || !charter.Present(r.mesh.ID()) {
 		return
 	}
-	s.base, s.slow.slow = lww.MakeEntity(charter.Seat(s.mesh.ID()).Domain, 0), true
-	rate := int64(s.cfg.Rate)
-	slowTurn := func(f *flow) bool {
-		var phase int64
-		if len(s.writing) > fewFlows && f.record.Live().Traits.Policy != lww.Pinned {
-			phase = int64(f.record.ID.Entity.Counter()%slowPhases) * rate / slowPhases
+	seat := charter.Seat(r.mesh.ID())
+	r.shown, r.base, r.others = charter.Shown(seat.Player, seat.Domain), lww.MakeEntity(seat.Domain, 0), -1
+	for i := range charter.Seats {
+		if !charter.Seats[i].Standing.Gone() {
+			r.others++
 		}
-		return (round+phase)/rate != (previous+phase)/rate
 	}
 
-	// What a round cannot afford goes first in the next, so nothing starves.
-	allowance, first := s.mesh.Headroom()/s.cfg.Rate, s.resume
-	s.resume = 0
-	for i := range s.writing {
-		at := (first + i) % len(s.writing)
-		f := s.writing[at]
-		if len(f.slots) == 0 {
-			continue
+	rate := int64(s.cfg.Rate)
+	allowance, quota := r.mesh.Headroom()/s.cfg.Rate, byteRate/2/s.cfg.Rate
+	for _, f := range s.inOrder(writing) {
+		pinned := f.record.Live().Traits.Policy == lww.Pinned
+		var phase int64
+		if len(writing) > fewFlows && !pinned {
+			phase = int64(f.id.Entity.Counter()%slowPhases) * rate / slowPhases
 		}
-		before := allowance
-		allowance -= s.sendFlow(now, f, slowTurn(f), allowance > 0 || f.record.Live().Traits.Policy == lww.Pinned && allowance > -link.MTU)
-		if before > 0 && allowance <= 0 {
-			s.resume = at + 1
-		}
+		affordable := (allowance > 0 || pinned && allowance > -link.MTU) && quota > 0
+		cost, size := s.sendFlow(f, (number+phase)/rate != (previous+phase)/rate, affordable)
+		allowance -= cost
+		quota -= size
 	}
-	for _, b := range s.open {
-		s.dispatch(now, b)
+	for _, c := range s.open {
+		c.close(r)
 	}
 	s.open = s.open[:0]
-	if len(s.direct) > 2*mesh.MaxMembers {
-		clear(s.direct)
-	}
+	clear(s.queue)
 }
 
-// sendFlow sends one entity's changes, and returns the bytes that its fast round cost.
-func (s *Streams) sendFlow(now time.Duration, f *flow, slowTurn, affordable bool) (cost int) {
-	var fast, slow, detailed uint64
-	waiting := false
-	for i := range f.slots {
-		slot, bit := &f.slots[i], uint64(1)<<i
-		if slot.unsentFast && affordable {
-			fast |= bit
-		}
-		waiting = waiting || slot.unsentFast
-		if slot.unsentSlow && slowTurn {
-			slow |= bit
-		}
-		if slot.detailed {
-			detailed |= bit
+// inOrder returns the flows to send. While the uplink is short, those that have
+// gathered the most priority as they waited go first, so nothing starves.
+func (s *sender) inOrder(writing []*flow) []*flow {
+	s.queue = s.queue[:0]
+	for _, f := range writing {
+		if len(f.slots) > 0 {
+			s.queue = append(s.queue, f)
 		}
 	}
-	if fast != 0 {
+	if s.short {
+		for _, f := range s.queue {
+			f.urgency += max(s.cfg.Priority(f.record), 1)
+		}
+		slices.SortStableFunc(s.queue, func(a, b *flow) int { return cmp.Compare(b.urgency, a.urgency) })
+	}
+	s.short = false
+	return s.queue
+}
+
+// sendFlow sends one entity's changes. It returns the bytes that its fast round cost, and the size of those values.
+func (s *sender) sendFlow(f *flow, slowTurn, affordable bool) (cost, size int) {
+	changed := slices.ContainsFunc(f.slots, func(sl slot) bool { return sl.unsentFast })
+	var audience Audience
+	switch {
+	case changed && affordable:
 		s.stats.Sent++
-	} else if waiting {
+		audience, f.urgency = s.cfg.Audience(f.record, false), 0
+	case changed:
 		s.stats.Deferred++
-	}
-	if fast|slow == 0 {
-		return 0
-	}
-	audience := s.cfg.Audience(f.record, slow&detailed != 0)
-	switch {
-	case audience.Everyone && fast != 0:
-		cost, slow = 2*s.add(now, &s.fast, f, fast|slow), fast|slow
-	case audience.Scoped:
-		fast |= slow & detailed
-		s.add(now, &s.slow, f, slow&^detailed)
+		s.short = true
 	default:
-		s.add(now, &s.slow, f, slow)
-	}
-	for _, to := range audience.Peers {
-		if s.direct[to] == nil {
-			if s.direct == nil {
-				s.direct = map[mesh.ID]*batch{}
-			}
-			s.direct[to] = &batch{to: to}
-		}
-		cost += s.add(now, s.direct[to], f, fast)
+		f.urgency = 0
 	}
 	for i := range f.slots {
-		slot, bit := &f.slots[i], uint64(1)<<i
-		slot.unsentFast, slot.unsentSlow = slot.unsentFast && fast&bit == 0, slot.unsentSlow && slow&bit == 0
-		if (fast|slow)&bit != 0 {
-			slot.tick = max(slot.tick, s.tick) // Others now have it as of this frame.
+		sl := &f.slots[i]
+		fast, slow := sl.unsentFast && affordable, sl.unsentSlow && slowTurn
+		if !fast && !slow {
+			continue
 		}
-	}
-	return cost
-}
-
-// add appends the slots in mask to a batch, and returns their size.
-func (s *Streams) add(now time.Duration, b *batch, f *flow, mask uint64) (size int) {
-	for mask != 0 {
-		// An entity whose values do not fit one packet together goes as several entries.
-		part, length := uint64(0), 0
-		for i := range f.slots {
-			if n := len(f.slots[i].value) + 2; mask>>i&1 != 0 && (part == 0 || length+n <= MaxValue) {
-				part, length = part|1<<i, length+n
+		s.sample.split(sl.value, sl.style.Grid)
+		s.sample.slotKey, s.sample.check, s.sample.detailed = slotKey{f.id.Entity, uint8(i)}, f.check, sl.style.Detailed
+		sl.tick = max(sl.tick, s.tick) // Others now have it as of this frame.
+		if fast {
+			sl.unsentFast = false
+			size += len(sl.value)
+			for _, to := range audience.Peers {
+				cost += s.add(s.channelTo(to))
 			}
 		}
-		if len(b.w)+length > streamChunk {
-			s.dispatch(now, b)
+		if fast && audience.Everyone {
+			sl.unsentSlow = false
+			cost += 2 * s.add(&s.fast) // The writer feeds about two links of its tree.
+		} else if slow {
+			sl.unsentSlow = false
+			s.add(&s.slow)
 		}
-		if len(b.w) == 0 {
-			s.start(b)
-		}
-		start, e := len(b.w), f.record.ID.Entity
-		b.w = wire.Writer(binary.AppendUvarint(b.w, zigzag(int32(e-b.last)))).Byte(f.check).Uvarint(part)
-		for i := range f.slots {
-			if part>>i&1 != 0 {
-				b.w = b.w.Bytes(f.slots[i].value)
-			}
-		}
-		b.last, mask, size = e, mask&^part, size+len(b.w)-start
 	}
-	return size
+	return cost, size
 }
 
-func zigzag(n int32) uint64   { return uint64(uint32(n<<1 ^ n>>31)) }
-func unzigzag(v uint64) int32 { return int32(uint32(v)>>1) ^ -int32(v&1) }
-
-func (s *Streams) start(b *batch) {
-	if b.to != 0 {
-		b.w = b.w.Byte(byte(wire.Stream))
-	} else {
-		hops := byte(mesh.MaxHops)
-		if b.slow {
-			hops |= slowFlag
-		}
-		s.serial++
-		seat := s.mesh.Charter().Seat(s.mesh.ID())
-		b.w = b.w.Byte(byte(wire.StreamAll)).Byte(hops).Uint16(uint16(s.mesh.Charter().Shown(seat.Player, seat.Domain))).Byte(s.serial)
+func (s *sender) add(c *channel) int {
+	if !c.open {
+		s.open = append(s.open, c)
 	}
-	b.w, b.last, s.open = b.w.Uint16(uint16(s.tick)), s.base, append(s.open, b)
+	return c.add(&s.round, &s.sample)
 }
 
-func (s *Streams) dispatch(now time.Duration, b *batch) {
-	switch {
-	case len(b.w) == 0:
-	case b.to != 0:
-		s.mesh.Send(now, b.to, b.w, fastSend)
-	case b.slow:
-		s.mesh.Spread(now, s.mesh.ID(), 0, b.w, slowRelay)
-	default:
-		s.mesh.Spread(now, s.mesh.ID(), 0, b.w, fastSend)
+func (s *sender) channelTo(id mesh.ID) *channel {
+	c := s.direct[id]
+	if c == nil {
+		c = &channel{to: id}
+		s.direct[id] = c
 	}
-	b.w = b.w[:0]
+	return c
+}
+
+func (s *sender) onAck(now time.Duration, from mesh.ID, r wire.Reader) error {
+	var toAll bool
+	var buffer [maxAcked]uint16
+	r.Flags(&toAll)
+	serials := readAck(buffer[:0], &r)
+	c := s.direct[from]
+	if toAll {
+		c = &s.fast
+	}
+	if r.End() == nil && c != nil {
+		c.encoder.acknowledge(now, from, serials)
+	}
+	return r.Err()
+}
+
+func (s *sender) expire(now time.Duration) {
+	maps.DeleteFunc(s.direct, func(_ mesh.ID, c *channel) bool { return now-c.usedAt > channelLife })
 }

@@ -1,0 +1,102 @@
+package stream
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/dunlin/dunlin/clock"
+	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/mesh"
+)
+
+// flow is the overlay of one entity.
+type flow struct {
+	record *lww.Record
+	// id, grant and writer are the record's, kept here so that a packet need not visit it. Anyone writes if writer is zero.
+	id     lww.ID
+	grant  lww.Stamp
+	writer mesh.ID
+	// slots has the streamed components by name. A packet refers to them by index,
+	// and check tells whether its sender had the same list, lease and frame.
+	slots []slot
+	check byte
+
+	// These say in which of the overlay's lists it is.
+	writing, hearing, changed bool
+	// urgency is the priority that it has gathered while the uplink was short.
+	urgency int
+	next    *flow
+}
+
+type slot struct {
+	name string
+	// value and tick hide the store's cell while live.
+	value         []byte
+	tick          clock.Tick
+	live, changed bool
+	style         Style
+
+	// mine marks a value that this peer wrote, and must settle.
+	mine                   bool
+	unsentFast, unsentSlow bool
+	changedAt, liveAt      time.Duration
+	stored                 lww.Cell
+}
+
+func (f *flow) slot(name string) *slot {
+	if f != nil {
+		for i := range f.slots {
+			if f.slots[i].name == name {
+				return &f.slots[i]
+			}
+		}
+	}
+	return nil
+}
+
+func (s *slot) current() []byte {
+	if s.live {
+		return s.value
+	}
+	return s.stored.Component.Value
+}
+
+// store takes the store's cell, which ends a streamed value that is no newer.
+func (s *slot) store(c *lww.Cell, self mesh.ID) {
+	same := s.stored.By == c.By && s.stored.Component.Tick == c.Component.Tick && bytes.Equal(s.stored.Component.Value, c.Component.Value)
+	if !same && (c.Component.Tick >= s.tick || c.By.Author == self) {
+		s.live, s.mine, s.unsentFast, s.unsentSlow = false, false, false, false
+	}
+	s.stored = *c
+}
+
+func (s *slot) write(now time.Duration, c *lww.Component, style Style) {
+	if !s.mine {
+		s.liveAt = now
+	}
+	s.value, s.tick, s.changedAt, s.style = append(s.value[:0], c.Value...), c.Tick, now, style
+	s.live, s.mine, s.unsentFast, s.unsentSlow = true, true, true, true
+}
+
+// hear takes another's value if it is the newest. A tick beyond the horizon is from
+// another room's clock, and holds nothing back.
+func (s *slot) hear(now time.Duration, v *decodedValue, tick, horizon clock.Tick) bool {
+	newest := s.tick
+	if !s.live {
+		newest = s.stored.Component.Tick
+	}
+	if tick <= newest && newest <= horizon {
+		return false
+	}
+	s.value, s.tick, s.changedAt, s.style = append(s.value[:0], v.value...), tick, now, Style{Detailed: v.detailed}
+	s.live, s.changed, s.mine, s.unsentFast, s.unsentSlow = true, true, false, false, false
+	return true
+}
+
+// hash folds bytes into h by FNV-1a, which every machine computes alike.
+func hash(h uint64, b []byte) uint64 {
+	for _, c := range b {
+		h = (h ^ uint64(c)) * 1099511628211
+	}
+	return h
+}
