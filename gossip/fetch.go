@@ -13,7 +13,7 @@ import (
 const (
 	// A neighbour that has brought nothing for this long, and some round trips, is passed over.
 	// Each time running doubles it, since a slow hop further on looks the same as a dead one.
-	minSilence = time.Second
+	minSilence = 1500 * time.Millisecond
 	maxSilence = 16 * time.Second
 )
 
@@ -38,6 +38,11 @@ func towards(m *mesh.Mesh, peer mesh.ID) mesh.ID {
 	return m.Upstream(peer)
 }
 
+// silence returns how long to wait for something that comes from a signer.
+func silence(m *mesh.Mesh, signer mesh.ID, failures int) time.Duration {
+	return min(minSilence<<min(failures, 8), maxSilence) + 4*m.RoundTrip(signer)
+}
+
 // choose picks the neighbour on the way to the signer at first, and the next in turn after a failure.
 func (s *source) choose(now time.Duration, m *mesh.Mesh, signer mesh.ID) {
 	next := towards(m, signer)
@@ -52,12 +57,12 @@ func (s *source) heard(now time.Duration) { s.heardAt, s.failures = now, 0 }
 // failed reports whether to give the neighbour up. A large message that is partly here counts as hearing from it.
 func (s *source) failed(now time.Duration, m *mesh.Mesh, signer mesh.ID) bool {
 	if !m.Linked(s.via) {
-		return true
+		return s.via == 0 || now-s.heardAt >= minCatchUpPause
 	}
 	if receiving := m.Receiving(s.via); receiving != s.receiving {
 		s.receiving, s.heardAt = receiving, now
 	}
-	if now-s.heardAt < min(minSilence<<min(s.failures, 8), maxSilence)+2*m.RoundTrip(signer) {
+	if now-s.heardAt < silence(m, signer, s.failures) {
 		return false
 	}
 	s.failures++

@@ -56,7 +56,7 @@ func New(now time.Duration, m *mesh.Mesh, store *lww.Store, hooks Hooks) *Gossip
 	g := &Gossip{replica: r, depended: dependencies{}, budget: budget{renewAt: now}, upkeepAt: now, pruneAt: now}
 	g.intake = intake{replica: r, gaps: &g.gaps}
 	g.gaps = gapFiller{replica: r, positionsAt: now}
-	g.server = server{replica: r, publisher: publisher{replica: r}, cache: newChunkCache(), fetchedAt: now - time.Hour}
+	g.server = server{replica: r, publisher: publisher{replica: r}, cache: newChunkCache(), answered: map[mesh.ID]time.Duration{}, fetchedAt: now - time.Hour}
 	g.catchUp = catchUp{replica: r, gaps: &g.gaps}
 	g.recovery = recovery{replica: r, gaps: &g.gaps, pauses: map[mesh.ID]*backoff{}}
 	g.mender = mender{replica: r}

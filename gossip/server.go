@@ -3,6 +3,7 @@ package gossip
 import (
 	"bytes"
 	"crypto/sha256"
+	"maps"
 	"slices"
 	"time"
 
@@ -26,10 +27,12 @@ type server struct {
 	publisher publisher
 	cache     chunkCache
 
-	// latest is the host's newest manifest, which was last fetched at fetchedAt.
-	latest    *manifest
-	fetchedAt time.Duration
-	waiting   []asker
+	// latest is the host's newest manifest, which came at latestAt. Another was last asked for at fetchedAt.
+	latest              *manifest
+	latestAt, fetchedAt time.Duration
+	waiting             []asker
+	// answered has when each peer was last sent a manifest.
+	answered map[mesh.ID]time.Duration
 }
 
 // asker is a peer that is waiting for a manifest.
@@ -69,7 +72,11 @@ func (s *server) onWitnessAsk(now time.Duration, from mesh.ID, r wire.Reader) er
 }
 
 func (s *server) wait(now time.Duration, a asker) {
-	s.waiting = slices.DeleteFunc(s.waiting, func(old asker) bool { return old.id == a.id && old.witness == a.witness && old.tail == a.tail })
+	// An ask that has crossed its answer gets no second one, which would only lengthen the queue that held up the first.
+	if at, ok := s.answered[a.id]; ok && !a.witness && (now-at < s.mesh.RoundTrip(a.id) || s.mesh.Queued(a.id, mesh.Bulk) > 0) {
+		return
+	}
+	s.waiting = slices.DeleteFunc(s.waiting, func(old asker) bool { return old.id == a.id && old.witness == a.witness })
 	s.waiting = append(s.waiting, a)
 	s.advance(now)
 }
@@ -93,6 +100,7 @@ func (s *server) busy() bool { return len(s.publisher.making) > 0 }
 func (s *server) expire(now time.Duration) {
 	s.publisher.expire(now)
 	s.cache.expire(now)
+	maps.DeleteFunc(s.answered, func(_ mesh.ID, at time.Duration) bool { return now-at > maxReuse })
 }
 
 // find returns a manifest that will do for an asker, or else sets about getting one.
@@ -105,17 +113,24 @@ func (s *server) find(now time.Duration, a asker) *manifest {
 			return m.includes(s.own.stamp()) && m.made >= s.mesh.Tick(now)-s.ticks(minReuse)
 		})
 	case host == s.own.author && !s.doubted && a.term == s.store.Lineage().Head():
-		return s.publisher.fresh(now, wholeWorld, func(m *manifest) bool { return s.canFollow(m) })
+		return s.publisher.fresh(now, wholeWorld, s.canFollow)
 	case host != s.host() || host == s.own.author:
 		return nil // This peer or the asker has yet to catch up with a term.
-	case s.latest != nil && s.latest.term == a.term && s.mesh.Tick(now)-s.latest.made < s.ticks(reuseFor(s.latest)) && s.canFollow(s.latest):
+	case s.latest != nil && s.latest.term == a.term && s.reusable(now):
 		return s.latest
 	}
-	if now-s.fetchedAt >= minSilence+s.mesh.RoundTrip(host) {
+	// A peer in doubt has asked for itself, and will pass on what comes.
+	if !s.doubted && now-s.fetchedAt >= silence(s.mesh, host, 0) {
 		s.fetchedAt = now
 		s.mesh.Send(now, towards(s.mesh, host), snapshotAsk(a.term, false), reliably)
 	}
 	return nil
+}
+
+// reusable reports whether the host's last manifest will still do. The dearer it is to fetch, the longer it does.
+func (s *server) reusable(now time.Duration) bool {
+	m := s.latest
+	return now-s.latestAt < reuseFor(m)+4*s.mesh.RoundTrip(m.signer) && s.mesh.Tick(now)-m.made < s.ticks(maxReuse) && s.canFollow(m)
 }
 
 // canFollow reports whether this peer keeps every transaction that it has applied since a snapshot.
@@ -147,13 +162,14 @@ func (s *server) answer(now time.Duration, a asker, m *manifest) {
 			}
 		}
 	}
+	s.answered[a.id] = now
 	s.mesh.Send(now, a.id, w, bulk)
 }
 
 // onHostManifest takes a manifest whose signature has been checked.
 func (s *server) onHostManifest(now time.Duration, m *manifest) {
 	if s.latest == nil || s.latest.term != m.term || m.made >= s.latest.made {
-		s.latest, s.fetchedAt = m, now-time.Hour
+		s.latest, s.latestAt, s.fetchedAt = m, now, now-time.Hour
 		s.give(now, m)
 	}
 }

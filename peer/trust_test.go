@@ -103,11 +103,11 @@ func TestDigestsRepairACorruptedPeerWithinTenSeconds(t *testing.T) {
 		{"a changed value", func(n *node.Node, id lww.ID) { n.Store.Record(id).Live().Cell("health").Component.Value = []byte{9} }},
 		{"a lost component", func(n *node.Node, id lww.ID) { n.Store.Record(id).Live().Cells = nil }},
 		{"a lost entity", func(n *node.Node, id lww.ID) { n.Store.Replace(nothing, id) }},
-		{"a wrong holder", func(n *node.Node, id lww.ID) { n.Store.Record(id).Live().Holder = n.Charter().Host }},
+		{"a wrong holder", func(n *node.Node, id lww.ID) { n.Store.Record(id).Live().Holder = n.Mesh.Charter().Host }},
 		{"a phantom", func(n *node.Node, id lww.ID) {
 			id.Entity += 1000
 			spawn := lww.Op{Kind: lww.Spawn, ID: id, Traits: &lww.Traits{Kind: "phantom"}}
-			n.Store.Apply(&lww.Tx{Stamp: lww.Stamp{Author: n.Charter().Seats[1].ID, Seq: 1}, Player: id.Maker, Ops: []lww.Op{spawn}})
+			n.Store.Apply(&lww.Tx{Stamp: lww.Stamp{Author: n.Mesh.Charter().Seats[1].ID, Seq: 1}, Player: id.Maker, Ops: []lww.Op{spawn}})
 		}},
 	}
 	r := newRoom(t, rough)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/klauspost/compress/flate"
 
+	"github.com/dunlin/dunlin/internal/core/delivery"
 	"github.com/dunlin/dunlin/internal/core/link"
 	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/internal/core/space"
@@ -45,7 +46,7 @@ func at(x float64) lww.Component {
 func (s stage) say(to *member, draft []byte) {
 	switch t, _ := wire.Open(draft); t {
 	case wire.Advert, wire.Charter:
-		s.troll.tell(to, s.troll.Sign(slices.Clone(draft)))
+		s.troll.tell(to, s.troll.Mesh.Sign(slices.Clone(draft)))
 	case wire.Transaction:
 		s.troll.tell(to, s.troll.seal(draft))
 	case wire.Snapshot:
@@ -55,8 +56,8 @@ func (s stage) say(to *member, draft []byte) {
 		s.claimToHold(to, lww.ID{Maker: s.puppet.Maker, Entity: s.puppet.Entity + 1})
 		s.run(2 * step)
 		s.troll.Mesh.Post(s.now, to.ID(), draft, mesh.Urgent)
-	case wire.Signal, wire.RepairAsk, wire.Poll, wire.PollReply, wire.Call, wire.CallReply:
-		s.troll.Post(s.now, to.ID(), draft, mesh.Urgent)
+	case wire.Signal, wire.RepairAsk, wire.Poll, wire.PollReply, wire.Call, wire.CallReply, wire.Recall, wire.Recalled:
+		s.troll.Mesh.Post(s.now, to.ID(), draft, mesh.Urgent)
 	default:
 		if len(draft) > 0 {
 			s.troll.tell(to, draft)
@@ -72,7 +73,7 @@ func deflate(head, body []byte) []byte {
 
 // drafts returns what the troll could say next, in every type of message.
 func (s stage) drafts() (drafts [][]byte) {
-	troll, term, tick := s.troll, s.host.Charter().Term(), s.troll.Tick(s.now)
+	troll, term, tick := s.troll, s.host.Mesh.Charter().Term(), s.troll.Tick(s.now)
 	start := func(t wire.Type) wire.Writer { return wire.Start(t).Uint32(term.Number).Uint64(uint64(term.Host)) }
 	name := func(w wire.Writer, id lww.ID) wire.Writer {
 		return w.Uint64(uint64(id.Maker)).Uint32(uint32(id.Entity))
@@ -84,8 +85,11 @@ func (s stage) drafts() (drafts [][]byte) {
 		wire.Start(wire.AdvertList).Uint64(self).Count(1),
 		wire.Start(wire.CharterNews).Uint64(self).Count(2).Count(1),
 		wire.Start(wire.CharterAsk).Uint64(uint64(term.Host)).Count(1).Count(1),
-		wire.Start(wire.Routed).Byte(3).Byte(3).Uint64(self).Uint64(uint64(term.Host)).Byte(byte(wire.MailAck)).Count(1),
-		wire.Start(wire.Signal).Byte(byte(mesh.Offer)).Flags(true).Uint64(1).Text("v=0"),
+		wire.Start(wire.Routed).Byte(3).Byte(3).Uint64(self).Uint64(uint64(term.Host)).Uint64(0).Byte(byte(wire.MailAck)).Count(1),
+		wire.Start(wire.Signal).Byte(byte(mesh.Offer)).Flags(true).Uint64(1).Uint16(0).Text("v=0"),
+		wire.Start(wire.AdvertNews).Uint64(self).Count(200),
+		wire.Start(wire.AdvertAsk).Uint64(self),
+		wire.Start(wire.ClaimAsk).Text("0"),
 		wire.Start(wire.Positions).Uint64(self).Count(5000).Uint16(0),
 		wire.Start(wire.Ask).Uint64(uint64(term.Host)).Count(1).Count(9),
 		wire.Start(wire.Pruned).Uint64(self),
@@ -106,8 +110,11 @@ func (s stage) drafts() (drafts [][]byte) {
 		name(start(wire.Repair), s.puppet).Count(1).Uint64(self).Count(2).Raw(s.doctored()),
 		wire.Start(wire.Poll).Count(1).Uint32(2).Uint64(uint64(term.Host)),
 		wire.Start(wire.PollReply).Count(1).Flags(true).Count(3),
-		wire.Start(wire.CallReply).Count(1).Byte(byte(ownership.Refused)).Text("no"),
-		troll.EncodeNote(wire.Start(wire.Note), node.Note{Channel: "chat", Timed: true, Tick: tick, Data: []byte("hello")}),
+		wire.Start(wire.CallReply).Uvarint(0).Count(0).Count(1).Byte(byte(delivery.Refused)).Text("no"),
+		wire.Start(wire.Recall).Count(0).Count(1),
+		wire.Start(wire.Recalled).Count(0).Count(1),
+		wire.Start(wire.StreamAck).Flags(true).Count(1),
+		troll.Notes.Append(wire.Start(wire.Note), delivery.Note{Channel: "chat", Timed: true, Tick: tick, Data: []byte("hello")}),
 	}
 	for _, ops := range [][]lww.Op{
 		{{Kind: lww.Set, ID: s.door, Components: []lww.Component{at(1)}}, {Kind: lww.Remove, ID: s.puppet, Components: []lww.Component{at(0)}}},
@@ -115,8 +122,8 @@ func (s stage) drafts() (drafts [][]byte) {
 		{troll.spawning(lww.Request, component(ownership.InScope, "\x63a/b"), component(ownership.IsScope, "\xf5"))},
 		{{Kind: lww.Seize, ID: s.wolf, Epoch: lww.Epoch{Term: troll.Mesh.Room().NextTerm()}, To: troll.ID(), Traits: &lww.Traits{Policy: lww.Request}}},
 	} {
-		tx := lww.Tx{Ops: ops, Notes: [][]byte{troll.EncodeNote(nil, node.Note{Channel: "chat"})}}
-		drafts = append(drafts, mesh.Unsigned(troll.transaction(troll.ID(), troll.Position(troll.ID())+1, tx)))
+		tx := lww.Tx{Ops: ops, Notes: [][]byte{[]byte("\x00\x00\x00\x04chat")}}
+		drafts = append(drafts, mesh.Unsigned(troll.transaction(troll.ID(), troll.Gossip.Position(troll.ID())+1, tx)))
 	}
 
 	// The rest are easier to overhear than to write.
@@ -126,8 +133,8 @@ func (s stage) drafts() (drafts [][]byte) {
 			t, r := wire.Open(msg)
 			switch t {
 			case wire.Mail:
-				_, _, _ = r.Uint64(), r.Uvarint(), r.Uvarint()
-				msg = mesh.Unsigned(r.Rest())
+				_, _ = r.Uvarint(), r.Uvarint()
+				msg = r.Rest()
 			case wire.Charter, wire.Advert, wire.Transaction:
 				msg = mesh.Unsigned(msg)
 			default:
@@ -141,8 +148,9 @@ func (s stage) drafts() (drafts [][]byte) {
 	moved := at(2)
 	moved.Tick = tick + 1
 	troll.Streams.Put(s.now, troll.Store.Record(s.puppet), moved, stream.Style{})
-	troll.SendNote(s.now, 0, node.Note{Channel: "aim", Latest: true, Data: []byte{1}}, mesh.Fresh)
-	troll.Leases.Call(s.now, &ownership.Call{Kind: ownership.ForLease, Entity: s.wolf})
+	troll.SendNote(s.now, 0, delivery.Note{Channel: "aim", Latest: true, Data: []byte{1}}, mesh.Fresh)
+	troll.Exchange.Stage(s.now, []*delivery.Message{{Kind: delivery.ForLease, Entity: s.wolf}})
+	troll.SendCalls(s.now)
 	troll.Mesh.Room().OpenTerm(s.now)
 	s.run(300 * time.Millisecond)
 	return drafts
@@ -152,12 +160,13 @@ func (s stage) drafts() (drafts [][]byte) {
 func (m *member) collect() {
 	now := m.room.now
 	tick := m.Tick(now)
-	m.TakeNotes(now, tick, func(*node.Note) bool { return true })
-	for _, c := range m.Leases.TakeCalls(now, tick, true) {
-		m.Leases.Decide(now, tick, c, false)
+	for _, message := range m.TakePost(now, tick).Messages {
+		if message.Kind != delivery.ToAll {
+			m.Answer(now, message, delivery.Reply{})
+		}
 	}
-	for _, c := range m.Leases.TakeCalls(now, tick, false) {
-		m.Leases.Answer(now, c, ownership.Handled, nil)
+	for _, request := range m.TakeRequests(now, tick) {
+		m.Decide(now, tick, request, false)
 	}
 }
 
@@ -218,7 +227,7 @@ func FuzzNode(f *testing.F) {
 		s.run(400 * time.Millisecond)
 		for _, m := range s.members[:2] {
 			m.collect()
-			if m.Err() != nil || m.Charter().Host != s.host.ID() || !m.Charter().Present(m.ID()) {
+			if m.Err() != nil || m.Mesh.Charter().Host != s.host.ID() || !m.Mesh.Charter().Present(m.ID()) {
 				t.Fatalf("node %s has lost its host or its seat: %v", m.socket, m.Err())
 			}
 			for _, id := range []lww.ID{s.avatar, s.wolf} {
@@ -226,7 +235,7 @@ func FuzzNode(f *testing.F) {
 					t.Fatalf("node %s has the host's %v as %+v", m.socket, id.Entity, m.lease(id))
 				}
 			}
-			if has, made := m.Position(s.host.ID()), s.host.Position(s.host.ID()); has > made {
+			if has, made := m.Gossip.Position(s.host.ID()), s.host.Gossip.Position(s.host.ID()); has > made {
 				t.Fatalf("node %s has %d of the host's %d transactions", m.socket, has, made)
 			}
 		}

@@ -24,7 +24,7 @@ func (s stage) hand(msg []byte) error {
 // push hands the host a transaction of the troll's, some way ahead in its log. Only a gullible node accepts it.
 func (s stage) push(ahead uint64, tx lww.Tx) error {
 	tx.Tick = s.host.Tick(s.now)
-	w := wire.Start(wire.Transaction).Uint64(uint64(s.troll.ID())).Uvarint(s.host.Position(s.troll.ID()) + ahead)
+	w := wire.Start(wire.Transaction).Uint64(uint64(s.troll.ID())).Uvarint(s.host.Gossip.Position(s.troll.ID()) + ahead)
 	return s.hand(w.Raw(tx.EncodeBody()).Raw(noSignature))
 }
 
@@ -86,11 +86,11 @@ func TestTwiceAQuotaIsAnOffence(t *testing.T) {
 
 func TestThriceTheRateQuotaIsNotHeard(t *testing.T) {
 	s := newStage(t, 2, gullible)
-	before := s.host.Position(s.troll.ID())
+	before := s.host.Gossip.Position(s.troll.ID())
 	for range 16_000 {
 		_ = s.push(1, lww.Tx{})
 	}
-	if heard := s.host.Position(s.troll.ID()) - before; heard < 14_900 || heard > 15_001 {
+	if heard := s.host.Gossip.Position(s.troll.ID()) - before; heard < 14_900 || heard > 15_001 {
 		t.Errorf("%d transactions were applied at once, want 15,000", heard)
 	}
 }
@@ -108,12 +108,12 @@ func TestATransactionOverTheLimitIsDropped(t *testing.T) {
 func TestTransactionsThatWaitForAGapAreBounded(t *testing.T) {
 	for _, c := range []struct{ size, sent, kept int }{{0, 9000, 8191}, {4 << 20, 12, 8}} {
 		s := newStage(t, 2, gullible)
-		before := s.host.Position(s.troll.ID())
+		before := s.host.Gossip.Position(s.troll.ID())
 		for i := range c.sent {
 			_ = s.push(uint64(2+i), padded(c.size))
 		}
 		_ = s.push(1, lww.Tx{})
-		if kept := int(s.host.Position(s.troll.ID())-before) - 1; kept != c.kept {
+		if kept := int(s.host.Gossip.Position(s.troll.ID())-before) - 1; kept != c.kept {
 			t.Errorf("of %d transactions of %d bytes, %d were kept, want %d", c.sent, c.size, kept, c.kept)
 		}
 	}
@@ -126,9 +126,9 @@ func TestAllAuthorsTogetherHaveOnlySoMuchWaitingForAGap(t *testing.T) {
 			_ = s.push(2+i, large)
 		}
 	}
-	before := s.host.Position(s.troll.ID())
-	if _ = s.push(1, lww.Tx{}); s.host.Position(s.troll.ID()) != before+1 {
-		t.Errorf("%d of the fifth author's were kept, past the 128 MiB of the others", s.host.Position(s.troll.ID())-before-1)
+	before := s.host.Gossip.Position(s.troll.ID())
+	if _ = s.push(1, lww.Tx{}); s.host.Gossip.Position(s.troll.ID()) != before+1 {
+		t.Errorf("%d of the fifth author's were kept, past the 128 MiB of the others", s.host.Gossip.Position(s.troll.ID())-before-1)
 	}
 }
 
@@ -158,10 +158,10 @@ func TestATransactionIsKeptToFillGapsOnlySoLongAndWithinSoManyBytes(t *testing.T
 
 func TestATransactionWaitsForAGapOnlySoLong(t *testing.T) {
 	s := newStage(t, 2, gullible)
-	before := s.host.Position(s.troll.ID())
+	before := s.host.Gossip.Position(s.troll.ID())
 	_ = s.push(2, lww.Tx{})
 	s.run(gossip.Retention + 2*time.Second)
-	if _ = s.push(1, lww.Tx{}); s.host.Position(s.troll.ID()) != before+1 {
+	if _ = s.push(1, lww.Tx{}); s.host.Gossip.Position(s.troll.ID()) != before+1 {
 		t.Error("it was still there")
 	}
 }

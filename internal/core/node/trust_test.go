@@ -62,7 +62,7 @@ func (s stage) banned(why gossip.Offence) {
 
 // next returns the troll's next transaction, which it has not applied itself.
 func (s stage) next(ops ...lww.Op) []byte {
-	return s.troll.transaction(s.troll.ID(), s.troll.Position(s.troll.ID())+1, lww.Tx{Ops: ops})
+	return s.troll.transaction(s.troll.ID(), s.troll.Gossip.Position(s.troll.ID())+1, lww.Tx{Ops: ops})
 }
 
 func set(id lww.ID, state ...lww.Component) lww.Op {
@@ -114,7 +114,7 @@ func TestAForgedSecondVersionFramesNobody(t *testing.T) {
 	if told := s.host.TakeOffences(); len(told) > 0 || victim.Err() != nil || s.host.lease(s.door) == nil {
 		t.Errorf("the host was told of %v, the victim has stopped with %v, and the door is %v", told, victim.Err(), s.host.lease(s.door))
 	}
-	if got := s.host.Stats().Malformed; got != 2 {
+	if got := s.host.Mesh.Stats().Malformed; got != 2 {
 		t.Errorf("%d messages were counted as malformed, want 2", got)
 	}
 }

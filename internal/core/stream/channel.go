@@ -73,14 +73,15 @@ func (c *channel) add(r *round, s *sample) int {
 	if e.count > 0 && (e.size()+len(s.template)+4*len(s.numbers) > messageSize || e.count == maxSamples) {
 		c.dispatch(r, false)
 	}
+	before := e.size()
 	if e.count == 0 {
+		before = 0
 		c.begin(r)
 	}
 	if len(s.numbers) > 0 {
 		c.quantised++
 		c.unasked++
 	}
-	before := e.size()
 	e.add(s)
 	return e.size() - before
 }

@@ -76,7 +76,8 @@ func (rc *receiver) onBroadcast(now time.Duration, via mesh.ID, msg []byte) erro
 	hops, domain, serial, tick := r.Byte(), lww.Domain(r.Uint16()), r.Byte(), r.Uint16()
 	from := rc.mesh.Charter().Owner(domain)
 	w := rc.heard(now, from)
-	if r.Err() != nil || w == nil {
+	// The writer is only claimed, so the message must at least have come the way that the writer's do.
+	if r.Err() != nil || w == nil || !rc.mesh.OnRoute(now, from.ID, via) {
 		return r.Err()
 	}
 	seen, name := &w.seen[int(serial)%len(w.seen)], 1<<24|uint32(tick)<<8|uint32(serial)

@@ -36,6 +36,8 @@ type sender struct {
 	direct     map[mesh.ID]*channel
 	open       []*channel
 
+	// allowance is the bytes that this round may still take. What it overdraws, the next ones pay back.
+	allowance int
 	// short means that the last round could not afford every flow.
 	short  bool
 	queue  []*flow
@@ -64,16 +66,17 @@ func (s *sender) send(now time.Duration, number int64, writing []*flow) {
 	}
 
 	rate := int64(s.cfg.Rate)
-	allowance, quota := r.mesh.Headroom()/s.cfg.Rate, byteRate/2/s.cfg.Rate
+	s.allowance = min(s.allowance, 0) + r.mesh.Headroom()/s.cfg.Rate
+	quota := byteRate / 2 / s.cfg.Rate
 	for _, f := range s.inOrder(writing) {
 		pinned := f.record.Live().Traits.Policy == lww.Pinned
 		var phase int64
 		if len(writing) > fewFlows && !pinned {
 			phase = int64(f.id.Entity.Counter()%slowPhases) * rate / slowPhases
 		}
-		affordable := (allowance > 0 || pinned && allowance > -link.MTU) && quota > 0
+		affordable := (s.allowance > 0 || pinned && s.allowance > -link.MTU) && quota > 0
 		cost, size := s.sendFlow(f, (number+phase)/rate != (previous+phase)/rate, affordable)
-		allowance -= cost
+		s.allowance -= cost
 		quota -= size
 	}
 	for _, c := range s.open {
@@ -135,7 +138,7 @@ func (s *sender) sendFlow(f *flow, slowTurn, affordable bool) (cost, size int) {
 		if fast && audience.Everyone {
 			sl.unsentSlow = false
 			cost += 2 * s.add(&s.fast) // The writer feeds about two links of its tree.
-		} else if slow {
+		} else if slow && !sl.style.Detailed {
 			sl.unsentSlow = false
 			s.add(&s.slow)
 		}

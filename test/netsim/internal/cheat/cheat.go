@@ -150,8 +150,8 @@ func eachMessage(p []byte, f func(msg []byte)) {
 
 // tell sends a message to every neighbour.
 func (c *Cheater) tell(now time.Duration, msg []byte) {
-	for _, id := range slices.Collect(c.node.Neighbours()) {
-		c.count(c.node.Send(now, id, msg, mesh.Delivery{Lane: mesh.Normal, Reliable: true}))
+	for _, id := range slices.Collect(c.node.Mesh.Neighbours()) {
+		c.count(c.node.Mesh.Send(now, id, msg, mesh.Delivery{Lane: mesh.Normal, Reliable: true}))
 	}
 }
 
@@ -182,7 +182,7 @@ func (c *Cheater) prey(suits func(*lww.Lease) bool) *lww.Record {
 func (c *Cheater) heldByAnother(l *lww.Lease) bool { return l.Holder != 0 && l.Holder != c.node.ID() }
 
 func (c *Cheater) player() lww.Player {
-	identity, _ := c.node.Identity(c.node.ID())
+	identity, _ := c.node.Mesh.Identity(c.node.ID())
 	return identity.Player()
 }
 

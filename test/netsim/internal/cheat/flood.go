@@ -3,7 +3,7 @@ package cheat
 import (
 	"time"
 
-	"github.com/dunlin/dunlin/internal/core/node"
+	"github.com/dunlin/dunlin/internal/core/delivery"
 	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/mesh"
 )
@@ -22,10 +22,10 @@ func flood(c *Cheater) trick {
 			c.commit(now)
 		}
 		for range floodNotes {
-			n.SendNote(now, 0, node.Note{Channel: "flood", Latest: true, Data: make([]byte, node.MaxLooseNote)}, mesh.Normal)
+			n.SendNote(now, 0, delivery.Note{Channel: "flood", Latest: true, Data: make([]byte, delivery.MaxNote)}, mesh.Normal)
 			c.attempts++
 		}
-		term := n.Charter().Term()
+		term := n.Mesh.Charter().Term()
 		c.tell(now, wire.Start(wire.SnapshotAsk).Uint32(term.Number).Uint64(uint64(term.Host)).Flags(true))
 		c.tell(now, wire.Start(wire.Ask).Uint64(uint64(term.Host)).Uvarint(1).Uvarint(1<<20))
 	}}

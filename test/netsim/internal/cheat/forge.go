@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"time"
 
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/lww"
@@ -46,7 +47,7 @@ func transaction(n *node.Node, stamp lww.Stamp, body []byte) []byte {
 	}
 	msg := head().Raw(body)
 	sum := sha256.Sum256(msg)
-	proof := n.Sign(head().Raw(sum[:]))
+	proof := n.Mesh.Sign(head().Raw(sum[:]))
 	return msg.Raw(proof[len(mesh.Unsigned(proof)):])
 }
 
@@ -54,16 +55,16 @@ func transaction(n *node.Node, stamp lww.Stamp, body []byte) []byte {
 func (c *Cheater) impersonate(now time.Duration, r *lww.Record) {
 	n, victim := c.node, r.Live().Holder
 	tx := lww.Tx{Tick: n.Tick(now), Ops: []lww.Op{{Kind: lww.Set, ID: r.ID, Epoch: r.Live().Epoch, Components: c.graffiti(now)}}}
-	c.tell(now, transaction(n, lww.Stamp{Author: victim, Seq: n.Position(victim) + 1}, tx.EncodeBody()))
+	c.tell(now, transaction(n, lww.Stamp{Author: victim, Seq: n.Gossip.Position(victim) + 1}, tx.EncodeBody()))
 
-	identity, _ := n.Identity(victim)
-	advert := wire.Start(wire.Advert).Raw(identity[:]).Uvarint(1 << 40).Uint64(uint64(n.Charter().Host)).Uvarint(0).Uint16(1)
-	c.tell(now, n.Sign(advert.Flags(true, false, false, false, true).Text("").Count(0)))
+	identity, _ := n.Mesh.Identity(victim)
+	advert := charter.Stance{Host: n.Mesh.Charter().Host, Domain: 1, Returning: true}.Append(wire.Start(wire.Advert).Raw(identity[:]).Uvarint(1 << 40))
+	c.tell(now, n.Mesh.Sign(advert.Flags(false, true).Text("").Count(0)))
 }
 
 // mintAs spawns under the id that a member will use next, and under the last one in its domain.
 func (c *Cheater) mintAs(now time.Duration, victim mesh.ID) {
-	seat := c.node.Charter().Seat(victim)
+	seat := c.node.Mesh.Charter().Seat(victim)
 	if seat == nil {
 		return
 	}
