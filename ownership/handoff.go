@@ -44,50 +44,50 @@ func (l *Leases) pauseAfter(handoffs int) time.Duration {
 
 // handOn grants away the leases that should be elsewhere, and returns how many.
 func (l *Leases) handOn(now time.Duration, tick clock.Tick, why mood) int {
-	var ops []lww.Op
+	if why == playing {
+		l.commitFamilies(now, tick, l.repairFamilies(now, tick))
+	}
+	var families [][]lww.Op
 	// The loads are counted ahead of the commit, so that one review cannot overfill a peer.
 	var moved []mesh.ID
 	for _, r := range l.holdings.held.list {
-		if why == playing && len(moved) == maxHandoffs {
+		if why == playing && len(moved) >= maxHandoffs {
 			break
 		}
 		lease := r.Live()
-		if !l.Holds(r, tick) || why != leaving && lease.Cell(Locked) != nil {
+		if !l.Holds(r, tick) || why != leaving && lease.Cell(Locked) != nil || l.Families.whole(r) != r {
 			continue
 		}
 		to, asleep := l.successor(r, tick, why)
 		switch op := (lww.Op{ID: r.ID, Epoch: lease.Epoch}); {
 		case l.surplusScope(r):
 			op.Kind = lww.Despawn
-			ops = append(ops, op)
+			families = append(families, []lww.Op{op})
 		case to != l.self:
-			ops, moved = append(ops, l.grant(r, to)), append(moved, to)
-			l.holdings.load[to]++
-			l.holdings.load[l.self]--
+			grants := l.grants(r, to, tick, false)
+			families, moved = append(families, grants), append(moved, slices.Repeat([]mesh.ID{to}, len(grants))...)
+			l.holdings.load[to] += len(grants)
+			l.holdings.load[l.self] -= len(grants)
 		case asleep != (lease.Cell(Asleep) != nil):
-			if op.Kind, op.Components = lww.Set, []lww.Component{mark(Asleep, tick)}; !asleep {
+			op.Kind, op.Components = lww.Set, []lww.Component{mark(Asleep, tick)}
+			if !asleep {
 				op.Kind = lww.Remove
 			}
-			ops = append(ops, op)
+			families = append(families, []lww.Op{op})
 		}
 	}
 	for _, to := range moved {
 		l.holdings.load[to]--
 		l.holdings.load[l.self]++
 	}
-	l.Commit(now, tick, ops)
+	l.commitFamilies(now, tick, families)
 	return len(moved)
-}
-
-// grant closes this peer's lease and opens the next, with the whole state.
-func (l *Leases) grant(r *lww.Record, to mesh.ID) lww.Op {
-	return lww.Op{Kind: lww.Grant, ID: r.ID, Epoch: r.Live().Epoch, To: to, Components: l.state(r, Locked, Asleep)}
 }
 
 // successor returns who should hold an entity, which may be this peer, and whether it should sleep.
 func (l *Leases) successor(r *lww.Record, tick clock.Tick, why mood) (to mesh.ID, asleep bool) {
 	lease, me := r.Live(), l.players[l.self]
-	scope := ScopeOf(lease)
+	scope := l.Families.Scope(r)
 	mustGo := why != playing || l.me.Capacity > 0 && l.holdings.load[l.self] > l.me.Capacity && lease.Traits.Policy == lww.Proximity
 	inside := within(l.me.Scope, scope)
 
@@ -99,6 +99,9 @@ func (l *Leases) successor(r *lww.Record, tick clock.Tick, why mood) (to mesh.ID
 			return l.steward(scope, why), false
 		}
 		return l.self, false
+	}
+	if to, decided := l.carrier(r, why, inside); decided {
+		return to, false
 	}
 	if lease.Cell(IsScope) != nil {
 		if scope == "" {
@@ -215,7 +218,8 @@ func (l *Leases) Leave(now time.Duration) (done bool) {
 	l.Commit(now, tick, l.streams.Settle(now, true))
 	var ops []lww.Op
 	for r := range l.store.Records() {
-		if lease := r.Live(); lease != nil && lease.Keeper() == l.self && r.ID.Entity.Domain() != lww.ReservedDomain {
+		// A despawn would take the passengers too. Left as it is, the entity is hidden, and they are put down.
+		if lease := r.Live(); lease != nil && lease.Keeper() == l.self && r.ID.Entity.Domain() != lww.ReservedDomain && !l.Families.outlived(r) {
 			ops = append(ops, lww.Op{Kind: lww.Despawn, ID: r.ID, Epoch: lease.Epoch})
 		}
 	}
@@ -232,7 +236,7 @@ func (l *Leases) willing(p *Player) bool {
 // adopter picks an orphan's next holder. It need not be the best: the usual rules move it on from there.
 func (l *Leases) adopter(r *lww.Record, tick clock.Tick) mesh.ID {
 	lease := r.Live()
-	scope := ScopeOf(lease)
+	scope := l.Families.Scope(r)
 	if p := l.restarted(lease.Holder); p != nil {
 		return p.ID
 	}

@@ -57,6 +57,7 @@ type Leases struct {
 	*Roster
 	*Scopes
 	*Whereabouts
+	Families *Families
 	holdings *holdings
 	minter   minter
 	voided   voids
@@ -80,10 +81,10 @@ type Leases struct {
 func New(now time.Duration, cfg Config, me Presence, m *mesh.Mesh, store *lww.Store, g *gossip.Gossip, s *stream.Streams) *Leases {
 	identity, _ := m.Identity(m.ID())
 	w := &replica{self: m.ID(), player: identity.Player(), mesh: m, room: m.Room(), store: store, gossip: g, streams: s}
-	roster := newRoster(w.self, w.room)
+	roster, families := newRoster(w.self, w.room), newFamilies(store)
 	l := &Leases{
-		cfg: cfg.withDefaults(), replica: w, Roster: roster, Scopes: newScopes(store), Whereabouts: newWhereabouts(w.self, m.TickRate(), roster, s),
-		holdings: newHoldings(w.self), minter: minter{player: w.player}, voided: newVoids(), me: me,
+		cfg: cfg.withDefaults(), replica: w, Roster: roster, Scopes: newScopes(store), Whereabouts: newWhereabouts(w.self, m.TickRate(), roster, s, families),
+		Families: families, holdings: newHoldings(w.self), minter: minter{player: w.player}, voided: newVoids(), me: me,
 		playedAt: now, reviewAt: now, clashAt: now, forgetAt: now,
 	}
 	store.Watch(l.track)

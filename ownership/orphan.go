@@ -139,8 +139,8 @@ func (l *Leases) seize(now time.Duration, d charter.Seize) {
 	}
 	for r := range l.store.Records() {
 		t, seizable := l.holdings.tenures[r]
-		if seizable && slices.Contains(d.Lost, t.holder) && l.orphaned(now, t.holder, t.urgency) && unclaimed[r.ID] == nil {
-			ops = append(ops, seizure(r.ID, d.Term, r.Live().Traits, l.adopter(r, tick), l.state(r, Locked, Asleep)))
+		if seizable && slices.Contains(d.Lost, t.holder) && l.dueWithFamily(now, r) && unclaimed[r.ID] == nil {
+			ops = append(ops, l.adoption(r, d.Term, tick))
 		}
 	}
 	// Of two seizures of one entity in a term, the first counts. So rulings go first.

@@ -10,6 +10,9 @@ import (
 // MaxPresence bounds an encoded [Presence].
 const MaxPresence = 32 << 10
 
+// MaxKeptNear bounds [Presence.Near].
+const MaxKeptNear = 64
+
 // Presence is what a member tells the room about itself. It lives in a pinned
 // entity that games never see, so it needs no protocol of its own.
 type Presence struct {
@@ -24,6 +27,8 @@ type Presence struct {
 	Capacity int
 	// Stalled means that its game is not running, so it should be given nothing.
 	Stalled bool
+	// Near has the entities that it wants at the full rate, however far away they are.
+	Near []lww.ID
 }
 
 // Me returns what this peer announces. It must not be changed.
@@ -39,6 +44,12 @@ func (l *Leases) Describe(now time.Duration, name string, meta map[string]string
 func (l *Leases) SetScopes(now time.Duration, scope string, subscribed []string) {
 	l.me.Scope, l.me.Subscribed, l.reviewAt = scope, slices.Clone(subscribed), now
 	l.announce(now)
+}
+
+// Steer takes the scope, the subscriptions, the radius and the near entities of a presence as this peer's.
+func (l *Leases) Steer(now time.Duration, to *Presence) {
+	l.me.Radius, l.me.Near = to.Radius, slices.Clone(to.Near)
+	l.SetScopes(now, to.Scope, to.Subscribed)
 }
 
 func (l *Leases) setStalled(now time.Duration, stalled bool) {

@@ -16,7 +16,7 @@ func (l *Leases) Addressee(lease *lww.Lease) mesh.ID {
 	return lease.Holder
 }
 
-// GrantRequest hands a live entity to the member that has asked for it, or says why not.
+// GrantRequest hands a live entity, with its parts, to the member that has asked for it, or says why not.
 // With neither, the lease has moved or the asker is out of reach, and it should ask again.
 func (l *Leases) GrantRequest(now time.Duration, tick clock.Tick, r *lww.Record, asker mesh.ID, approved bool) (refusal string, granted bool) {
 	lease := r.Live()
@@ -35,9 +35,9 @@ func (l *Leases) GrantRequest(now time.Duration, tick clock.Tick, r *lww.Record,
 		return "its holder said no", false
 	case l.Here(asker) == nil:
 		return "", false
-	case !within(l.Here(asker).Scope, ScopeOf(lease)):
+	case !within(l.Here(asker).Scope, l.Families.Scope(r)):
 		return "the asker is not in its scope", false
 	}
-	l.Commit(now, tick, []lww.Op{l.grant(r, asker)})
+	l.commitFamilies(now, tick, [][]lww.Op{l.grants(r, asker, tick, true)})
 	return "", true
 }

@@ -22,6 +22,7 @@ type Whereabouts struct {
 	tickRate int
 	roster   *Roster
 	values   *stream.Streams
+	families *Families
 
 	sightings []Sighting
 	sighted   map[*lww.Record]int
@@ -49,8 +50,8 @@ type Fix struct {
 	tick clock.Tick
 }
 
-func newWhereabouts(self mesh.ID, tickRate int, roster *Roster, values *stream.Streams) *Whereabouts {
-	return &Whereabouts{own: self, tickRate: tickRate, roster: roster, values: values, sighted: map[*lww.Record]int{}}
+func newWhereabouts(self mesh.ID, tickRate int, roster *Roster, values *stream.Streams, families *Families) *Whereabouts {
+	return &Whereabouts{own: self, tickRate: tickRate, roster: roster, values: values, families: families, sighted: map[*lww.Record]int{}}
 }
 
 // Sightings returns every focus. The slice is shared.
@@ -64,10 +65,29 @@ func (w *Whereabouts) Sighting(r *lww.Record) *Sighting {
 	return nil
 }
 
-// Position returns where an entity is.
+// Position returns where an entity is in the world.
 func (w *Whereabouts) Position(r *lww.Record) (space.Vec, bool) {
-	value, _ := w.values.Value(r, Position)
-	return space.Decode(value)
+	fix, placed := w.fix(r)
+	return fix.At, placed
+}
+
+// fix adds up the positions of an entity and of all above it. A child with none is where its parent is.
+func (w *Whereabouts) fix(r *lww.Record) (fix Fix, placed bool) {
+	add := func(r *lww.Record) {
+		value, tick := w.values.Value(r, Position)
+		var at space.Vec
+		at, placed = space.Decode(value)
+		fix = Fix{fix.At.Plus(at), max(fix.tick, tick)}
+	}
+	add(r)
+	if r.Live().Cell(Parent) == nil {
+		return fix, placed
+	}
+	for above := range w.families.Ancestors(r) {
+		add(above)
+	}
+	_, kinship := w.families.Root(r)
+	return fix, placed && kinship == Rooted && fix.At.Finite()
 }
 
 func (w *Whereabouts) seconds(ticks clock.Tick) float64 {
@@ -78,7 +98,7 @@ func (w *Whereabouts) seconds(ticks clock.Tick) float64 {
 func (w *Whereabouts) track(r *lww.Record) {
 	lease := r.Live()
 	i, was := w.sighted[r]
-	switch is := lease != nil && lease.Cell(Focus) != nil; {
+	switch is := lease != nil && focused(lease); {
 	case is:
 		if !was {
 			i = len(w.sightings)
@@ -97,6 +117,7 @@ func (w *Whereabouts) track(r *lww.Record) {
 		w.sightings[last], w.sightings, w.placedAt = Sighting{}, w.sightings[:last], -1
 		delete(w.sighted, r)
 	}
+	w.carried(r)
 }
 
 // Moved is called when a stream from another peer has changed an entity.
@@ -104,13 +125,21 @@ func (w *Whereabouts) Moved(r *lww.Record) {
 	if i, ok := w.sighted[r]; ok {
 		w.sight(&w.sightings[i])
 	}
+	w.carried(r)
+}
+
+// carried looks again at the foci that hang from an entity.
+func (w *Whereabouts) carried(r *lww.Record) {
+	for below := range w.families.Descendants(r) {
+		if s := w.Sighting(below); s != nil {
+			w.sight(s)
+		}
+	}
 }
 
 func (w *Whereabouts) sight(s *Sighting) {
-	value, tick := w.values.Value(s.record, Position)
 	was := s.Placed
-	s.At, s.Placed = space.Decode(value)
-	s.tick = tick
+	s.Fix, s.Placed = w.fix(s.record)
 	switch stride := w.seconds(s.tick - s.base.tick); {
 	case !was || stride < 0 || stride > maxStride:
 		s.velocity, s.base = space.Vec{}, s.Fix

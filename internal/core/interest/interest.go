@@ -4,6 +4,8 @@ package interest
 import (
 	"slices"
 
+	"github.com/fxamacker/cbor/v2"
+
 	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/internal/core/space"
 	"github.com/dunlin/dunlin/internal/core/stream"
@@ -37,14 +39,16 @@ type Interest struct {
 	omniscient []*ownership.Player
 	widest     float64
 	version    uint64
-	peers      []mesh.ID
-	near       []neighbour
-	spares     []mesh.Spare
+	// keepers has the other players that keep each entity near.
+	keepers map[lww.ID][]*ownership.Player
+	peers   []mesh.ID
+	near    []neighbour
+	spares  []mesh.Spare
 }
 
 // New returns the interest management for a peer's leases.
 func New(m *mesh.Mesh, l *ownership.Leases) *Interest {
-	return &Interest{self: m.ID(), mesh: m, leases: l}
+	return &Interest{self: m.ID(), mesh: m, leases: l, keepers: map[lww.ID][]*ownership.Player{}}
 }
 
 func (in *Interest) refresh() {
@@ -53,7 +57,11 @@ func (in *Interest) refresh() {
 		return
 	}
 	in.version, in.omniscient, in.widest = l.Version(), in.omniscient[:0], 0
+	clear(in.keepers)
 	for _, p := range l.Players() {
+		for _, id := range p.Near[:min(len(p.Near), ownership.MaxKeptNear)] {
+			in.keepers[id] = append(in.keepers[id], p)
+		}
 		if p.Radius > 0 {
 			in.widest = max(in.widest, p.Radius)
 		} else if p.ID != in.self {
@@ -66,7 +74,7 @@ func (in *Interest) refresh() {
 func (in *Interest) Audience(r *lww.Record, tick clock.Tick, wide bool) stream.Audience {
 	l := in.leases
 	in.refresh()
-	scope, others := ownership.ScopeOf(r.Live()), len(l.Players())-1
+	scope, others := l.Families.Scope(r), len(l.Players())-1
 	// One message down the tree costs less than a copy for each of a third of the room.
 	if scope == "" && 3*len(in.omniscient) >= max(others, 1) {
 		return stream.Audience{Everyone: true}
@@ -76,6 +84,7 @@ func (in *Interest) Audience(r *lww.Record, tick clock.Tick, wide bool) stream.A
 		return stream.Audience{Everyone: true}
 	}
 	in.peers = in.peers[:0]
+	in.addKeepers(r, scope)
 	add := func(p *ownership.Player) {
 		if p.ID != in.self && p.Sees(scope) == ownership.Detailed && !slices.Contains(in.peers, p.ID) {
 			in.peers = append(in.peers, p.ID)
@@ -103,4 +112,36 @@ func (in *Interest) Audience(r *lww.Record, tick clock.Tick, wide bool) stream.A
 		})
 	}
 	return stream.Audience{Peers: in.peers, Scoped: scope != ""}
+}
+
+// addKeepers adds the players that see a scope, and keep an entity in it or one of its ancestors near.
+func (in *Interest) addKeepers(r *lww.Record, scope string) {
+	if len(in.keepers) == 0 {
+		return
+	}
+	add := func(kept *lww.Record) {
+		for _, p := range in.keepers[kept.ID] {
+			if p.ID != in.self && p.Sees(scope) != ownership.Unseen && !slices.Contains(in.peers, p.ID) {
+				in.peers = append(in.peers, p.ID)
+			}
+		}
+	}
+	add(r)
+	for above := range in.leases.Families.Ancestors(r) {
+		add(above)
+	}
+}
+
+// Frame names the components that a streamed value is relative to. See [stream.Config].
+var Frame = []string{ownership.Parent, ownership.InScope}
+
+// Priority returns a live entity's weight among its holder's streams.
+func Priority(r *lww.Record) int {
+	c := r.Live().Cell(ownership.Urgency)
+	if c == nil {
+		return 1
+	}
+	var n int
+	_ = cbor.Unmarshal(c.Component.Value, &n) // What is not a number counts as the least.
+	return min(max(n, 1), ownership.MaxUrgency)
 }

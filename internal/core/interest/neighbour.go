@@ -36,7 +36,8 @@ func (in *Interest) Spares(tick clock.Tick) []mesh.Spare {
 
 func (in *Interest) findNeighbours(tick clock.Tick) {
 	l, radius := in.leases, in.leases.Me().Radius
-	if in.near = in.near[:0]; radius <= 0 {
+	in.near = in.near[:0]
+	if radius <= 0 {
 		return
 	}
 	places := l.Locate(tick)

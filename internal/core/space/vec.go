@@ -1,4 +1,4 @@
-// Package space holds positions: their encoding, and an index for finding what is near.
+// Package space holds positions: their encoding, indexes for finding what is near, and what is attached to what.
 package space
 
 import (
@@ -15,6 +15,9 @@ func (a Vec) Distance(b Vec) float64 {
 	// The conversions forbid fused multiply-add, which would differ between machines.
 	return math.Sqrt(float64(x*x) + float64(y*y) + float64(z*z))
 }
+
+// Plus returns the sum of a and b.
+func (a Vec) Plus(b Vec) Vec { return Vec{a.X + b.X, a.Y + b.Y, a.Z + b.Z} }
 
 // Minus returns a less b.
 func (a Vec) Minus(b Vec) Vec { return Vec{a.X - b.X, a.Y - b.Y, a.Z - b.Z} }
