@@ -34,7 +34,8 @@ type Wish struct {
 	MaxPlayers int `json:"max_players,omitempty"`
 }
 
-// Room is what anyone who can see a lobby learns of it.
+// Room is what anyone who can see a lobby learns of it. Players counts sockets,
+// so a lobby that is holding a seat is full with fewer than MaxPlayers.
 type Room struct {
 	// Code names the lobby in eight characters. Case does not matter.
 	Code        string            `json:"code"`

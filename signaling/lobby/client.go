@@ -88,7 +88,7 @@ func (c Client) Match(ctx context.Context, wish Wish) (Ticket, error) {
 // NameHost tells the server which player hosts the game, as the holder of ticket
 // sees it. The lobby passes to a player whom its owner names. Once an owner has
 // named anyone, and from the start in a quick match, it also passes to one whom
-// most of its players name. Package crew makes these calls for a game.
+// most of its players name. Package lobbyhost makes these calls for a game.
 func (c Client) NameHost(ctx context.Context, ticket Ticket, host string) (Ownership, error) {
 	var ownership Ownership
 	vote := map[string]string{"ticket": credential(ticket.URL), "host": host}

@@ -61,7 +61,8 @@ func (s *Server) elect(code, voter, host string) *lobbyState {
 	}
 	seating := s.hub.seating(l.room())
 	present := func(player string) bool { return slices.Contains(seating.Present, roster.PlayerSeat(player)) }
-	if !present(voter) || !present(host) || l.welcomes(host) != nil {
+	consent := voter == l.Owner && host == l.Owner
+	if !consent && (!present(voter) || !present(host) || l.welcomes(host) != nil) {
 		return l
 	}
 	v := vote{Code: code, Voter: roster.PlayerSeat(voter), Host: host}
