@@ -18,6 +18,9 @@ const (
 	// budgetPeriod is how often the room's free space is shared out afresh. It is
 	// long enough for the others to have heard what a member did with its last share.
 	budgetPeriod = 2 * time.Second
+	// Few members fill their shares at once, so each gets this many even ones. If all
+	// do, the world is still within what can be joined, saved and loaded.
+	overbooking = 3
 )
 
 var (
@@ -28,7 +31,7 @@ var (
 )
 
 // budget is this peer's share of the room's free space. Members write without asking
-// each other, so none may count on more than an even share until it has heard from the rest.
+// each other, so none may count on more than its share until it has heard from the rest.
 type budget struct {
 	// ceiling is what this peer's usage may reach until renewAt.
 	ceiling lww.Usage
@@ -38,7 +41,7 @@ type budget struct {
 // renew takes a new share if one is due.
 func (b *budget) renew(now time.Duration, own, total lww.Usage, members int) {
 	if now >= b.renewAt {
-		free := roomLimit.Minus(total)
+		free := roomLimit.Minus(total).Times(overbooking)
 		b.ceiling = own.Plus(lww.Usage{Entities: free.Entities / members, Bytes: free.Bytes / members})
 		b.renewAt = now + budgetPeriod
 	}
@@ -46,9 +49,5 @@ func (b *budget) renew(now time.Duration, own, total lww.Usage, members int) {
 
 // spare returns what may be added now.
 func (b *budget) spare(own, total lww.Usage) lww.Usage {
-	share, quota, free := b.ceiling.Minus(own), authorLimit.Minus(own), roomLimit.Minus(total)
-	return lww.Usage{
-		Entities: max(min(share.Entities, quota.Entities, free.Entities), 0),
-		Bytes:    max(min(share.Bytes, quota.Bytes, free.Bytes), 0),
-	}
+	return b.ceiling.Least(authorLimit).Minus(own).Least(roomLimit.Minus(total)).Most(lww.Usage{})
 }

@@ -32,7 +32,9 @@ type cached struct {
 }
 
 type awaited struct {
-	by        []mesh.ID
+	by []mesh.ID
+	// from is the neighbour that was last asked for it.
+	from      mesh.ID
 	fetchedAt time.Duration
 }
 
@@ -52,7 +54,7 @@ func (c *chunkCache) put(now time.Duration, id chunkID, packed []byte) {
 }
 
 // await records that a neighbour wants a chunk, and reports whether to fetch it now.
-func (c *chunkCache) await(now time.Duration, id chunkID, by mesh.ID) (fetch bool) {
+func (c *chunkCache) await(now time.Duration, id chunkID, by, from mesh.ID) (fetch bool) {
 	theirs := 0
 	for _, a := range c.awaited {
 		if slices.Contains(a.by, by) {
@@ -73,14 +75,14 @@ func (c *chunkCache) await(now time.Duration, id chunkID, by mesh.ID) (fetch boo
 	if now-a.fetchedAt < refetchAfter {
 		return false
 	}
-	a.fetchedAt = now
+	a.from, a.fetchedAt = from, now
 	return true
 }
 
-// waiters returns who wanted a chunk, and forgets them.
-func (c *chunkCache) waiters(id chunkID) []mesh.ID {
+// waiters returns who wanted a chunk, and forgets them. Anyone may bring it, but only the neighbour that was asked may say that it is gone.
+func (c *chunkCache) waiters(id chunkID, from mesh.ID, found bool) []mesh.ID {
 	a := c.awaited[id]
-	if a == nil {
+	if a == nil || !found && from != a.from {
 		return nil
 	}
 	delete(c.awaited, id)

@@ -118,7 +118,7 @@ func (c *catchUp) onManifest(now time.Duration, from mesh.ID, m *manifest) bool 
 	if !c.doubted && !slices.ContainsFunc(c.gaps.stuck(), helps) {
 		return false
 	}
-	c.fetch = &fetch{download: newDownload(m, lww.NewDecoder(maxDecoded, c.hooks.Valid), c.abandoned), source: source{via: from, heardAt: now}}
+	c.fetch = &fetch{download: newDownload(m, lww.NewDecoder(maxDecoded, c.hooks.Valid), c.abandoned), source: source{via: from, since: now, heardAt: now}}
 	c.abandoned, c.movedAt = nil, now
 	// What follows the snapshot is gathered meanwhile, since the room will not keep it for as long as a download can take.
 	for i := range m.lines {

@@ -15,6 +15,10 @@ const (
 	// Each time running doubles it, since a slow hop further on looks the same as a dead one.
 	minSilence = 1500 * time.Millisecond
 	maxSilence = 16 * time.Second
+	// Nor is one waited for, however busy its link, that finishes nothing in maxTrickle.
+	maxTrickle = time.Minute
+	// maxFailures is how many may be passed over in a row before the snapshot is given up.
+	maxFailures = 4
 )
 
 // errGone reports a snapshot whose signer no longer serves it.
@@ -26,6 +30,8 @@ type source struct {
 	// receiving is what mesh.Receiving said at heardAt.
 	receiving int
 	heardAt   time.Duration
+	// since is when it was chosen, or last brought something whole.
+	since time.Duration
 	// failures counts the neighbours passed over since anything came.
 	failures int
 }
@@ -49,17 +55,17 @@ func (s *source) choose(now time.Duration, m *mesh.Mesh, signer mesh.ID) {
 	if all := slices.Collect(m.Neighbours()); len(all) > 0 && (next == 0 || s.via != 0) {
 		next = all[(slices.Index(all, s.via)+1)%len(all)]
 	}
-	s.via, s.heardAt, s.receiving = next, now, m.Receiving(next)
+	s.via, s.since, s.heardAt, s.receiving = next, now, now, m.Receiving(next)
 }
 
-func (s *source) heard(now time.Duration) { s.heardAt, s.failures = now, 0 }
+func (s *source) heard(now time.Duration) { s.since, s.heardAt, s.failures = now, now, 0 }
 
 // failed reports whether to give the neighbour up. A large message that is partly here counts as hearing from it.
 func (s *source) failed(now time.Duration, m *mesh.Mesh, signer mesh.ID) bool {
 	if !m.Linked(s.via) {
 		return s.via == 0 || now-s.heardAt >= minCatchUpPause
 	}
-	if receiving := m.Receiving(s.via); receiving != s.receiving {
+	if receiving := m.Receiving(s.via); receiving != s.receiving && now-s.since < maxTrickle {
 		s.receiving, s.heardAt = receiving, now
 	}
 	if now-s.heardAt < silence(m, signer, s.failures) {
@@ -83,7 +89,7 @@ func (f *fetch) advance(now time.Duration, m *mesh.Mesh) (*lww.Snapshot, error) 
 	switch {
 	case snap != nil || err != nil:
 		return snap, err
-	case f.gone || f.source.failures > 4:
+	case f.gone || f.source.failures > maxFailures:
 		return nil, errGone
 	case len(f.asked) == 0 && f.source.via != 0:
 		f.source.heard(now)

@@ -102,7 +102,7 @@ func (g *Gossip) onChunk(now time.Duration, from mesh.ID, t wire.Type, r wire.Re
 	id, packed, err := readChunk(t, r)
 	if err == nil {
 		wanted := g.catchUp.onChunk(now, from, id, packed) || g.recovery.onChunk(now, from, id, packed)
-		g.server.relay(now, id, packed, wanted)
+		g.server.relay(now, from, id, packed, wanted)
 	}
 	return err
 }

@@ -1,7 +1,6 @@
 package gossip
 
 import (
-	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -16,9 +15,15 @@ const (
 	// A witness is asked up to witnessAsks times for its manifest, witnessWait apart.
 	witnessAsks = 5
 	witnessWait = time.Second
+	// A snapshot that falls behind leastRate bytes a second by more than witnessGrace is given up, so that others get their turn.
+	leastRate    = 4 << 10
+	witnessGrace = 30 * time.Second
 	// One witness is heard again after these times. Each hearing has the whole room fetch a snapshot.
 	minWitnessPause = time.Second
 	maxWitnessPause = time.Minute
+	// Testimony may take the world to mergedRooms times a room's limit, and pools the quotas of up to maxPooled authors.
+	mergedRooms = 4
+	maxPooled   = 16
 )
 
 // recovery is the host's way to catch up with logs that nobody keeps any more, as after a long split.
@@ -110,7 +115,8 @@ func (r *recovery) hear(now time.Duration, d *deposition) {
 	case d.ended():
 	case d.fetch != nil:
 		snap, err := d.fetch.advance(now, r.mesh)
-		d.failed = err != nil || snap != nil && !r.outbiddable(now, snap)
+		tooSlow := now-d.askedAt > witnessGrace+time.Duration(d.fetch.done/leastRate)*time.Second
+		d.failed = err != nil || snap == nil && tooSlow || snap != nil && !r.outbiddable(now, snap)
 		if snap != nil && !d.failed {
 			m := d.fetch.manifest
 			d.word = &lww.Word{Author: d.by, Player: m.identity.Player(), Copy: snap, Positions: m.positions}
@@ -137,7 +143,7 @@ func (r *recovery) onManifest(now time.Duration, m *manifest) error {
 	d, limit := all[i], maxDecoded/2
 	if d != r.witness {
 		// What concerns an author is a part of the witness's world, so many authors cannot fill the host's memory.
-		limit = min(limit, 4*len(r.witness.fetch.manifest.chunks)*maxChunk+MaxTransaction)
+		limit = min(limit, 16*len(r.witness.fetch.manifest.chunks)*maxChunk+MaxTransaction)
 	}
 	for i := range m.lines {
 		l := &m.lines[i]
@@ -196,12 +202,12 @@ func (r *recovery) conclude(now time.Duration) {
 	if len(lines) == 1 {
 		payer = lines[0].identity.ID()
 	}
-	free := roomLimit.Times(4).Minus(r.store.Total())
-	room := tolerated.Times(min(len(lines), 16))
+	free := roomLimit.Times(mergedRooms).Minus(r.store.Total())
+	room := tolerated.Times(min(len(lines), maxPooled))
 	if payer != 0 {
 		room = room.Minus(r.store.Usage(payer))
 	}
-	if err := r.store.Accept(t, payer, room.Least(free), free); errors.Is(err, lww.ErrOverQuota) {
+	if !r.store.Accept(t, payer, room.Least(free), free) {
 		return
 	}
 	for i := range lines {

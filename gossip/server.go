@@ -187,7 +187,7 @@ func (s *server) onChunkAsk(now time.Duration, from mesh.ID, r wire.Reader) erro
 	switch {
 	case packed != nil || next == 0:
 		s.sendChunk(now, from, id, packed)
-	case s.cache.await(now, id, from):
+	case s.cache.await(now, id, from, next):
 		s.mesh.Send(now, next, wire.Start(wire.ChunkAsk).Uint64(uint64(signer)).Raw(id[:]), reliably)
 	}
 	return nil
@@ -202,8 +202,8 @@ func (s *server) sendChunk(now time.Duration, to mesh.ID, id chunkID, packed []b
 }
 
 // relay passes a chunk, or its lack, to the neighbours who were waiting. It is cached if anyone wanted it.
-func (s *server) relay(now time.Duration, id chunkID, packed []byte, wantedHere bool) {
-	waiters := s.cache.waiters(id)
+func (s *server) relay(now time.Duration, from mesh.ID, id chunkID, packed []byte, wantedHere bool) {
+	waiters := s.cache.waiters(id, from, packed != nil)
 	if packed != nil && (wantedHere || len(waiters) > 0) {
 		s.cache.put(now, id, packed)
 	}

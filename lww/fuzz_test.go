@@ -7,8 +7,8 @@ import (
 	"github.com/dunlin/dunlin/lww"
 )
 
-// FuzzTransactionAndSnapshot applies any transaction, and then merges any
-// snapshot. The store must always be one that a newcomer would accept.
+// FuzzTransactionAndSnapshot applies any transaction, and then takes any snapshot: as a member's word, which
+// must leave what others hold alone, and as the host's. The store must always be one that a newcomer would accept.
 func FuzzTransactionAndSnapshot(f *testing.F) {
 	const honest, troll = 1, 2
 	id := func(maker lww.Player, policy lww.Policy) lww.ID {
@@ -43,15 +43,25 @@ func FuzzTransactionAndSnapshot(f *testing.F) {
 		if tx.DecodeBody(body) == nil {
 			s.Apply(&tx)
 		}
-		for _, id := range held {
-			if l := s.Record(id).Live(); l == nil || l.Holder != honest || len(l.Cells) != 2 || l.Cells[0].By != l.Grant || l.Cells[1].By != l.Grant {
-				t.Fatalf("another author has made %v into %+v", id.Entity, l)
+		untouched := func() {
+			for _, id := range held {
+				if l := s.Record(id).Live(); l == nil || l.Holder != honest || len(l.Cells) != 2 || l.Cells[0].By != l.Grant || l.Cells[1].By != l.Grant {
+					t.Fatalf("another author has made %v into %+v", id.Entity, l)
+				}
 			}
 		}
+		untouched()
 		if used := s.Usage(honest); used.Bytes > furnished().Usage(honest).Bytes {
 			t.Fatalf("another author has run up a bill of %+v", used)
 		}
 		if snap, err := decode(snapshot); err == nil {
+			word := &lww.Word{Author: troll, Player: troll, Copy: snap, Positions: map[lww.Author]uint64{honest: 1, troll: 9}}
+			applied, room := func(by lww.Stamp) bool { return by.Seq <= 2 }, lww.Usage{Entities: 1 << 20, Bytes: 1 << 30}
+			s.Accept(&lww.Testimony{Witness: *word, Authors: map[lww.Author]lww.Player{troll: troll}, Apart: true, Applied: applied}, troll, room, room)
+			for _, id := range held {
+				s.Restate(word, id, room)
+			}
+			untouched()
 			never := func(*lww.Lease) bool { return false }
 			s.Merge(snap, never, never, func(lww.Stamp) bool { return true })
 			s.Replace(snap, held[0])

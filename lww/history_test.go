@@ -53,11 +53,17 @@ func anything(string, []byte) bool { return true }
 
 func decode(b []byte) (*lww.Snapshot, error) { return lww.DecodeSnapshot(b, 256<<20, anything) }
 
-func (r *replica) merge(t rapid.TB, from *replica) {
-	snap, err := decode(from.Encode())
+// word returns the store as an author would show it.
+func (r *replica) word(t rapid.TB, author lww.Author) *lww.Word {
+	snap, err := decode(r.Encode())
 	if err != nil {
 		t.Fatal(err)
 	}
+	return &lww.Word{Author: author, Player: lww.Player(author), Copy: snap, Positions: maps.Clone(r.positions)}
+}
+
+func (r *replica) merge(t rapid.TB, from *replica) {
+	snap := from.word(t, 0).Copy
 	deadIn := func(side *replica) lww.Absence { return func(l *lww.Lease) bool { return side.applied(l.Origin) } }
 	r.Merge(snap, deadIn(r), deadIn(from), r.applied)
 	for author, seq := range from.positions {

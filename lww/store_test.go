@@ -163,3 +163,17 @@ func TestALineageKeepsItsLatestReigns(t *testing.T) {
 		t.Errorf("the lineage is %v", l)
 	}
 }
+
+func TestAnEntityOutlivesTheVoidingOfASeizureHoweverOld(t *testing.T) {
+	r := newReplica(lww.Lineage{}.Extend(catsTerm)).play(t, spawn(ann, lww.Request), seize(cat, bob))
+	r.prune()
+	r.SetLineage(nil)
+	r.mustShow(t, "ann's calm")
+}
+
+func TestAFormerHostCannotSeizeUnderItsOldTerm(t *testing.T) {
+	ended := lww.Lineage{}.Extend(catsTerm)
+	ended[0].Through = 1
+	newReplica(ended).play(t, spawn(ann, lww.Request), seize(cat, bob)).mustShow(t, "bob's seized")
+	newReplica(ended).play(t, spawn(ann, lww.Request), despawn(cat), seize(cat, bob)).mustShow(t, "ann's calm")
+}

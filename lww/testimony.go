@@ -1,10 +1,5 @@
 package lww
 
-import "errors"
-
-// ErrOverQuota reports testimony that would add more than its authors may store.
-var ErrOverQuota = errors.New("testimony is over its authors' quota")
-
 // Testimony stands in for stretches of some logs that nobody keeps any more. A
 // witness, which applied them, shows its store. Nothing is taken from it that those
 // authors' transactions could not have done, and an author who can speak for itself does.
@@ -26,26 +21,27 @@ type finding struct {
 	lease *Lease
 }
 
-// Accept folds in what testimony establishes, and charges it to payer. It
-// changes nothing if that would add more than room, or over seized in seizures.
-func (s *Store) Accept(t *Testimony, payer Author, room, seized Usage) error {
+// Accept folds in what testimony establishes, and charges it to payer. It reports false,
+// and changes nothing, if that would add more than room, or more than seized in seizures.
+func (s *Store) Accept(t *Testimony, payer Author, room, seized Usage) bool {
 	h := hearing{Testimony: t, store: s, holdings: map[Author]*Word{}}
 	for _, w := range t.Holdings {
 		h.holdings[w.Author] = w
 	}
 	findings := h.findings()
+	var grown, taken Usage
 	for _, f := range findings {
 		growth := Usage{Entities: 1, Bytes: f.lease.size}
 		if old := s.leaseOf(f.id, f.lease.Epoch.Term); old != nil {
-			room.Bytes -= f.lease.size - old.size
+			grown.Bytes += f.lease.size - old.size
 		} else if f.lease.Epoch.Term == (Term{}) {
-			room = room.Minus(growth)
+			grown = grown.Plus(growth)
 		} else {
-			seized = seized.Minus(growth)
+			taken = taken.Plus(growth)
 		}
 	}
-	if (Usage{}).Exceeds(room) || (Usage{}).Exceeds(seized) {
-		return ErrOverQuota
+	if grown.Exceeds(room.Most(Usage{})) || taken.Exceeds(seized.Most(Usage{})) {
+		return false
 	}
 	for _, f := range findings {
 		charged := payer
@@ -66,7 +62,7 @@ func (s *Store) Accept(t *Testimony, payer Author, room, seized Usage) error {
 	for _, e := range t.Witness.Copy.minted {
 		s.mint(e)
 	}
-	return nil
+	return true
 }
 
 func (s *Store) leaseOf(id ID, t Term) *Lease {
@@ -74,160 +70,4 @@ func (s *Store) leaseOf(id ID, t Term) *Lease {
 		return r.lease(t)
 	}
 	return nil
-}
-
-// hearing works out what testimony establishes, and changes nothing.
-type hearing struct {
-	*Testimony
-	store    *Store
-	holdings map[Author]*Word
-}
-
-func (h *hearing) findings() (found []finding) {
-	type name struct {
-		id   ID
-		term Term
-	}
-	opened := map[name]bool{}
-	for _, w := range append([]*Word{&h.Witness}, h.Holdings...) {
-		for _, id := range w.Copy.order {
-			for _, l := range w.Copy.leases[id] {
-				if opened[name{id, l.Epoch.Term}] || w != &h.Witness && l.Origin.Author != w.Author {
-					continue
-				}
-				if l := h.opened(id, l); l != nil {
-					opened[name{id, l.Epoch.Term}] = true
-					found = append(found, finding{id, l})
-				}
-			}
-		}
-	}
-	for _, r := range h.store.order {
-		for mine := range r.all() {
-			if mine.Dead || opened[name{r.ID, mine.Epoch.Term}] {
-				continue
-			}
-			if l := h.continued(r.ID, mine); l != nil {
-				found = append(found, finding{r.ID, l})
-			}
-		}
-	}
-	return found
-}
-
-// unheard reports whether a transaction is one that the testimony stands in for.
-func (h *hearing) unheard(s Stamp) bool {
-	_, listed := h.Authors[s.Author]
-	return listed && !h.Applied(s) && h.Witness.Covers(s)
-}
-
-// opened returns a lease that an unheard spawn or seizure began, or nil. The rules are those of Store.begin.
-func (h *hearing) opened(id ID, claimed *Lease) *Lease {
-	if !h.unheard(claimed.Origin) {
-		return nil
-	}
-	author, term := claimed.Origin.Author, claimed.Epoch.Term
-	if own := h.holdings[author]; own != nil && own.Copy.lease(id, term) == nil {
-		return nil // Its supposed author does not know it.
-	}
-	l := h.version(id, term, author)
-	if l == nil || l.Origin != claimed.Origin {
-		return nil
-	}
-	old := h.store.leaseOf(id, term)
-	switch {
-	case old != nil && (l.Traits.Policy != Pinned || old.Traits.Policy != Pinned || l.compareGrants(old) <= 0):
-		return nil
-	case term == Term{} && (id.Maker != h.Authors[author] || l.Traits.Policy == Pinned && l.Holder != author):
-		return nil
-	case term != Term{} && (term.Host != author || h.store.lineage.ancient(term)):
-		return nil
-	}
-	return l
-}
-
-// version returns a copy of the best account of a lease that an author began or held: its own,
-// or else the witness's. If that says who holds it now, that member's own is better still.
-func (h *hearing) version(id ID, term Term, author Author) *Lease {
-	source := &h.Witness
-	if own := h.holdings[author]; own != nil && own.Copy.lease(id, term) != nil {
-		source = own
-	}
-	l := source.Copy.lease(id, term)
-	if l == nil {
-		return nil
-	}
-	if next := h.holdings[l.Holder]; next != nil {
-		if held := next.Copy.lease(id, term); held != nil && held.compareGrants(l) >= 0 && held.Traits == l.Traits && held.Origin == l.Origin {
-			source, l = next, held
-		}
-	}
-	if !source.knew(l) {
-		return nil
-	}
-	l = l.clone()
-	// A write with a stamp from the future would shut out the true ones that follow.
-	l.keepCells(func(c *Cell) bool {
-		return c.By == l.Grant || source.Covers(c.By) && (l.Holder == 0 || c.By.Author == l.Holder)
-	})
-	return l
-}
-
-// continued returns what unheard transactions made of a lease that the store has, or nil if nothing.
-func (h *hearing) continued(id ID, mine *Lease) *Lease {
-	var theirs *Lease
-	if _, listed := h.Authors[mine.Holder]; listed {
-		theirs = h.version(id, mine.Epoch.Term, mine.Holder)
-	} else if mine.Traits.Policy == Shared {
-		theirs = h.version(id, mine.Epoch.Term, 0)
-	} else {
-		return nil
-	}
-	if h.forgotten(id, mine) {
-		dead := mine.clone()
-		dead.kill()
-		return dead
-	}
-	if theirs == nil || theirs.Origin != mine.Origin || theirs.Traits != mine.Traits {
-		return nil
-	}
-	if theirs.compareGrants(mine) > 0 {
-		if !mine.Transferable() || h.Applied(theirs.Grant) {
-			return nil
-		}
-		return theirs
-	}
-	theirs.keepCells(func(c *Cell) bool {
-		return c.By != mine.Grant && !h.Applied(c.By) && (c.By.Author == mine.Holder || mine.Holder == 0 && h.unheard(c.By))
-	})
-	if len(theirs.Cells) == 0 && !theirs.Dead {
-		return nil
-	}
-	l := mine.clone()
-	l.absorb(theirs)
-	if !l.portable() {
-		return nil
-	}
-	return l
-}
-
-// forgotten reports whether an entity was despawned so long ago that its tombstone has gone.
-func (h *hearing) forgotten(id ID, mine *Lease) bool {
-	lacks := func(w *Word) bool { return w.Copy.leases[id] == nil && w.knew(mine) }
-	if mine.Traits.Policy == Shared {
-		// The far side drops a destroy-on-leave entity merely because its keeper is on this one.
-		_, keeperListed := h.Authors[mine.Keeper()]
-		return h.Apart && lacks(&h.Witness) && (mine.Keeper() == 0 || keeperListed)
-	}
-	own := h.holdings[mine.Holder]
-	if own != nil && (!lacks(own) || !mine.Transferable()) {
-		return lacks(own)
-	}
-	// A holder also lacks what has since changed hands twice.
-	for _, w := range h.Holdings {
-		if w.Copy.leases[id] != nil {
-			return false
-		}
-	}
-	return lacks(&h.Witness)
 }

@@ -54,6 +54,9 @@ func (u Usage) Times(n int) Usage { return Usage{u.Entities * n, u.Bytes * n} }
 // Least returns the smaller of each part.
 func (u Usage) Least(v Usage) Usage { return Usage{min(u.Entities, v.Entities), min(u.Bytes, v.Bytes)} }
 
+// Most returns the larger of each part.
+func (u Usage) Most(v Usage) Usage { return Usage{max(u.Entities, v.Entities), max(u.Bytes, v.Bytes)} }
+
 // Exceeds reports whether either part of u is over a limit.
 func (u Usage) Exceeds(limit Usage) bool { return u.Entities > limit.Entities || u.Bytes > limit.Bytes }
 

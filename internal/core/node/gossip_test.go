@@ -213,6 +213,18 @@ func TestADownloadShowsProgressAndResumesUnderAnotherHost(t *testing.T) {
 	s.until("one world", func() bool { return slices.Equal(newcomer.world(), s.members[1].world()) })
 }
 
+// spawned returns an entity's values under the lease of its spawn, whatever the host has since seized.
+func spawned(m *member, id lww.ID) (values string) {
+	r := m.Store.Record(id)
+	if r == nil || r.Under(nil) == nil || r.Under(nil).Dead {
+		return "dead"
+	}
+	for _, c := range r.Under(nil).Cells {
+		values += string(c.Component.Value)
+	}
+	return values
+}
+
 func TestWhatTheFarSideOfALongSplitWroteArrivesThoughItsAuthorHasGone(t *testing.T) {
 	for _, split := range []time.Duration{40 * time.Second, 200 * time.Second} {
 		t.Run(fmt.Sprint(split), func(t *testing.T) {
@@ -237,8 +249,8 @@ func TestWhatTheFarSideOfALongSplitWroteArrivesThoughItsAuthorHasGone(t *testing
 			apart = false
 			for _, m := range s.members[:6] {
 				s.until("the far side's writes at node "+m.socket, func() bool {
-					got := fmt.Sprintln(m.value(chest, "gold"), m.value(s.door, "state"), m.value(purse, "gold"), m.value(badge, "rank"), m.lease(gate), m.lease(relic))
-					return got == "7 open 3 2 <nil> <nil>\n" && m.Mesh.Charter().Present(witness.ID())
+					got := []string{spawned(m, chest), spawned(m, purse), spawned(m, badge), spawned(m, gate), spawned(m, relic), m.value(s.door, "state")}
+					return slices.Equal(got, []string{"7", "3", "2", "dead", "dead", "open"}) && m.Mesh.Charter().Present(witness.ID())
 				})
 			}
 		})

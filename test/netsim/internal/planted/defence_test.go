@@ -32,7 +32,7 @@ expect:
   streams.near_age_ms.p99: "<= 1000"`
 
 func TestEachCheatWorksOnceItsDefenceIsOff(t *testing.T) {
-	var bugs []Bug
+	bugs := slices.Clone(secondLines)
 	for _, d := range defences {
 		bugs = append(bugs, d.off)
 	}

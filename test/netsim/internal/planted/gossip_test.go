@@ -19,5 +19,14 @@ var gossipDefences = []defence{
 			return
 		}`}, "steal", "cheats.succeeded"},
 	{Bug{"a write need not wait for its tick", "gossip", "replica.excused", `return true`}, "steal", "cheats.succeeded"},
+	{Bug{"any member's snapshot is believed", "lww", "Store.Accept", `
+		s.Merge(t.Witness.Copy, func(*Lease) bool { return false }, t.Witness.knew, t.Applied)
+		return true`}, "snapshot", "cheats.succeeded"},
+	{Bug{anyRepair, "gossip", "mender.arbiter", `if d.mine.missing() { return d.theirs.holder }`}, "repair", "cheats.succeeded"},
 	{Bug{"there are no quotas", "gossip", "quota.spend", `return`}, "flood", "transactions.latency_ms.p99"},
 }
+
+// Two defences stop a forged repair, and either is enough: whom a peer asks, and how much of the answer it takes.
+const anyRepair = "any member's repair is believed"
+
+var secondLines = []Bug{{anyRepair, "gossip", "mender.take", `m.store.Replace(w.Copy, id); return true`}}
