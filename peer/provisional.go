@@ -7,6 +7,7 @@ import (
 
 	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/node"
+	"github.com/dunlin/dunlin/ownership"
 )
 
 // provisional has what a game has spawned in a loaded world that nobody has joined.
@@ -38,7 +39,7 @@ func (v *provisional) follow(w *world, old, c *charter.Charter) {
 	}
 	if old.Room != c.Room && old.World == c.World {
 		for _, e := range v.spawned {
-			if !e.dead {
+			if !e.dead && e.cell(ownership.IsScope) == nil { // The live room has its own state.
 				delete(w.aliased, e.key)
 				e.local, v.adrift = true, append(v.adrift, e)
 			}

@@ -2,6 +2,7 @@ package peer
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/value"
@@ -24,6 +25,25 @@ func (w *world) toWire(encoded []byte) []byte { return value.ToWire(encoded, w.k
 func (w *world) keyOf(id lww.Entity) lww.ID {
 	if e := w.byID[Entity(id)]; e != nil && !e.local {
 		return e.key
+	}
+	return lostKey(w.charter, id)
+}
+
+// lostKey returns the full name of an entity that is gone, from who mints in its domain. Without its maker,
+// the reference would not follow that domain through a merge, and could come to name another room's entity.
+func lostKey(c *charter.Charter, id lww.Entity) lww.ID {
+	if c == nil || id == 0 {
+		return lww.ID{Entity: id}
+	}
+	for _, s := range slices.Backward(c.Seats) {
+		if c.Shown(s.Player, s.Domain) == id.Domain() {
+			return lww.ID{Maker: s.Player, Entity: lww.MakeEntity(s.Domain, id.Counter())}
+		}
+	}
+	for _, h := range slices.Backward(c.Homes()) {
+		if c.Shown(h.Player, h.Domain) == id.Domain() {
+			return lww.ID{Maker: h.Player, Entity: lww.MakeEntity(h.Domain, id.Counter())}
+		}
 	}
 	return lww.ID{Entity: id}
 }

@@ -114,7 +114,7 @@ func (p *Peer) refreshRoom(now time.Duration, changes *node.Changes) {
 	if old != nil && (!c.SameNames(old) || c.NoClientSpawns != old.NoClientSpawns) {
 		p.world.renamed = true
 	}
-	p.world.retry = true
+	p.world.charter, p.world.retry = c, true
 	p.provisional.follow(&p.world, old, c)
 	for _, id := range r.call(now, room, p.emit) {
 		p.world.review(id)

@@ -3,6 +3,7 @@ package peer
 import (
 	"fmt"
 
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 )
@@ -11,6 +12,8 @@ import (
 // a packet comes; this moves only in Update, and needs no lock.
 type world struct {
 	byID map[Entity]*entity
+	// charter is the one by which they have those ids.
+	charter *charter.Charter
 	// aliased has the few entities that are shown under an id other than their key's.
 	aliased   map[lww.ID]*entity
 	order     order

@@ -98,6 +98,7 @@ func TestAValueThatWouldChangeIsRefused(t *testing.T) {
 	refused(t, new(*int), "arrive as nil")
 	refused(t, oneWay(1), "read back")
 	refused(t, time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC), "year")
+	refused(t, time.Date(2030, 1, 1, 0, 0, 0, 0, time.FixedZone("odd", 75)), "would arrive as")
 	refused(t, func() {}, "unsupported")
 	refused(t, struct {
 		time.Time

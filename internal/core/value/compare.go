@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"time"
 
 	"github.com/dunlin/dunlin/lww"
 )
@@ -82,6 +83,11 @@ func compare(written, arrived reflect.Value) error {
 		if !unmarshals(t) {
 			return fmt.Errorf("%v has a method to encode it, and none to decode it", t)
 		}
+		if when, ok := asTime(written); ok {
+			if got, _ := asTime(arrived); !got.Equal(when) {
+				return fmt.Errorf("%v would arrive as %v", when, got)
+			}
+		}
 		return nil // What such a type keeps is its own affair.
 	}
 	switch t.Kind() {
@@ -98,6 +104,13 @@ func compare(written, arrived reflect.Value) error {
 		return nil
 	}
 	return fmt.Errorf("%v would arrive as %v", written, arrived)
+}
+
+func asTime(v reflect.Value) (time.Time, bool) {
+	if !v.CanInterface() {
+		return time.Time{}, false
+	}
+	return reflect.TypeAssert[time.Time](v)
 }
 
 // borrowsEncoding reports whether a struct embeds a type that encodes itself, beside other
