@@ -1,0 +1,57 @@
+package peer_test
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"testing"
+	"time"
+
+	"github.com/dunlin/dunlin/peer"
+)
+
+func TestASaveKeepsConfirmedStateCountersAndMaps(t *testing.T) {
+	r, all := party(t, 3, peer.Config{})
+	a, b := all[0], all[1]
+	boss, chest := r.mint(a, peer.Keyed("boss"), peer.Shared), r.mint(b, peer.Shared, coins.With(5), health.With(2))
+	bag := r.spawn(a)
+	must(t, r.decide(a.ConfirmAs("kill", func() error {
+		return errors.Join(a.Despawn(boss), sack.Set(a.Peer, bag, []string{"crown"}))
+	})))
+	must(t, kills.Add(a.Peer, chest, 1), kills.Add(b.Peer, chest, 2))
+	for i := range 300 {
+		must(t, tiles.Set(b.Peer, chest, i, "rock"))
+	}
+	r.Run(time.Second)
+	var file bytes.Buffer
+	must(t, a.Save(&file))
+
+	saved, err := peer.ReadSave(&file)
+	must(t, err, peer.Migrate(saved, coins, coins, func(_ peer.Entity, old int) (int, error) { return old * 10, nil }))
+	p, err := saved.Load(peer.Config{Key: key(1)})
+	must(t, err)
+	defer p.Close()
+	loaded := &player{Peer: p}
+	must(t, kills.Add(p, chest, 4))
+	again := p.Confirm(func() error { return second(p.Spawn(peer.Keyed("boss"))) })
+	kill, deposit := p.Outcome("kill"), loaded.deposit(chest, 1)
+	p.Update()
+
+	fails(t, "the dead boss's key", again.Err(), peer.ErrConflict)
+	fails(t, "despawning a scarce entity", p.Despawn(chest), peer.ErrDenied)
+	equal(t, "calls that have ended", []bool{kill.Done(), deposit.Done()}, []bool{true, true})
+	must(t, kill.Err(), deposit.Err())
+	equal(t, "the boss exists", exists(p, boss), false)
+	equal(t, "the bag", get(sack, loaded, bag), []string{"crown"})
+	equal(t, "coins, health, kills and tiles",
+		[]int{get(coins, loaded, chest), get(health, loaded, chest), int(kills.Get(p, chest)), len(maps.Collect(tiles.All(p, chest)))},
+		[]int{51, 2, 7, 300})
+
+	_, err = saved.Load(peer.Config{Validate: func(name string, _ peer.Raw) error {
+		if name == "coins" {
+			return errors.New("no coins")
+		}
+		return nil
+	}})
+	fails(t, "a confirmed value against the rules", err, peer.ErrBadSave)
+}
