@@ -130,5 +130,5 @@ func (p *Peer) restore(w *save.World) error {
 		return fmt.Errorf("entity %v: %w", w.Shown(refused), ErrTooLarge)
 	}
 	p.provisional.begin()
-	return nil
+	return p.loadConfirmed(now, w)
 }

@@ -40,7 +40,7 @@ func Migrate[Old, New any](s *Saved, from Component[Old], to Component[New], con
 		}
 		e.Components = withoutSaved(e.Components, from.name, to.name)
 		at, _ = findSaved(e.Components, to.name)
-		e.Components = slices.Insert(e.Components, at, save.Component{Name: to.name, Value: value.ToWire(encoded, keyOf), Streamed: to.streamed, Tick: old.Tick})
+		e.Components = slices.Insert(e.Components, at, save.Component{Name: to.name, Value: value.ToWire(encoded, keyOf), Streamed: to.streamed, Confirmed: to.confirmed, Tick: old.Tick})
 	}
 	w.Entities = migrated
 	return nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/node"
+	"github.com/dunlin/dunlin/internal/core/stream"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/ownership"
 )
@@ -116,7 +117,9 @@ func (p *Peer) refresh(key lww.ID) {
 	moved, saw := e.epoch != lease.Epoch, e.detail
 	e.keeper = lease.Keeper()
 	e.paused = e.paused && !moved
-	p.nameReferences(stored.State)
+	for i := range stored.State {
+		stored.State[i].Value = p.fromWire(stored.State[i].Value)
+	}
 	first := len(p.names)
 	underived := p.mirrorDerived(e, stored.State)
 	var removed []string
@@ -154,23 +157,22 @@ func (p *Peer) despawned(e *entity) {
 	}
 }
 
-// nameReferences puts the references in some values into the game's form.
-func (p *Peer) nameReferences(values []lww.Component) {
-	for i := range values {
-		values[i].Value = p.fromWire(values[i].Value)
-	}
-}
-
 // refreshStreamed is refresh for an entity of which only some streamed values have changed, as most do in most frames.
-func (p *Peer) refreshStreamed(key lww.ID, values []lww.Component) {
+func (p *Peer) refreshStreamed(key lww.ID, values []stream.Value) {
 	e, first := p.world.byKey(key), len(p.names)
 	if e == nil {
 		return
 	}
-	p.nameReferences(values)
 	for i := range values {
-		if at, ok := e.find(values[i].Name); ok && gameSees(values[i].Name) && e.mirrorCell(&e.cells[at], &values[i]) {
-			p.names = append(p.names, values[i].Name)
+		v := &values[i]
+		at, ok := e.find(v.Name)
+		if !ok || !gameSees(v.Name) {
+			continue
+		}
+		v.Value = p.fromWire(v.Value)
+		// A Physics value from another scope is kept fresh for a save or an heir, and is no news to the game.
+		if e.mirrorCell(&e.cells[at], &v.Component) && (!v.Detailed || e.detail == ownership.Detailed) {
+			p.names = append(p.names, v.Name)
 		}
 	}
 	if len(p.names) > first {

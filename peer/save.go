@@ -66,6 +66,7 @@ func (p *Peer) savedWorld() *save.World {
 	for _, m := range p.room.members {
 		w.Members = append(w.Members, save.Member{Player: lww.Player(m.Player), Domain: m.Domain, Name: m.Name})
 	}
+	p.saveConfirmed(w)
 	return w
 }
 

@@ -74,9 +74,13 @@ func TestEveryVersionOfTheFormatOpensWhole(t *testing.T) {
 			equal(t, "entities with first values", len(maps.Collect(health.Changes(loaded))), 2)
 			loaded.Update()
 			equal(t, "the same in the first Update", len(maps.Collect(health.Changes(loaded))), 2)
-			equal(t, "world", describe(loaded), describe(p))
+			world := describe(loaded)
+			equal(t, "saved and loaded again", describe(load(t, saved(t, loaded), peer.Config{Key: key(3)})), world)
+			if file == goldenWorld {
+				delete(world, goldenChest(t, loaded))
+			}
+			equal(t, "world", world, describe(p))
 			equal(t, "has the saver's domain", loaded.Domain() == p.Domain(), loader == 1)
-			equal(t, "saved and loaded again", describe(load(t, saved(t, loaded), peer.Config{Key: key(3)})), describe(p))
 			fresh, err := loaded.Spawn()
 			must(t, err)
 			if exists(p, fresh) {
@@ -86,7 +90,19 @@ func TestEveryVersionOfTheFormatOpensWhole(t *testing.T) {
 	}
 }
 
-func TestTheSaversFocusCountsForItselfOrForAHeirWhenItHadNoKey(t *testing.T) {
+// goldenChest checks and returns the entity that has what version 1 could not hold.
+func goldenChest(t *testing.T, p *peer.Peer) peer.Entity {
+	t.Helper()
+	chest := ofKind(p, "chest")[0]
+	gold, _ := coins.Get(p, chest)
+	equal(t, "the chest", []any{gold, int(kills.Get(p, chest)), maps.Collect(tiles.All(p, chest))}, []any{5, 3, map[int]string{7: "rock"}})
+	again := p.Confirm(func() error { return second(p.Spawn(peer.Keyed("chest"))) })
+	p.Update()
+	fails(t, "its key", again.Err(), peer.ErrConflict)
+	return chest
+}
+
+func TestTheSaversFocusCountsForItselfOrForAnHeirWhenItHadNoKey(t *testing.T) {
 	focused := func(saver, loader peer.Config) bool {
 		p := offline(t, saver)
 		village(t, p)

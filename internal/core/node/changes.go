@@ -2,6 +2,7 @@ package node
 
 import (
 	"github.com/dunlin/dunlin/clock"
+	"github.com/dunlin/dunlin/internal/core/stream"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/ownership"
 )
@@ -37,8 +38,8 @@ func (n *Node) TakeChanges() Changes {
 func (n *Node) Touch(r *lww.Record) { n.changed.add(r) }
 
 // TakeStreamed passes on the streamed values that have changed since the last call. They are valid during each call of take.
-func (n *Node) TakeStreamed(take func(id lww.ID, values []lww.Component)) {
-	n.Streams.TakeChanges(take)
+func (n *Node) TakeStreamed(take func(id lww.ID, values []stream.Value)) {
+	n.Streams.Take(take)
 }
 
 // Entity is how an entity stands. It is valid until the next input or call of [Node.Entity].

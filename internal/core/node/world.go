@@ -35,10 +35,12 @@ func (n *Node) Load(now time.Duration, w *save.World, roomTime time.Duration) (r
 	var ops []lww.Op
 	for i := range w.Entities {
 		e := &w.Entities[i]
-		state := make([]lww.Component, len(e.Components))
+		state := make([]lww.Component, 0, len(e.Components))
 		for j := range e.Components {
-			state[j] = e.Components[j].Stored()
-			state[j].Tick = min(state[j].Tick, w.Tick)
+			if c := e.Components[j].Stored(); !e.Components[j].Confirmed {
+				c.Tick = min(c.Tick, w.Tick)
+				state = append(state, c)
+			}
 		}
 		ops = n.appendSeizure(ops, e.ID(), e.Traits(), state)
 	}

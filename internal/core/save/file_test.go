@@ -16,7 +16,7 @@ func TestTheFormatDoesNotChange(t *testing.T) {
 		t.Fatal(err)
 	}
 	w, err := save.Read(bytes.NewReader(golden))
-	if err != nil || w.Build != "1.0" || w.TickRate != 60 || w.Tick < 120 || len(w.Domains) != 1 || w.Members[0].Name != "Ada" || len(w.Entities) != 4 {
+	if err != nil || w.Build != "1.0" || w.TickRate != 60 || w.Tick < 120 || len(w.Domains) != 1 || w.Members[0].Name != "Ada" || len(w.Entities) != 5 {
 		t.Fatalf("read %+v, %v", w, err)
 	}
 	var again bytes.Buffer

@@ -48,8 +48,24 @@ type Header struct {
 	Renames []Rename `cbor:"8,keyasint,omitempty"`
 	// Members were in the room when it was saved.
 	Members []Member `cbor:"9,keyasint,omitempty"`
-	// Confirmed has the confirmed values and keyed spawns, as package confirm encodes them.
-	Confirmed []byte `cbor:"10,keyasint,omitempty"`
+	// Keys are those of the keyed spawns that have happened, and Calls the confirmed calls that had ids, in order of player.
+	Keys  []Key  `cbor:"10,keyasint,omitempty"`
+	Calls []Call `cbor:"11,keyasint,omitempty"`
+}
+
+// Key is the key of a keyed spawn, and the entity that it made, which may be dead.
+type Key struct {
+	_      struct{} `cbor:",toarray"`
+	Name   string
+	Maker  lww.Player
+	Entity lww.Entity
+}
+
+// Call is the id under which a player had a transaction confirmed.
+type Call struct {
+	_      struct{} `cbor:",toarray"`
+	Player lww.Player
+	ID     string
 }
 
 // Domain is one that ids have been minted in, up to the counter Minted. It is kept for Player, unless that is zero.
@@ -90,6 +106,8 @@ type Component struct {
 	Value    []byte     `cbor:"2,keyasint"`
 	Streamed bool       `cbor:"3,keyasint,omitempty"`
 	Tick     clock.Tick `cbor:"4,keyasint,omitempty"`
+	// Confirmed means that it belongs to the ledger, and not to the entity's lease.
+	Confirmed bool `cbor:"5,keyasint,omitempty"`
 }
 
 // ID returns the entity's full name.
