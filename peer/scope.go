@@ -23,28 +23,74 @@ func checkScope(path string) error {
 }
 
 func scopePath(value []byte) string {
-	if path, ok := decode[string](value, false, nil); ok && ownership.ValidScope(path) {
+	if path, err := parse(value, false, inScope.codec); err == nil && ownership.ValidScope(path) {
 		return path
 	}
 	return ""
 }
 
-func (e *entity) scope() string {
-	if c := e.cell(ownership.InScope); c != nil {
-		return scopePath(c.value)
+// scopes has what the game's world knows of its scopes.
+type scopes struct {
+	// paths has the decoded paths, by their encoding.
+	paths map[string]string
+	sleep
+	clearings
+}
+
+// path is scopePath, with no allocation for a path that it has seen.
+func (s *scopes) path(value []byte) string {
+	const maxPaths = 1 << 14
+	path, ok := s.paths[string(value)]
+	if ok {
+		return path
+	}
+	if s.paths == nil || len(s.paths) == maxPaths {
+		s.paths = map[string]string{}
+	}
+	path = scopePath(value)
+	if path != "" {
+		s.paths[string(value)] = path
+	}
+	return path
+}
+
+func (w *world) scopeOf(e *entity) string {
+	if c := w.rootOf(e).cell(ownership.InScope); c != nil {
+		return w.scopes.path(c.value)
 	}
 	return ""
+}
+
+// ScopeOf returns the path of the scope that an entity is in.
+func (p *Peer) ScopeOf(id Entity) string {
+	if e := p.look(id, ownership.InScope); e != nil {
+		return p.world.scopeOf(e)
+	}
+	return ""
+}
+
+// Sees reports whether an entity is in a scope that this peer sees. It is false from Vanished until Appeared.
+func (p *Peer) Sees(id Entity) bool {
+	e := p.world.byID[id]
+	return e != nil && p.world.detailOf(e) != ownership.Unseen
+}
+
+// SeesInDetail is [Peer.Sees] without the neighbouring scopes, whose entities come at the slow rate.
+func (p *Peer) SeesInDetail(id Entity) bool {
+	e := p.world.byID[id]
+	return e != nil && p.world.detailOf(e) == ownership.Detailed
 }
 
 // Enter moves this peer into a scope, such as "world/cave", and out of the one it
 // was in. "" is the root. It takes effect when the frame commits. Entered follows,
 // with Opened if nobody has been there before.
 func (p *Peer) Enter(scope string) error {
-	err := cmp.Or(p.usable(), checkScope(scope))
-	if s := &p.post; err == nil {
-		s.scopes.Scope, s.rescoped, s.entering = scope, true, true
+	if err := cmp.Or(p.usable(), checkScope(scope)); err != nil {
+		return err
 	}
-	return err
+	s := p.editPresence()
+	s.Scope, s.entering = scope, true
+	return nil
 }
 
 // Subscribe starts or stops watching a scope without being in it. A peer may watch 64.
@@ -52,28 +98,56 @@ func (p *Peer) Subscribe(scope string, on bool) error {
 	if err := cmp.Or(p.usable(), checkScope(scope)); err != nil {
 		return err
 	}
-	watched := slices.DeleteFunc(slices.Clone(p.post.scopes.Subscribed), func(path string) bool { return path == scope })
+	watched := slices.DeleteFunc(slices.Clone(p.presence.Subscribed), func(path string) bool { return path == scope })
 	if on {
 		watched = append(watched, scope)
 	}
 	if len(watched) > maxSubscriptions {
 		return fmt.Errorf("subscribe: %w: a peer may watch %d scopes", ErrTooLarge, maxSubscriptions)
 	}
-	p.post.scopes.Subscribed, p.post.rescoped = watched, true
+	p.editPresence().Subscribed = watched
 	return nil
 }
 
-// Move puts an entity in another scope. If this peer is not in that scope, the lease goes to one that is.
+// Move puts an entity in another scope, with all that is attached to it. If this
+// peer is not in that scope, the lease goes to one that is. A child cannot leave its parent's scope.
 func (p *Peer) Move(id Entity, scope string) error {
-	switch err := checkScope(scope); {
+	e, err := p.writable(id)
+	switch {
+	case checkScope(scope) != nil:
+		return checkScope(scope)
 	case err != nil:
 		return err
-	case p.world.byID[id].cell(ownership.IsScope) != nil:
+	case e.cell(ownership.IsScope) != nil:
 		return fmt.Errorf("entity %v: %w: a scope cannot be moved", id, ErrDenied)
-	case scope == "":
+	case e.cell(ownership.Parent) != nil && p.world.scopeOf(e) != scope:
+		return fmt.Errorf("entity %v: %w: it is in its parent's scope; detach it, or move the parent", id, ErrDenied)
+	}
+	return p.setScope(id, scope)
+}
+
+func (p *Peer) setScope(id Entity, scope string) error {
+	if scope == "" {
 		return inScope.Remove(p, id)
 	}
 	return inScope.Set(p, id, scope)
+}
+
+// Travel takes this peer through a door with its avatar, or its vehicle: it is
+// [Peer.Enter], [Peer.Move] and a new [Position] in one. Either all happen or none
+// does, and nobody sees the entity in one scope at its place in the other. A player
+// whose [Focus] rides on it is taken along.
+func (p *Peer) Travel(id Entity, scope string, at Vec) error {
+	err := p.Atomically(func() error {
+		if err := p.Move(id, scope); err != nil {
+			return err
+		}
+		return cmp.Or(Position.Set(p, id, at), p.Enter(scope))
+	})
+	if err != nil {
+		return fmt.Errorf("travel: %w", err)
+	}
+	return nil
 }
 
 // Scope returns the entity that stands for a scope, once someone has entered it.
@@ -88,16 +162,16 @@ func (p *Peer) Scope(path string) (Entity, bool) {
 }
 
 func (p *Peer) scopeEntity(path string) *entity {
-	if r := p.node.Leases.Scope(path); r != nil {
-		return p.world.byKey(r.ID)
+	if key, ok := p.node.ScopeEntity(path); ok {
+		return p.world.byKey(key)
 	}
 	return nil
 }
 
 // refreshScopes emits Entered and Opened.
 func (p *Peer) refreshScopes() {
-	s := &p.post
-	path := s.scopes.Scope
+	s := &p.presence
+	path := s.Scope
 	if s.entering && path == "" {
 		s.entering = false
 		p.emit(Event{Kind: Entered})

@@ -2,6 +2,7 @@ package peer_test
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -167,4 +168,123 @@ func TestBadScopePaths(t *testing.T) {
 		fails(t, "subscribe to "+path, p.Subscribe(path, true), peer.ErrInvalid)
 		fails(t, "spawn in "+path, second(p.Spawn(peer.In(path))), peer.ErrInvalid)
 	}
+}
+
+func TestScopeCannotBeDespawned(t *testing.T) {
+	r, a, _, _ := trio(t, peer.Config{})
+	r.enter(a, "cave")
+	cave, _ := a.Scope("cave")
+	fails(t, "despawn", a.Despawn(cave), peer.ErrDenied)
+	fails(t, "attach", a.Attach(cave, r.spawn(a)), peer.ErrDenied)
+}
+
+func TestTravelIsWholeOrNothing(t *testing.T) {
+	r := newRoom(t, rough)
+	a, b := r.join(peer.Config{}), r.join(peer.Config{})
+	must(t, b.Subscribe("hall", true), b.Subscribe("cave", true))
+	r.enter(a, "hall")
+	avatar := r.spawn(a, peer.In("hall"), peer.At(1, 0))
+	places := map[string]peer.Vec{"hall": {X: 1}, "cave": {X: 70}}
+	b.frame = func() { equal(t, "its place", standsAt(b.Peer, avatar), places[b.ScopeOf(avatar)]) }
+
+	fails(t, "to no place", a.Travel(avatar, "cave", peer.Vec{X: math.NaN()}), peer.ErrInvalid)
+	fails(t, "with another's", b.Travel(avatar, "cave", peer.Vec{}), peer.ErrNotHolder)
+	forgetEvents(a, b)
+	r.Run(time.Second)
+	equal(t, "after the refusals", slices.Concat(a.saw(peer.Entered), b.saw(peer.Entered)), nil)
+
+	for _, scope := range []string{"cave", "hall", "cave"} {
+		forgetEvents(a)
+		must(t, a.Travel(avatar, scope, places[scope]))
+		r.Run(time.Second)
+		equal(t, "its scope", b.ScopeOf(avatar), scope)
+		equal(t, "the player's", a.saw(peer.Entered)[0].Scope, scope)
+		equal(t, "what it saw of its avatar", a.story(avatar), nil)
+	}
+}
+
+func TestEmptyScopeSleeps(t *testing.T) {
+	r, a, b, c := trio(t, peer.Config{SleepEmptyScopes: true})
+	r.enter(b, "world/cave")
+	bat := r.spawn(b, peer.In("world/cave"), peer.ByProximity)
+	wing, sky, sun := r.spawn(b, peer.ChildOf(bat)), r.spawn(a, peer.In("world")), r.spawn(a)
+	want := func(when string, awake ...peer.Entity) {
+		t.Helper()
+		r.Run(time.Second)
+		for _, e := range []peer.Entity{bat, wing, sky, sun} {
+			simulated := slices.ContainsFunc(r.Peers(), func(p *peer.Peer) bool { return slices.Contains(slices.Collect(p.Held()), e) })
+			if want := slices.Contains(awake, e); simulated != want || info(c.Peer, e).Asleep == want {
+				t.Errorf("%s, %v is simulated: %t, and is %+v", when, e, simulated, info(c.Peer, e))
+			}
+		}
+	}
+	want("with a player in the cave", bat, wing, sky, sun)
+	r.enter(b, "world/village")
+	want("with one next door", sky, sun)
+	must(t, c.Subscribe("world/cave", true))
+	r.enter(b, "")
+	want("with one watching the cave", bat, wing, sun)
+	c.machine.Crash()
+	c = b
+	r.Run(3 * time.Second)
+	want("with nobody", sun)
+}
+
+func TestClearEmptiesAScopeAtOnceWhoeverHoldsWhatIsInIt(t *testing.T) {
+	r := newRoom(t, rough)
+	host, b, c, stalled := r.join(peer.Config{}), r.join(peer.Config{}), r.join(peer.Config{}), r.join(peer.Config{})
+	for _, p := range []*player{b, c, stalled} {
+		r.enter(p, "match/arena")
+	}
+	in := peer.In("match/arena")
+	cart := r.spawn(b, in, peer.ByRequest)
+	must(t, b.Lock(cart, true))
+	doomed := []peer.Entity{cart, r.spawn(c, peer.ChildOf(cart)), r.spawn(c, in, peer.Shared), r.spawn(stalled, in), r.spawn(host, peer.In("match"))}
+	spared := []peer.Entity{r.spawn(b), r.spawn(c, peer.In("matchbox"))}
+	arena, _ := b.Scope("match/arena")
+	must(t, health.Set(b.Peer, arena, 3))
+	stalled.machine.Stall(4 * time.Second)
+	fails(t, "by a guest", b.Clear("match").Err(), peer.ErrDenied)
+	fails(t, "the root", host.Clear("").Err(), peer.ErrInvalid)
+
+	for round := range 2 {
+		forgetEvents(host, b, c, stalled)
+		for _, p := range []*player{host, b, c, stalled} {
+			p.frame = func() {
+				for _, e := range doomed {
+					if exists(p.Peer, e) != exists(p.Peer, doomed[0]) {
+						t.Fatalf("domain %d has a part of what was cleared", p.Domain())
+					}
+				}
+				if p == c && len(c.saw(peer.Cleared)) == 0 { // It fires to the last.
+					must(t, second(c.Spawn(in, peer.Kind("bullet"))))
+				}
+			}
+		}
+		must(t, r.await(host.Clear("match")))
+		r.Run(5 * time.Second)
+		for _, p := range []*player{host, b, c, stalled} {
+			equal(t, "what is left", slices.DeleteFunc(slices.Collect(p.Entities()), func(e peer.Entity) bool { return info(p.Peer, e).Kind == peer.ScopeKind }),
+				slices.Sorted(slices.Values(spared)))
+			equal(t, "the scopes that it heard were cleared", len(p.saw(peer.Cleared)), 2)
+			equal(t, "the scope's own state", get(health, p, arena), 0)
+		}
+		if opened := slices.Concat(b.saw(peer.Opened), c.saw(peer.Opened), stalled.saw(peer.Opened)); len(opened) != 2 {
+			t.Errorf("in round %d the two scopes were opened by %v", round, opened)
+		}
+	}
+}
+
+func TestSupervisorCannotFakeAClear(t *testing.T) {
+	r, _, b, c := trio(t, peer.Config{})
+	r.enter(b, "cave")
+	r.enter(c, "cave")
+	mine := r.spawn(c, peer.In("cave"))
+	cave, _ := b.Scope("cave")
+	for _, round := range []uint32{1, 2, 1000} {
+		must(t, b.ForgeRound(cave, round))
+		r.Run(500 * time.Millisecond)
+	}
+	equal(t, "events", c.saw(peer.Cleared), nil)
+	equal(t, "its entity exists", exists(c.Peer, mine), true)
 }
