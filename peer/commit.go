@@ -67,6 +67,7 @@ func (p *Peer) commit(now time.Duration) (err error) {
 	d.edits, d.writes = d.edits[:0], d.writes[:0]
 	f.restart(p.node.Allowance(now))
 	p.sendConfirms(now)
+	p.afterCommit(now)
 	p.sendPost(now)
 	return err
 }
@@ -114,7 +115,7 @@ func (p *Peer) editOf(e *entity) node.Edit {
 func (p *Peer) recipient(e *entity) mesh.ID {
 	to := e.giveTo
 	if e.release {
-		to = p.node.Supervisor(e.scope())
+		to = p.node.Supervisor(p.world.scopeOf(e))
 	}
 	if to == p.self {
 		return 0

@@ -76,6 +76,11 @@ type Config struct {
 	// InterestRadius is how far from its [Focus] this peer wants streams at the
 	// full rate. Beyond it they come once a second. Zero means everywhere.
 	InterestRadius float64
+	// RangeEvents turns on Approached and Receded, which need an InterestRadius too.
+	RangeEvents bool
+	// SleepEmptyScopes puts to sleep all that is in a scope which no member is in or
+	// watches, so that [Peer.Held] passes over it. Every peer should say the same.
+	SleepEmptyScopes bool
 	// PositionStep rounds the positions that this peer writes, which then
 	// travel as small differences. Zero means no rounding.
 	PositionStep float64

@@ -62,6 +62,15 @@ const (
 	// RolledBack: this side had gone on confirming without a quorum, and has met one that outweighs it.
 	// All that it confirmed since is undone. The events that follow say what has changed back.
 	RolledBack
+
+	// Cleared: the host has despawned all that was in Scope, and in the scopes inside it.
+	Cleared
+	// Reparented: Entity has been attached or detached. Was is its old parent, or zero.
+	Reparented
+	// Approached: Entity has come within Config.InterestRadius of this peer's Focus, or is kept near. It needs Config.RangeEvents.
+	Approached
+	// Receded: Entity is no longer in range. It still exists.
+	Receded
 )
 
 var eventNames = [...]string{
@@ -70,6 +79,7 @@ var eventNames = [...]string{
 	Acquired: "acquired", Lost: "lost", Rebound: "rebound", Voided: "voided",
 	Received: "message", Entered: "entered", Opened: "opened", Misbehaved: "misbehaved",
 	Missed: "missed", Skipped: "skipped", MemberChanged: "member", RolledBack: "rolled_back",
+	Cleared: "cleared", Reparented: "reparented", Approached: "approached", Receded: "receded",
 }
 
 func (k EventKind) String() string { return nameOf(eventNames[:], int(k)) }
@@ -114,7 +124,7 @@ func (e Event) String() string {
 		return fmt.Sprintf("%v %v: set %s, removed %s", e.Kind, e.Entity, labels(e.Components), labels(e.Removed))
 	case Voided:
 		return fmt.Sprintf("%v %v: set %s, removed %s, despawn %t", e.Kind, e.Entity, labels(e.Components), labels(e.Removed), e.Despawn)
-	case Despawned, Vanished:
+	case Despawned, Vanished, Reparented, Approached, Receded:
 		return fmt.Sprintf("%v %v", e.Kind, e.Entity)
 	case Acquired:
 		return fmt.Sprintf("%v %v from %d, as of tick %d", e.Kind, e.Entity, e.Domain, e.Tick)
@@ -124,7 +134,7 @@ func (e Event) String() string {
 		return fmt.Sprintf("%v %v to %v", e.Kind, e.Was, e.Entity)
 	case Received:
 		return fmt.Sprintf("%v on %q from %d", e.Kind, e.Message.Channel, e.Message.From)
-	case Entered, Opened:
+	case Entered, Opened, Cleared:
 		return fmt.Sprintf("%v %q", e.Kind, e.Scope)
 	case Misbehaved, Missed:
 		return fmt.Sprintf("%v %d: %s", e.Kind, e.Domain, e.Reason)

@@ -21,6 +21,10 @@ type Info struct {
 	Held bool
 	// Changed is the tick of its newest value.
 	Changed Tick
+	// Parent is what it is attached to, or zero.
+	Parent Entity
+	// Urgency is its priority, or zero if that is the default. See [Peer.SetUrgency].
+	Urgency int
 
 	Locked, Asleep, Focus, DestroyOnLeave, Local bool
 }
@@ -45,6 +49,7 @@ func (p *Peer) infoOf(e *entity) (Info, bool) {
 			info.note(c.name(), c.value, c.tick)
 		}
 	}
+	p.world.describePlace(e, &info)
 	return info, true
 }
 

@@ -23,7 +23,7 @@ func (p *Peer) Give(id Entity, to Domain) error {
 	if err != nil {
 		return err
 	}
-	return p.handOver(id, member)
+	return p.frame.try(&p.world, func() error { return p.handOver(id, member) })
 }
 
 // Release unlocks an entity, and gives it to its scope's supervisor when the frame commits.
@@ -49,7 +49,7 @@ func (p *Peer) handOver(id Entity, to mesh.ID) error {
 	}
 	p.frame.touch(e)
 	e.giveTo, e.release, e.paused = to, to == 0, false
-	return nil
+	return p.handOverFamily(e, to)
 }
 
 // handedOver reports whether this frame has given an entity away or released it.

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-
-	"github.com/dunlin/dunlin/lww"
-	"github.com/dunlin/dunlin/ownership"
 )
 
 // order lists a world's entities by id. It is mended when a game next ranges
@@ -83,7 +80,7 @@ func (w *world) awake(yield func(*entity) bool) {
 		}
 	}
 	for _, e := range o.held {
-		if !e.dead && e.held && (e.policy != lww.Proximity || e.cell(ownership.Asleep) == nil) && !yield(e) {
+		if !e.dead && e.held && !w.asleep(e) && !yield(e) {
 			return
 		}
 	}

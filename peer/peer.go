@@ -43,12 +43,14 @@ type Peer struct {
 	roomState *entity
 	frame     frame
 	// minted is the id of the last entity that the game has spawned.
-	minted      lww.ID
-	provisional provisional
-	draft       draft
-	history     history
-	post        post
-	confirmed   confirmed
+	minted       lww.ID
+	provisional  provisional
+	draft        draft
+	history      history
+	post         post
+	presence     presence
+	surroundings surroundings
+	confirmed    confirmed
 	// entries has the map entries that the last Update changed.
 	entries []cellRef
 	eventLog
@@ -72,6 +74,7 @@ func start(cfg Config) (*Peer, error) {
 		return nil, err
 	}
 	p := &Peer{cfg: cfg, driver: cfg.Driver, timestep: clock.NewTimestep(cfg.TickRate), world: newWorld()}
+	p.presence.Radius = cfg.InterestRadius
 	if p.driver == nil {
 		p.driver = live.New(live.Config{
 			Dialer: cfg.Signaling, ICEServers: cfg.ICEServers, Loopback: cfg.Loopback, RelayOnly: cfg.RelayOnly, Logger: cfg.Logger,

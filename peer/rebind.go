@@ -36,6 +36,7 @@ func (p *Peer) rebind() {
 	}
 	for e := range w.all {
 		e.renameReferences(func(id Entity) Entity { return cmp.Or(renames[id], id) })
+		w.changed(e)
 	}
 }
 

@@ -101,7 +101,11 @@ func (p *Peer) refresh(key lww.ID) {
 		return
 	}
 	id, visible := p.shown(key, lease, e)
-	if !visible {
+	standing, scope := p.standingOf(key, lease, e)
+	if visible && standing == awaitingFamily {
+		return
+	}
+	if !visible || standing == hiddenWithFamily {
 		w.withheld[key] = struct{}{}
 		p.despawned(e)
 		return
@@ -114,7 +118,7 @@ func (p *Peer) refresh(key lww.ID) {
 		e.id, e.key = id, key
 		w.add(e)
 	}
-	moved, saw := e.epoch != lease.Epoch, e.detail
+	moved, saw, parent := e.epoch != lease.Epoch, e.detail, w.parentOf(e)
 	e.keeper = lease.Keeper()
 	e.paused = e.paused && !moved
 	for i := range stored.State {
@@ -126,14 +130,12 @@ func (p *Peer) refresh(key lww.ID) {
 	p.names, removed = e.mirror(stored.State, p.names)
 	removed = append(removed, underived...)
 	set := p.namesSince(first)
-	e.detail = ownership.Detailed
-	if e.cell(ownership.InScope) != nil {
-		e.detail = p.post.scopes.Sees(e.scope())
-	}
+	e.detail = p.presence.Sees(scope)
 	e.returned = stored.Held && (e.returned || !e.held && e.belongsTo(p.player))
 	if e.returned {
 		e.detail = ownership.Detailed
 	}
+	w.changed(e)
 	switch {
 	case born:
 		p.announce(Event{Kind: Spawned, Entity: id, Components: set}, e.detail)
@@ -145,6 +147,7 @@ func (p *Peer) refresh(key lww.ID) {
 	case len(set) > 0 || len(removed) > 0:
 		p.emit(Event{Kind: Changed, Entity: id, Components: set, Removed: removed})
 	}
+	p.announceParent(e, parent, saw)
 	p.refreshLease(e, stored, moved)
 }
 
@@ -154,6 +157,7 @@ func (p *Peer) despawned(e *entity) {
 		p.world.bury(e)
 		p.world.retry = len(p.world.withheld) > 0
 		p.announce(Event{Kind: Despawned, Entity: e.id}, e.detail)
+		p.hideChildren(e)
 	}
 }
 
@@ -176,6 +180,7 @@ func (p *Peer) refreshStreamed(key lww.ID, values []stream.Value) {
 		}
 	}
 	if len(p.names) > first {
+		p.world.moved(e)
 		p.announce(Event{Kind: Changed, Entity: e.id, Components: p.namesSince(first)}, e.detail)
 	}
 }

@@ -15,6 +15,8 @@ type SpawnOption interface{ describe(*blueprint) }
 type blueprint struct {
 	traits         lww.Traits
 	destroyOnLeave *bool
+	hasPolicy      bool
+	parent         Entity
 	local          bool
 	scope          *string
 	values         []func(*Peer, Entity) error
@@ -23,7 +25,7 @@ type blueprint struct {
 type spawnOption func(*blueprint)
 
 func (f spawnOption) describe(b *blueprint) { f(b) }
-func (p Policy) describe(b *blueprint)      { b.traits.Policy = lww.Policy(p) }
+func (p Policy) describe(b *blueprint)      { b.traits.Policy, b.hasPolicy = lww.Policy(p), true }
 
 var (
 	// Focus says that the entity is where its holder's player is, for proximity and interest.
@@ -52,6 +54,7 @@ func (p *Peer) Spawn(opts ...SpawnOption) (id Entity, err error) {
 	for _, opt := range opts {
 		opt.describe(&b)
 	}
+	p.inherit(&b)
 	b.traits.DestroyOnLeave = b.traits.Policy == lww.Pinned
 	if b.destroyOnLeave != nil {
 		b.traits.DestroyOnLeave = *b.destroyOnLeave
@@ -66,6 +69,9 @@ func (p *Peer) Spawn(opts ...SpawnOption) (id Entity, err error) {
 			if err := set(p, id); err != nil {
 				return err
 			}
+		}
+		if err := p.attachNew(e, b.parent); err != nil {
+			return err
 		}
 		if b.scope != nil {
 			return p.Move(id, *b.scope)

@@ -29,10 +29,11 @@ func (p *Peer) Update() []Event {
 		changes := p.node.TakeChanges()
 		p.refreshRoom(now, &changes)
 		p.refreshConfirmed(now)
+		p.beforeRefresh(now)
 		p.refreshWorld(&changes)
 		p.respawnAdrift(now, changes.Room)
 		p.refreshRoomState()
-		p.refreshScopes()
+		p.afterRefresh(now)
 		p.collectPost(now)
 		p.screenApplicants()
 	}

@@ -19,6 +19,11 @@ type world struct {
 	order     order
 	lastLocal uint32
 
+	families families
+	foci     foci
+	scopes   scopes
+	index    index
+
 	// withheld has the live entities that the game is not shown: their keeper is
 	// away, or their id is taken. retry has them looked at again.
 	withheld map[lww.ID]struct{}
@@ -49,12 +54,14 @@ func (w *world) add(e *entity) {
 		w.aliased[e.key] = e
 	}
 	w.order.add(e)
+	w.changed(e)
 }
 
 func (w *world) remove(e *entity) {
 	e.dead, w.order.stale = true, true
 	delete(w.byID, e.id)
 	delete(w.aliased, e.key)
+	w.changed(e)
 }
 
 // bury removes an entity, and keeps what it had for the game to read when it hears of that.
@@ -89,11 +96,13 @@ func (w *world) restore(e, was *entity) {
 	if revived {
 		w.add(e)
 	}
+	w.changed(e)
 }
 
 func (w *world) setHeld(e *entity, held bool) {
 	if e.held != held {
 		e.held, w.order.held = held, nil
+		w.changed(e)
 	}
 }
 

@@ -25,20 +25,16 @@ func (p *Peer) writable(id Entity) (*entity, error) {
 	return e, nil
 }
 
-// Despawn ends an entity that this peer holds, or a shared one.
+// Despawn ends an entity that this peer holds, or a shared one, and all that is attached to it.
 func (p *Peer) Despawn(id Entity) error {
 	if p.endsByConfirm(id) {
 		return p.despawnScarce(id)
 	}
 	e, err := p.writable(id)
-	if err == nil {
-		err = p.spend(e, 0)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		p.frame.touch(e)
-		p.world.remove(e)
-	}
-	return err
+	return p.despawn(e)
 }
 
 // Replicate switches off or on the sending of this peer's writes to an entity.
@@ -107,6 +103,7 @@ func (p *Peer) write(e *entity, s spec, value []byte) error {
 	default:
 		c.value = append(c.value[:0], value...)
 	}
+	p.world.wrote(e, s.name)
 	return nil
 }
 

@@ -78,7 +78,7 @@ func New(now time.Duration, cfg Config, net mesh.Network) *Node {
 	n := &Node{cfg: cfg, Store: lww.NewStore(), now: now, sparesAt: now}
 	n.Mesh = mesh.New(now, cfg.Mesh, net, handler{n})
 	n.Streams = stream.New(n.Mesh, n.Store, stream.Config{
-		Rate: cfg.StreamRate, Valid: n.valid,
+		Rate: cfg.StreamRate, Valid: n.valid, Priority: interest.Priority, Frame: interest.Frame,
 		Changed:  func(r *lww.Record) { n.Leases.Moved(r) },
 		Audience: func(r *lww.Record, wide bool) stream.Audience { return n.interest.Audience(r, n.Tick(n.now), wide) },
 	})
@@ -94,7 +94,7 @@ func New(now time.Duration, cfg Config, net mesh.Network) *Node {
 	n.interest = interest.New(n.Mesh, n.Leases)
 	n.startDelivery()
 	n.startConfirmed(now, cfg.AloneAfter)
-	n.Store.Watch(n.Touch)
+	n.Store.Watch(n.touchFamily)
 	return n
 }
 
