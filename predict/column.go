@@ -1,7 +1,6 @@
 package predict
 
 import (
-	"hash/crc32"
 	"reflect"
 
 	"github.com/dunlin/dunlin/peer"
@@ -24,6 +23,8 @@ type column interface {
 	pin(slot int)
 	// confirm makes the value at tick the truth, and reports whether that changed it.
 	confirm(slot int, tick peer.Tick) bool
+	// resend has the truth published again, changed or not.
+	resend(slot int)
 
 	// sum returns a checksum of the peer's value if it is rolled back, and
 	// whether the peer has a value at all.
@@ -39,7 +40,6 @@ type column interface {
 type typedColumn[T comparable] struct {
 	history[T]
 	def        *definition[T]
-	raw        peer.Component[peer.Raw]
 	references references
 	truths     []truth[T] // by slot
 }
@@ -53,11 +53,7 @@ type truth[T comparable] struct {
 }
 
 func (c Component[T]) newColumn(w *World) column {
-	col := &typedColumn[T]{history: history[T]{tick: &w.tick}, def: c.def, references: findReferences(reflect.TypeFor[T]())}
-	if c.def.copying != neverCopied {
-		col.raw = peer.NewComponent[peer.Raw](c.def.name)
-	}
-	return col
+	return &typedColumn[T]{history: history[T]{tick: &w.tick}, def: c.def, references: findReferences(reflect.TypeFor[T]())}
 }
 
 func (c *typedColumn[T]) rolls() bool { return c.def.copying == rolledBack }
@@ -121,15 +117,21 @@ func (c *typedColumn[T]) confirm(slot int, tick peer.Tick) bool {
 	return t.unsent
 }
 
+func (c *typedColumn[T]) resend(slot int) {
+	if t := &c.truths[slot]; c.rolls() && t.ok {
+		t.unsent = true
+	}
+}
+
 func (c *typedColumn[T]) sum(p *peer.Peer, e peer.Entity) (uint32, bool) {
 	if c.def.copying == neverCopied {
 		return 0, false
 	}
-	raw, ok := c.raw.Get(p, e)
+	sum, ok := c.def.link.sum(p, e)
 	if !c.rolls() {
 		return 0, ok
 	}
-	return crc32.ChecksumIEEE(raw), ok
+	return sum, ok
 }
 
 func (c *typedColumn[T]) read(p *peer.Peer, b *body) {
@@ -138,7 +140,7 @@ func (c *typedColumn[T]) read(p *peer.Peer, b *body) {
 		return
 	}
 	*t = truth[T]{}
-	if v, ok := c.def.source.Get(p, b.id); ok {
+	if v, ok := c.def.link.Get(p, b.id); ok {
 		t.maybe = maybe[T]{v, true}
 	}
 	t.sum, _ = c.sum(p, b.id)
@@ -165,9 +167,9 @@ func (c *typedColumn[T]) publish(p *peer.Peer, b *body) (err error) {
 	case !t.unsent:
 		return nil
 	case t.ok:
-		err = c.def.source.Set(p, b.id, t.value)
+		err = c.def.link.Set(p, b.id, t.value)
 	default:
-		err = c.def.source.Remove(p, b.id)
+		err = c.def.link.Remove(p, b.id)
 	}
 	t.unsent = err != nil
 	t.sum, _ = c.sum(p, b.id)
@@ -180,5 +182,5 @@ func (c *typedColumn[T]) appendInitial(opts []peer.SpawnOption, slot int, tick p
 		return opts
 	}
 	c.truths[slot] = truth[T]{maybe: v, unsent: true, copied: !c.rolls()}
-	return append(opts, c.def.source.With(v.value))
+	return append(opts, c.def.link.With(v.value))
 }

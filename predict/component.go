@@ -2,6 +2,7 @@ package predict
 
 import (
 	"fmt"
+	"hash/crc32"
 	"iter"
 	"math"
 
@@ -25,7 +26,32 @@ type definition[T comparable] struct {
 	name    string
 	copying copying
 	source  peer.Component[T]
+	link    link[T]
 	close   func(predicted, actual T) bool
+}
+
+// A link reads and writes a component on the peer.
+type link[T any] interface {
+	Get(p *peer.Peer, e peer.Entity) (T, bool)
+	Set(p *peer.Peer, e peer.Entity, v T) error
+	Remove(p *peer.Peer, e peer.Entity) error
+	With(v T) peer.SpawnOption
+	// sum returns a checksum of the value, and whether there is one.
+	sum(p *peer.Peer, e peer.Entity) (uint32, bool)
+}
+
+type componentLink[T any] struct {
+	peer.Component[T]
+	raw peer.Component[peer.Raw]
+}
+
+func linkTo[T any](c peer.Component[T]) link[T] {
+	return componentLink[T]{c, peer.NewComponent[peer.Raw](c.Name())}
+}
+
+func (c componentLink[T]) sum(p *peer.Peer, e peer.Entity) (uint32, bool) {
+	raw, ok := c.raw.Get(p, e)
+	return crc32.ChecksumIEEE(raw), ok
 }
 
 // AnyComponent is a [Component] of any type.
@@ -35,13 +61,13 @@ type AnyComponent interface{ newColumn(w *World) column }
 // value corrects it. A prediction for which closeEnough returns true costs no
 // rollback; if closeEnough is nil, it must be equal.
 func RolledBack[T comparable](c peer.Component[T], closeEnough func(predicted, actual T) bool) Component[T] {
-	return Component[T]{&definition[T]{name: c.Name(), copying: rolledBack, source: c, close: closeEnough}}
+	return Component[T]{&definition[T]{name: c.Name(), copying: rolledBack, source: c, link: linkTo(c), close: closeEnough}}
 }
 
 // CopiedOnce returns a form of c that travels with the spawn, and is then each
 // peer's own. It has no history.
 func CopiedOnce[T comparable](c peer.Component[T]) Component[T] {
-	return Component[T]{&definition[T]{name: c.Name(), copying: copiedOnce, source: c}}
+	return Component[T]{&definition[T]{name: c.Name(), copying: copiedOnce, source: c, link: linkTo(c)}}
 }
 
 // NeverCopied returns a component that stays on this peer, such as a sprite. It

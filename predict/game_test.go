@@ -6,12 +6,13 @@ import (
 )
 
 // The game that the network tests play. Avatars walk along X and fire shots
-// along Y, anyone can push a crate, and an avatar can take one.
+// along Y, anyone can push a crate, and an avatar can take one or board it.
 
 type move struct {
-	DX   int
-	Fire bool
-	Take peer.Entity
+	DX    int
+	Fire  bool
+	Take  peer.Entity
+	Board peer.Entity
 }
 
 type gun struct {
@@ -25,6 +26,8 @@ type shot struct {
 }
 
 const shotRange = 100
+
+var seat = peer.Vec{Y: 2}
 
 var (
 	ownerOf = peer.NewComponent[peer.Domain]("owner")
@@ -64,6 +67,9 @@ func (r *rules) step(w *predict.World, commands []predict.Command[move]) {
 		if w.Exists(c.Value.Take) {
 			w.Despawn(c.Value.Take)
 			laden.Set(w, c.Entity, true)
+		}
+		if w.Attach(c.Entity, c.Value.Board) {
+			position.Set(w, c.Entity, seat)
 		}
 		if c.Value.Fire {
 			e := w.Spawn(c.Cause, peer.Kind("shot"))

@@ -14,6 +14,7 @@ type maybe[T comparable] struct {
 type history[T comparable] struct {
 	tick  *peer.Tick // the world's
 	cells []cell[T]
+	used  bool // a cell has had a value
 
 	// Entries are numbered from 1 for ever; journal[0] is number dropped+1.
 	journal []undo[T]
@@ -50,11 +51,13 @@ func (h *history[T]) write(slot int, v maybe[T]) {
 		h.journal = append(h.journal, undo[T]{cell: *c, tick: *h.tick, slot: slot})
 		c.last = h.dropped + len(h.journal)
 	}
-	c.maybe = v
+	c.maybe, h.used = v, true
 }
 
 // overwrite changes a cell as though it had always held v.
-func (h *history[T]) overwrite(slot int, v maybe[T]) { h.cells[slot] = cell[T]{maybe: v} }
+func (h *history[T]) overwrite(slot int, v maybe[T]) {
+	h.cells[slot], h.used = cell[T]{maybe: v}, h.used || v.ok
+}
 
 // at returns a cell's value at the end of tick.
 func (h *history[T]) at(slot int, tick peer.Tick) maybe[T] { return h.cellAt(slot, tick).maybe }

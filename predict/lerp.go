@@ -68,6 +68,9 @@ func (q Quat) unit() Quat {
 // inverse is for a quaternion of unit length.
 func (q Quat) inverse() Quat { return Quat{X: -q.X, Y: -q.Y, Z: -q.Z, W: q.W} }
 
+// Times returns the rotation by r and then by q, as of a child and its parent.
+func (q Quat) Times(r Quat) Quat { return q.unit().times(r.unit()) }
+
 func (q Quat) times(r Quat) Quat {
 	return Quat{
 		X: q.W*r.X + q.X*r.W + q.Y*r.Z - q.Z*r.Y,

@@ -99,6 +99,9 @@ func (l *Loop[C]) publishState(b *body, tick peer.Tick) error {
 	b.confirmed = tick
 	if !w.alive.at(b.slot, tick).ok {
 		b.gone, b.held = true, false
+		if _, exists := p.Info(b.id); !exists { // It went with its parent.
+			return nil
+		}
 		return p.Despawn(b.id)
 	}
 	changed := false
@@ -110,8 +113,8 @@ func (l *Loop[C]) publishState(b *body, tick peer.Tick) error {
 	if !b.commanded && (!changed || b.mode == Simulated && tick-b.stamp < l.ticks(simulatedInterval)) {
 		return nil
 	}
-	var err error
-	for _, c := range w.columns {
+	err := l.publishParent(b)
+	for _, c := range w.columns[1:] {
 		err = errors.Join(err, c.publish(p, b))
 	}
 	info, _ := p.Info(b.id)

@@ -71,5 +71,11 @@ func (c Component[T]) Rewound(w *World, s Sighting, lerp func(a, b T, t float64)
 	}
 	col := c.in(w)
 	earliest := max(w.tick-w.maxRewind, w.recalled, b.placedAt)
-	return rewind(s, earliest, w.tick, func(tick peer.Tick) maybe[T] { return col.at(b.slot, tick) }, lerp)
+	at := func(tick peer.Tick) maybe[T] {
+		if w.parents.at(b.slot, tick) != w.parents.cells[b.slot].maybe {
+			return maybe[T]{} // It was relative to another parent then.
+		}
+		return col.at(b.slot, tick)
+	}
+	return rewind(s, earliest, w.tick, at, lerp)
 }

@@ -54,7 +54,8 @@ func (v *loopView[T]) afterRollback() {
 	for _, was := range v.before {
 		// A track that was interpolating fades over to the new value by itself.
 		s := v.entities[was.body.id]
-		if value, ok := v.value(was.body); ok && value != was.value && s != nil && s.track.local {
+		samePlace := s != nil && (v.style.Attach == nil || s.place.parent == v.world.parents.cells[was.body.slot].value)
+		if value, ok := v.value(was.body); ok && value != was.value && samePlace && s.track.local {
 			s.track.Correct(was.value, value)
 		}
 	}
@@ -64,6 +65,14 @@ func (v *loopView[T]) rename(from, to peer.Entity) {
 	if s := v.entities[from]; s != nil {
 		delete(v.entities, from)
 		v.entities[to] = s
+	}
+	if !v.world.parents.used {
+		return
+	}
+	for _, s := range v.entities {
+		if s.place.parent == from {
+			s.place.parent = to
+		}
 	}
 }
 
@@ -75,17 +84,19 @@ func (v *loopView[T]) draw(p *peer.Peer, now time.Duration, alpha float64) {
 		if !ok || !b.unconfirmed() && !p.Sees(b.id) {
 			continue
 		}
-		s := v.touch(b.id, place{scope: b.scope})
+		parent := w.parents.cells[b.slot].maybe
+		s := v.touch(b.id, place{b.scope, parent.value})
 		if b.frozen() && v.column.rolls() {
 			tick, _ := v.component.Written(p, b.id)
 			v.receive(s, tick, value)
 			continue
 		}
 		last := v.column.at(b.slot, w.tick-1)
-		if last.ok && last.value != value && b.placedAt < w.tick && !v.style.teleports(last.value, value) {
+		samePlace := b.placedAt < w.tick && w.parents.at(b.slot, w.tick-1) == parent
+		if last.ok && last.value != value && samePlace && !v.style.teleports(last.value, value) {
 			value = v.style.Lerp(last.value, value, alpha)
 		}
 		v.show(s, w.tick, alpha, value)
 	}
-	v.end()
+	v.end(w.Parent)
 }

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"slices"
 	"time"
+
+	"github.com/dunlin/dunlin/peer"
 )
 
 const (
@@ -38,6 +40,11 @@ type Style[T any] struct {
 	// Teleport reports whether a change is a jump that should show as one. Nil
 	// means that none is.
 	Teleport func(from, to T) bool
+	// Attach returns how to draw a child, from its own value and the drawn value of the
+	// nearest ancestor that has one. For [peer.Position], nil adds the two: give one
+	// that turns the offset if riders should turn with their vehicle. For any other
+	// component, nil means that a child's value does not depend on its parent's.
+	Attach func(ancestor peer.Entity, above, own T) T
 	// MaxRewind is how old a sighting [View.Rewound] accepts. Zero means 750 ms.
 	// Under a [Loop], [Config.MaxRewind] decides.
 	MaxRewind time.Duration

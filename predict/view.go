@@ -18,6 +18,8 @@ type View[T comparable] struct {
 	entities  map[peer.Entity]*viewed[T]
 	order     []peer.Entity // those that the current frame has touched
 	frame     uint64
+	// positions is set for a view of peer.Position.
+	positions bool
 
 	rate int
 	now  time.Duration
@@ -30,8 +32,11 @@ type View[T comparable] struct {
 type viewed[T comparable] struct {
 	track *Track[T]
 	place place
-	frame uint64
-	drawn T
+	// frame is the last in which it had a value, and placed the last for which drawn has been worked out.
+	frame, placed uint64
+	drawn         T
+	// alighting means that drawn is still from when it had a parent.
+	alighting bool
 
 	// The last value given to the track, and its time.
 	fed   bool
@@ -45,12 +50,22 @@ type viewed[T comparable] struct {
 
 // A place is what an entity's values are relative to. Nothing is interpolated from one place to another.
 type place struct {
-	scope string
+	scope  string
+	parent peer.Entity
 }
 
 // NewView returns a view of c. A game that runs a [Loop] calls [Smooth] instead.
 func NewView[T comparable](c peer.Component[T], style Style[T]) *View[T] {
-	return &View[T]{component: c, style: style.withDefaults(), entities: map[peer.Entity]*viewed[T]{}}
+	v := &View[T]{component: c, style: style.withDefaults(), entities: map[peer.Entity]*viewed[T]{}}
+	if positions, ok := any(v).(*View[peer.Vec]); ok && c.Name() == peer.Position.Name() {
+		v.positions = true
+		if style.Attach == nil {
+			positions.style.Attach = func(_ peer.Entity, above, own peer.Vec) peer.Vec {
+				return peer.Vec{X: above.X + own.X, Y: above.Y + own.Y, Z: above.Z + own.Z}
+			}
+		}
+	}
+	return v
 }
 
 // Update reads the component from p. Call it once a frame, after the game's
@@ -61,7 +76,8 @@ func (v *View[T]) Update(p *peer.Peer) {
 		if !p.Sees(e) {
 			continue
 		}
-		s := v.touch(e, place{scope: p.ScopeOf(e)})
+		parent, _ := p.Parent(e)
+		s := v.touch(e, place{p.ScopeOf(e), parent})
 		if p.Holds(e) {
 			v.follow(s, p.Tick(), value)
 		} else {
@@ -69,10 +85,10 @@ func (v *View[T]) Update(p *peer.Peer) {
 			v.receive(s, tick, value)
 		}
 	}
-	v.end()
+	v.end(p.Parent)
 }
 
-// Get returns the value to draw for e.
+// Get returns the value to draw for e. A child's follows from where its parent is drawn, so it never trails behind.
 func (v *View[T]) Get(e peer.Entity) (T, bool) {
 	if s, ok := v.entities[e]; ok {
 		return s.drawn, true
@@ -137,10 +153,16 @@ func (v *View[T]) begin(now time.Duration, rate int) {
 }
 
 func (v *View[T]) touch(e peer.Entity, where place) *viewed[T] {
+	if v.style.Attach == nil {
+		where.parent = 0
+	}
 	s := v.entities[e]
-	if s == nil || s.place != where {
+	if s == nil {
 		s = &viewed[T]{track: &Track[T]{style: v.style}, place: where}
 		v.entities[e] = s
+	} else if s.place != where {
+		alighting := s.place.scope == where.scope && where.parent == 0
+		*s = viewed[T]{track: &Track[T]{style: v.style}, place: where, drawn: s.drawn, alighting: alighting}
 	}
 	s.frame = v.frame
 	v.order = append(v.order, e)
@@ -185,13 +207,36 @@ func (v *View[T]) receive(s *viewed[T], tick peer.Tick, value T) {
 	}
 }
 
-func (v *View[T]) end() {
-	for e, s := range v.entities {
-		drawable := s.frame == v.frame
-		if drawable {
-			s.drawn, drawable = s.track.At(v.now)
+// place works out where an entity is drawn in this frame. It reports false if it is not.
+func (v *View[T]) place(s *viewed[T], parentOf func(peer.Entity) (peer.Entity, bool)) bool {
+	if s.frame != v.frame || s.placed == v.frame {
+		return s.frame == v.frame
+	}
+	own, ok := s.track.At(v.now)
+	if ok && s.alighting {
+		s.track.Correct(s.drawn, own)
+		own, _ = s.track.At(v.now)
+	}
+	s.placed, s.drawn, s.alighting = v.frame, own, false
+
+	ancestor, attached := s.place.parent, s.place.parent != 0
+	for depth := 0; ok && attached && depth < peer.MaxFamilyDepth; depth++ {
+		if above := v.entities[ancestor]; above != nil && v.place(above, parentOf) {
+			s.drawn = v.style.Attach(ancestor, above.drawn, own)
+			return true
 		}
-		if !drawable {
+		ancestor, attached = parentOf(ancestor)
+	}
+	// An offset from nothing is no place to draw.
+	if !ok || v.positions && s.place.parent != 0 {
+		s.frame = 0
+	}
+	return s.frame == v.frame
+}
+
+func (v *View[T]) end(parentOf func(peer.Entity) (peer.Entity, bool)) {
+	for e, s := range v.entities {
+		if !v.place(s, parentOf) {
 			delete(v.entities, e)
 		}
 	}

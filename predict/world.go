@@ -29,10 +29,12 @@ type World struct {
 
 	alive   history[struct{}]
 	columns []column
+	parents *typedColumn[peer.Entity] // the first of them
 
 	bodies    []*body // in id order, unless unsorted
 	unsorted  bool
 	byID      map[peer.Entity]*body // predicted ids stay here after a rebind
+	bySlot    []*body
 	freeSlots []int
 
 	byKey   map[Key]*body
@@ -74,6 +76,8 @@ func NewWorld(history int, components ...AnyComponent) *World {
 		spawned:   map[Cause]int{},
 	}
 	w.alive.tick = &w.tick
+	w.columns = []column{parents.newColumn(w)}
+	w.parents = parents.in(w)
 	for _, c := range components {
 		w.columns = append(w.columns, c.newColumn(w))
 	}
@@ -120,10 +124,11 @@ func (w *World) Reset(tick peer.Tick) {
 // Insert adds an entity that was spawned elsewhere, under its own id.
 func (w *World) Insert(e peer.Entity) { w.alive.write(w.open(e).slot, present) }
 
-// Despawn removes e, unless it is [Interpolated] here.
+// Despawn removes e and what is attached to it, unless it is [Interpolated] here.
 func (w *World) Despawn(e peer.Entity) {
 	if b := w.living(e); b != nil && !b.frozen() {
 		w.alive.write(b.slot, absent)
+		w.despawnChildren(b)
 	}
 }
 
@@ -175,6 +180,9 @@ func (w *World) open(e peer.Entity) *body {
 	b := &body{id: e, slot: len(w.alive.cells), born: w.tick, placedAt: never, replica: replica{confirmed: never, stamp: never, takenAt: never, holders: [2]peer.Domain{peer.Nobody, peer.Nobody}}}
 	if n := len(w.freeSlots); n > 0 {
 		b.slot, w.freeSlots = w.freeSlots[n-1], w.freeSlots[:n-1]
+		w.bySlot[b.slot] = b
+	} else {
+		w.bySlot = append(w.bySlot, b)
 	}
 	w.empty(b.slot)
 	if n := len(w.bodies); n > 0 && w.bodies[n-1].id > e {
