@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -36,27 +37,43 @@ func TestBotsFightAndAgreeOnABadNetwork(t *testing.T) {
 			}
 			const bots = 4
 			for i := range uint64(bots) {
-				join(peer.Config{}, newBot(i))
+				join(peer.Config{RangeEvents: true}, newBot(i))
 			}
-			sim.Run(30 * time.Second)
+			rode, rooms := 0, map[string]bool{}
+			for range 300 {
+				sim.Run(200 * time.Millisecond)
+				for _, g := range games {
+					rooms[g.room] = true
+					avatar := g.avatar(g.peer.Domain())
+					car, riding := g.loop.World().Parent(avatar)
+					at, _ := g.places.Get(avatar)
+					if under, _ := g.places.Get(car); riding && math.Abs(at.Distance(under)-2) > 1e-6 {
+						t.Fatalf("a rider is drawn at %v, and its car at %v", at, under)
+					} else if riding {
+						rode++
+					}
+				}
+			}
 			for _, g := range games {
 				g.control = nil
 			}
 			sim.Run(5 * time.Second)
 
-			want := games[0].loop.World()
-			hits := 0
-			for _, f := range fighters.All(want) {
+			want, hits := games[0].peer, 0
+			for _, f := range fighterOf.All(want) {
 				hits += f.Hits
 			}
-			if n := len(maps.Collect(position.All(want))); n != bots || hits == 0 {
-				t.Errorf("%d entities are left, with %d hits", n, hits)
+			if n := len(maps.Collect(peer.Position.All(want))); n != bots+1 || hits == 0 || rode == 0 || !rooms[cellar] {
+				t.Errorf("%d entities are left, after %d hits, %d glimpses of a rider, and visits to %v", n, hits, rode, rooms)
 			}
-			for _, g := range games[1:] {
+			for _, g := range games {
 				w := g.loop.World()
-				if !maps.Equal(maps.Collect(fighters.All(w)), maps.Collect(fighters.All(want))) ||
-					!maps.Equal(maps.Collect(g.view.All()), maps.Collect(position.All(want))) {
-					t.Errorf("domain %v differs:\n%s\n%s", g.peer.Domain(), strings.Join(g.picture(), "\n"), strings.Join(games[0].picture(), "\n"))
+				for e, f := range fighterOf.All(want) {
+					at, drawn := g.places.Get(e)
+					here := want.ScopeOf(e) == g.room
+					if got, _ := fighters.Get(w, e); drawn != here || here && (got != f || at.Distance(whereIs(w, e)) > 1e-6) {
+						t.Errorf("domain %v has %v wrong:\n%s", g.peer.Domain(), e, strings.Join(g.picture(), "\n"))
+					}
 				}
 			}
 		})

@@ -1,19 +1,27 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/predict"
 )
 
-// A controller gives a player's input for the next tick.
-type controller func(w *predict.World, avatar peer.Entity) input
+// A controller gives a player's keys for the next tick.
+type controller func(g *game, avatar peer.Entity) input
 
 // A game is one peer in the arena: a player, or an authority if it has no controller.
 type game struct {
 	peer    *peer.Peer
 	loop    *predict.Loop[input]
-	view    *predict.View[peer.Vec]
 	control controller
+	// places and headings are what is on the screen.
+	places   *predict.View[peer.Vec]
+	headings *predict.View[float64]
+
+	room string
+	// news is the last thing that came into range or left it.
+	news peer.Event
 }
 
 func newGame(p *peer.Peer, control controller) (*game, error) {
@@ -23,39 +31,76 @@ func newGame(p *peer.Peer, control controller) (*game, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.view = predict.Smooth(g.loop, position, predict.Style[peer.Vec]{Lerp: predict.LerpVec})
+	g.headings = predict.Smooth(g.loop, heading, predict.Style[float64]{Lerp: predict.LerpAngle[float64]})
+	g.places = predict.Smooth(g.loop, position, predict.Style[peer.Vec]{
+		Lerp: predict.LerpVec,
+		Attach: func(car peer.Entity, at, seat peer.Vec) peer.Vec {
+			facing, _ := g.headings.Get(car)
+			return beside(at, facing, seat)
+		},
+	})
 	return g, nil
 }
 
+// mode predicts what this player controls.
 func (g *game) mode(e peer.Entity) predict.Mode {
-	switch player, isAvatar := ownerOf.Get(g.peer, e); {
-	case !isAvatar:
+	avatar := g.avatar(g.peer.Domain())
+	vehicle, _ := g.peer.Parent(avatar)
+	switch info, _ := g.peer.Info(e); {
+	case info.Kind == "tracer":
 		return predict.Simulated
-	case player == g.peer.Domain():
+	case e == avatar || e == vehicle:
 		return predict.Predicted
-	default:
-		return predict.Interpolated
 	}
+	return predict.Interpolated
 }
 
 func (g *game) input(w *predict.World, send func(peer.Entity, input)) {
-	if e, ok := g.avatar(g.peer.Domain()); ok && g.control != nil {
-		if in := g.control(w, e); in != (input{}) {
-			send(e, in)
+	avatar := g.avatar(g.peer.Domain())
+	f, playing := fighters.Get(w, avatar)
+	if !playing || g.control == nil {
+		return
+	}
+	keys := g.control(g, avatar)
+	if keys == (input{}) {
+		return
+	}
+	send(avatar, keys)
+	if car, riding := w.Parent(avatar); riding {
+		send(car, keys)
+	}
+	if keys.Fire && w.Tick() >= f.Reloaded-1 {
+		g.shoot(avatar, send)
+	}
+}
+
+// shoot tells each fighter that is in the line of fire on this screen how it was being drawn.
+func (g *game) shoot(avatar peer.Entity, send func(peer.Entity, input)) {
+	from, _ := g.places.Get(avatar)
+	aim, _ := g.headings.Get(avatar)
+	const drift = 8 // A query goes by the newest positions, which are ahead of those drawn.
+	for e := range g.peer.Query().Kind("fighter").Near(from, gunRange+drift).All() {
+		at, _ := g.places.Get(e)
+		seen, drawn := g.places.Sighting(e)
+		if s := (&shot{From: from, Aim: aim, Seen: seen}); drawn && e != avatar && s.hits(at) {
+			send(e, input{Shot: s})
 		}
 	}
 }
 
-func (g *game) avatar(player peer.Domain) (peer.Entity, bool) {
-	for e, d := range ownerOf.All(g.peer) {
-		if d == player {
-			return e, true
+// avatar returns a player's fighter, in whichever room, or zero.
+func (g *game) avatar(player peer.Domain) peer.Entity {
+	for _, room := range rooms {
+		for e := range g.peer.Query().Kind("fighter").In(room).All() {
+			if d, _ := ownerOf.Get(g.peer, e); d == player {
+				return e
+			}
 		}
 	}
-	return 0, false
+	return 0
 }
 
-// frame advances the game. Who spawns the avatars is all that differs between
+// frame advances the game. Who spawns the entities is all that differs between
 // the topologies: whoever does so holds them, and has the last word.
 func (g *game) frame(events []peer.Event) error {
 	p := g.peer
@@ -63,40 +108,18 @@ func (g *game) frame(events []peer.Event) error {
 	if err != nil || p.State() == peer.Connecting || p.State() == peer.Closed {
 		return err
 	}
+	for _, ev := range events {
+		if info, _ := p.Info(ev.Entity); (ev.Kind == peer.Approached || ev.Kind == peer.Receded) && info.Kind == "fighter" {
+			g.news = ev
+		}
+	}
 	switch {
 	case p.Domain() == peer.AuthorityDomain:
 		err = g.serve(events)
-	case p.Host() != peer.AuthorityDomain:
-		err = g.ensureAvatar(p.Domain())
+	case p.Host() == peer.AuthorityDomain:
+		err = g.followAvatar()
+	default:
+		err = g.playAsPeer(events)
 	}
-	if err != nil {
-		return err
-	}
-	return p.Commit()
-}
-
-func (g *game) serve(events []peer.Event) (err error) {
-	for _, ev := range events {
-		if ev.Kind == peer.Joined && ev.Domain != peer.AuthorityDomain {
-			err = g.ensureAvatar(ev.Domain)
-		}
-		if e, ok := g.avatar(ev.Domain); ok && ev.Kind == peer.Left {
-			err = g.peer.Despawn(e)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (g *game) ensureAvatar(player peer.Domain) error {
-	if _, ok := g.avatar(player); ok {
-		return nil
-	}
-	_, err := g.peer.Spawn(
-		peer.Kind("avatar"), peer.DestroyOnLeave(true), peer.At(float64(player%width), float64(player%height)),
-		ownerOf.With(player), fighterOf.With(fighter{}), facingOf.With(peer.Vec{X: 1}),
-	)
-	return err
+	return errors.Join(err, p.Commit())
 }

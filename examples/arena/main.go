@@ -1,5 +1,6 @@
-// Arena is a small shooter for the terminal, which shows the predict package in
-// both topologies. rules.go is the game, and game.go joins it to a peer.
+// Arena is a small shooter for the terminal, with a car and two rooms, peer to peer
+// or under an authority. rules.go is the game, game.go joins it to a peer and aims
+// its shots, and rooms.go spawns its entities and takes them through the door.
 package main
 
 import (
@@ -29,7 +30,7 @@ type arena struct {
 func main() {
 	cli.Program{
 		Name:        "arena",
-		Description: "Walk and shoot, with prediction and rollback.",
+		Description: "Walk, drive and shoot, with prediction and lag compensation. The stairs (%) lead to another room.",
 		Examples: `
 arena                                       peer to peer, with three bots
 arena --authority                           the same game under an authority
@@ -58,7 +59,7 @@ func (a *arena) Run(ctx context.Context, std cli.Streams) (err error) {
 		first = -1
 	}
 	for i := first; i <= int(a.Bots); i++ {
-		config, control := peer.Config{Loopback: a.Loopback}, newBot(uint64(i))
+		config, control := peer.Config{Loopback: a.Loopback, RangeEvents: true}, newBot(uint64(i))
 		if i < 0 {
 			config.Authority, config.NoClientSpawns, control = true, true, nil
 		}
