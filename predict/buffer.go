@@ -64,9 +64,15 @@ func NewBuffer[C any](keep int) *Buffer[C] {
 // Add files c and returns the tick on which it will run, unless an older one
 // comes and pushes it back. It returns false for a repeat, and for a command that
 // is too late, too early, older than one that has run, or its author's 65th for one tick.
-func (b *Buffer[C]) Add(c Command[C]) (peer.Tick, bool) { return b.add(c, maxLate) }
+func (b *Buffer[C]) Add(c Command[C]) (peer.Tick, bool) {
+	if b.overtaken(c.Cause) {
+		return b.add(c, 0)
+	}
+	return b.add(c, maxLate)
+}
 
-// add is Add for a command that may be up to allowance ticks late.
+// add files a command that may be up to allowance ticks late. The caller sees to
+// it that no newer one has run, since a peer runs only some of what it files.
 func (b *Buffer[C]) add(c Command[C], allowance peer.Tick) (peer.Tick, bool) {
 	if c.Tick <= b.closed-b.keep || c.Tick > b.closed+b.keep || !b.slot(c.Tick).note(c.Cause) {
 		return 0, false
@@ -76,7 +82,7 @@ func (b *Buffer[C]) add(c Command[C], allowance peer.Tick) (peer.Tick, bool) {
 		return b.file(c, c.Tick), true
 	}
 	b.late++
-	if b.closed+1-c.Tick > allowance || b.overtaken(c.Cause) {
+	if b.closed+1-c.Tick > allowance {
 		return 0, false
 	}
 	return b.file(c, b.closed+1), true
@@ -170,7 +176,7 @@ func (b *Buffer[C]) slot(tick peer.Tick) *slot[C] {
 // overtaken reports whether a newer command of c's series is on a closed tick.
 func (b *Buffer[C]) overtaken(c Cause) bool {
 	newer := func(other Command[C]) bool { return other.inSeries(c) && other.Tick > c.Tick }
-	for tick := c.Tick + 1; tick <= b.closed; tick++ {
+	for tick := b.closed; tick > max(c.Tick, b.closed-maxLate); tick-- {
 		if slices.ContainsFunc(b.At(tick), newer) {
 			return true
 		}

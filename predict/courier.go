@@ -62,6 +62,8 @@ type courier[C any] struct {
 	now     time.Duration
 	targets map[peer.Entity]*target
 	holders map[peer.Domain]*holder
+	// serials outlast the holders, since a member that gets a lease back still remembers the last batches.
+	serials map[peer.Domain]uint8
 	ahead   time.Duration
 	// sent has the world's tick at each of the last sends, oldest first.
 	sent [redundancy]peer.Tick
@@ -80,7 +82,6 @@ type holder struct {
 	lead      *Lead
 	wanted    bool
 	met, sent time.Duration
-	serial    uint8
 }
 
 func newCourier[C any](p *peer.Peer, history int, grace peer.Tick) courier[C] {
@@ -91,6 +92,7 @@ func newCourier[C any](p *peer.Peer, history int, grace peer.Tick) courier[C] {
 		grace:   grace,
 		targets: map[peer.Entity]*target{},
 		holders: map[peer.Domain]*holder{},
+		serials: map[peer.Domain]uint8{},
 	}
 }
 
@@ -220,10 +222,10 @@ func (c *courier[C]) due(tick peer.Tick, commands *Buffer[C]) map[peer.Domain][]
 // post sends a batch, in halves if it is more than a packet holds. A batch that
 // the network cannot take just now is as good as lost, which is allowed for.
 func (c *courier[C]) post(to peer.Domain, b batch[C]) error {
-	b.Serial = c.holders[to].serial + 1
+	b.Serial = c.serials[to] + 1
 	err := c.batches.Send(c.peer, to, b).Err()
 	if err == nil {
-		c.holders[to].serial++
+		c.serials[to]++
 	}
 	if half := len(b.Commands) / 2; half > 0 && errors.Is(err, peer.ErrTooLarge) {
 		first, second := b, b
