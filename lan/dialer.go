@@ -99,7 +99,8 @@ func (d Dialer) addresses(ctx context.Context, seed netip.AddrPort) (bind, adver
 		if err != nil {
 			return bind, advertise, err
 		}
-		if bind = addrs[0]; !bind.Addr().IsUnspecified() {
+		bind = addrs[0]
+		if !bind.Addr().IsUnspecified() {
 			return bind, bind, nil
 		}
 	}
@@ -121,7 +122,8 @@ func (r *room) enter(ctx context.Context, via string) error {
 		switch err := r.node.Join(ctx); {
 		case errors.Is(err, cluster.ErrRejected):
 			// A peer that is just closing looks the same, once.
-			if rejections++; rejections > 1 {
+			rejections++
+			if rejections > 1 {
 				return &signaling.RefusedError{Reason: "the peer at " + via + " is in another room, or has another secret"}
 			}
 		case err != nil && ctx.Err() == nil:

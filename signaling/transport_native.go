@@ -85,7 +85,8 @@ func handshake(ctx context.Context, dialer *websocket.Dialer, u *url.URL, header
 // withoutHTTP2 allows for a config that is shared with an http.Transport, which
 // adds h2 to it. gorilla would offer that, and cannot speak it.
 func withoutHTTP2(config *tls.Config) *tls.Config {
-	if config = config.Clone(); config != nil {
+	config = config.Clone()
+	if config != nil {
 		config.NextProtos = nil
 	}
 	return config

@@ -58,7 +58,8 @@ func (d WebSocket) Dial(ctx context.Context, rawURL string) (Conn, error) {
 	defer cancel()
 	var token string
 	if d.Token != nil {
-		if token, err = d.Token(ctx); err != nil {
+		token, err = d.Token(ctx)
+		if err != nil {
 			return nil, fmt.Errorf("get an access token: %w", err)
 		}
 	}

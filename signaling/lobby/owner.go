@@ -85,5 +85,8 @@ func (r restorer) Dial(ctx context.Context, url string) (signaling.Conn, error) 
 func (o *Owner) renewed(url string) string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	if !strings.Contains(url, "/"+o.Room.Code+"/socket?") {
+		return url // some other room's
+	}
 	return strings.Replace(url, "ticket="+credential(url), "ticket="+credential(o.url), 1)
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/base64"
 	"net"
 	"net/http"
@@ -53,9 +54,9 @@ func (s *Server) admit(w http.ResponseWriter, r request, seat roster.Request) er
 	var err error
 	if isHandshake(r.Request) {
 		err = s.hub.join(r.Context(), socket, seat)
-	} else if err = s.hub.check(seat); err == nil {
+	} else {
 		// A browser cannot see why an upgrade failed, and asks like this instead.
-		err = errNotUpgrade
+		err = cmp.Or(s.hub.check(seat), error(errNotUpgrade))
 	}
 	if err != nil {
 		s.release(socket)

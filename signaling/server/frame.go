@@ -37,7 +37,8 @@ func signalPrefix(sender uuid.UUID, subject string) []byte {
 // value in UTF-8. Anything less could forge a field of the frame that carries
 // it, or make the receiver's browser drop the connection.
 func parseSignal(frame []byte) (to uuid.UUID, data []byte, ok bool) {
-	if to, data, ok = parseUsualSignal(frame); ok {
+	to, data, ok = parseUsualSignal(frame)
+	if ok {
 		return to, data, true
 	}
 	return parseAnySignal(frame)

@@ -81,7 +81,8 @@ func (s *Server) secret() string {
 	err := errors.New("no secret is set")
 	if path := s.config.SecretFile; path != "" {
 		var secret string
-		if secret, err = keepSecret(path); err == nil {
+		secret, err = keepSecret(path)
+		if err == nil {
 			s.log.Info("sealing lobby tickets with a saved secret", "file", path)
 			return secret
 		}
@@ -94,7 +95,8 @@ func (s *Server) secret() string {
 func keepSecret(path string) (string, error) {
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = createSecret(path); err == nil || errors.Is(err, fs.ErrExist) {
+		err = createSecret(path)
+		if err == nil || errors.Is(err, fs.ErrExist) {
 			content, err = os.ReadFile(path)
 		}
 	}

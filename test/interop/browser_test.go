@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gorilla/websocket"
+
 	"github.com/dunlin/dunlin/signaling/server"
 )
 
@@ -37,6 +39,7 @@ func TestTheClientInABrowser(t *testing.T) {
 		{room("signal", "--max-room-size", "1"), "refused 409: room is full (1 of 1)"},
 		{room("signal", "--max-connections", "1"), "try again: the signal server is unavailable"},
 		{"ws://" + freeAddr(t), "try again: reach the signal server"},
+		{silent(t), "try again: signaling socket lost: timeout"},
 	}
 	token, _ := server.Token{Expires: time.Now().Add(time.Hour)}.Sign("s")
 	query := url.Values{"token": {token}}
@@ -67,6 +70,23 @@ func TestTheClientInABrowser(t *testing.T) {
 	case <-time.After(time.Minute):
 		t.Fatal("the page never reported")
 	}
+}
+
+// silent is a server that greets each socket, and then seems to have gone.
+func silent(t *testing.T) string {
+	t.Helper()
+	upgrader := websocket.Upgrader{CheckOrigin: func(*http.Request) bool { return true }}
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ws, err := upgrader.Upgrade(w, r, nil)
+		if err != nil {
+			return
+		}
+		defer ws.Close()
+		_ = ws.WriteMessage(websocket.TextMessage, []byte(`{"IdAssigned":"page","Echo":true}`))
+		<-t.Context().Done()
+	}))
+	t.Cleanup(web.Close)
+	return "ws" + strings.TrimPrefix(web.URL, "http")
 }
 
 func browse(t *testing.T, url string) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -24,9 +25,20 @@ func (c *crowd) connect(url string, config peer.Config) *peer.Peer {
 	if err != nil {
 		c.t.Fatal(err)
 	}
-	c.t.Cleanup(func() { _ = p.Close() })
+	if len(c.peers) == 0 {
+		c.t.Cleanup(c.leave)
+	}
 	c.peers = append(c.peers, p)
 	return p
+}
+
+// leave closes the peers all at once, since each waits for its goodbye to arrive.
+func (c *crowd) leave() {
+	var all sync.WaitGroup
+	for _, p := range c.peers {
+		all.Go(func() { _ = p.Close() })
+	}
+	all.Wait()
 }
 
 // patience is only ever spent by a failing test.
@@ -34,6 +46,7 @@ const patience = 2 * time.Minute
 
 func (c *crowd) until(what string, holds func(*peer.Peer) bool) {
 	c.t.Helper()
+	c.t.Log("waiting until", what)
 	fails := func(p *peer.Peer) bool { return !holds(p) }
 	for deadline := time.Now().Add(patience); slices.ContainsFunc(c.peers, fails); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {

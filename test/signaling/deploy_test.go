@@ -132,7 +132,4 @@ func TestMatchesKeepTheirPlayersThroughDeploys(t *testing.T) {
 		f.start()
 	}
 	playOn()
-	for _, p := range players.peers {
-		p.Leave() // all at once, so that each Close has little to wait for
-	}
 }

@@ -138,7 +138,8 @@ func start(config Config, handler Handler, network func(memberlist.NodeAwareTran
 	if config.Advertise.IsValid() {
 		c.AdvertiseAddr = config.Advertise.Addr().String()
 	}
-	if n.list, err = memberlist.Create(c); err != nil {
+	n.list, err = memberlist.Create(c)
+	if err != nil {
 		n.cancel()
 		_ = port.Shutdown()
 		n.running.Wait()

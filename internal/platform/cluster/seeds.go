@@ -96,7 +96,8 @@ func (n *Node) contact(addr string) error {
 	}
 	_ = conn.Close()
 	began := time.Now()
-	if _, err = n.list.Join([]string{addr}); err == nil {
+	_, err = n.list.Join([]string{addr})
+	if err == nil {
 		return nil
 	}
 	if time.Since(began) >= ioTimeout {
@@ -118,14 +119,16 @@ func Resolve(ctx context.Context, hostPort string) ([]netip.AddrPort, error) {
 	}
 	ips := []netip.Addr{netip.IPv4Unspecified()}
 	if host != "" {
-		if ips, err = net.DefaultResolver.LookupNetIP(ctx, "ip", host); err != nil {
+		ips, err = net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+		if err != nil {
 			return nil, err
 		}
 	}
 	hasIPv4 := slices.ContainsFunc(ips, func(ip netip.Addr) bool { return ip.Unmap().Is4() })
 	var addrs []netip.AddrPort
 	for _, ip := range ips {
-		if ip = ip.Unmap(); ip.Is4() == hasIPv4 {
+		ip = ip.Unmap()
+		if ip.Is4() == hasIPv4 {
 			addrs = append(addrs, netip.AddrPortFrom(ip, uint16(port)))
 		}
 	}

@@ -35,7 +35,8 @@ func (l *Link) open() (net.Conn, error) {
 	}
 	stream := tls.Client(tie(l.ctx, conn), n.tls)
 	_ = stream.SetDeadline(time.Now().Add(ioTimeout))
-	if _, err = stream.Write(appendFrame(nil, greeting)); err == nil {
+	_, err = stream.Write(appendFrame(nil, greeting))
+	if err == nil {
 		_, err = io.ReadFull(stream, make([]byte, 1))
 	}
 	if err != nil {
