@@ -124,13 +124,13 @@ func TestGarbledLettersNeverPanic(t *testing.T) {
 	}
 }
 
-func TestOnlyANewLowOrAnAcknowledgementIsProgress(t *testing.T) {
+func TestAFallingBacklogIsProgressButNotForEver(t *testing.T) {
 	d := delivery.NewDrain(0, 5, 1000)
 	for i, c := range []struct {
 		acknowledged uint64
 		backlog      int
 		stuck        time.Duration
-	}{{5, 1000, 1}, {5, 900, 0}, {5, 2000, 1}, {5, 950, 2}, {6, 3000, 0}, {6, 2500, 0}, {6, 2500, 1}} {
+	}{{5, 1000, 1}, {5, 900, 0}, {5, 5000, 1}, {5, 1000, 0}, {5, 1200, 1}, {5, 1000, 2}, {6, 1000, 0}, {6, 900, 0}} {
 		if got := d.Stuck(time.Duration(i+1), c.acknowledged, c.backlog); got != c.stuck {
 			t.Errorf("step %d: stuck for %d, want %d", i, got, c.stuck)
 		}

@@ -18,7 +18,7 @@ const defaultCallTimeout = 10 * time.Second
 // startDelivery gives the node its messages. The mesh, gossip and the leases must exist.
 func (n *Node) startDelivery() {
 	room := deliveryRoom{n}
-	n.Notes = delivery.NewNotes(n.ID(), room, deliveryRoutes{n.Mesh})
+	n.Notes = delivery.NewNotes(n.ID(), room, n.Mesh)
 	n.Exchange = delivery.New(delivery.Config{
 		Self: n.ID(), CallTimeout: cmp.Or(n.cfg.CallTimeout, defaultCallTimeout),
 		Logs: deliveryLogs{n.Gossip, n.Mesh}, Room: room, Leases: deliveryLeases{n}, Mail: n.Mesh,
@@ -153,7 +153,3 @@ func (l deliveryLeases) Grant(now time.Duration, tick clock.Tick, id lww.ID, ask
 	}
 	return l.n.Leases.GrantRequest(now, tick, r, asker, approved)
 }
-
-type deliveryRoutes struct{ *mesh.Mesh }
-
-func (deliveryRoutes) OnRoute(time.Duration, mesh.ID, mesh.ID) bool { return true }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/internal/core/delivery"
-	"github.com/dunlin/dunlin/mesh"
 )
 
 const (
@@ -45,7 +44,7 @@ func (n *Node) Leave(now time.Duration) {
 	}
 	n.leave = departure{begunAt: now, committed: n.Gossip.Position(n.ID())}
 	n.Leases.Leave(now)
-	n.leave.drain = delivery.NewDrain(now, n.Gossip.Acknowledged(), n.backlog())
+	n.leave.drain = delivery.NewDrain(now, n.Gossip.Acknowledged(), n.Mesh.Backlog())
 	n.tendLeave(now)
 }
 
@@ -81,14 +80,18 @@ func (n *Node) mayGo(now time.Duration) bool {
 	handedOn, posted := n.Leases.Leave(now), n.Exchange.Leave(now)
 	taken := !n.hasCompany() || n.Gossip.Acknowledged() >= n.Gossip.Position(n.ID())
 	needed := n.Mesh.Pivotal() && now-d.begunAt < pivotTimeout
-	if handedOn && posted && taken && n.Mesh.Settled() && !n.mailWaiting() && !needed {
+	delivered := handedOn && posted && taken && !n.Mesh.MailWaiting()
+	if delivered && n.Mesh.Settled() && !needed {
 		return true
 	}
 	patience := cmp.Or(n.cfg.LeaveTimeout, defaultLeaveTimeout)
 	if len(n.Leases.Players()) <= 1 {
 		patience = min(patience, aloneTimeout)
 	}
-	return d.drain.Stuck(now, n.Gossip.Acknowledged(), n.backlog()) >= patience
+	if delivered && now-d.begunAt >= patience {
+		return true // What is left is others' traffic, and copies for slower neighbours.
+	}
+	return d.drain.Stuck(now, n.Gossip.Acknowledged(), n.Mesh.Backlog()) >= patience
 }
 
 // hasCompany reports whether another member is in the room, or may come back to it.
@@ -112,14 +115,3 @@ func (n *Node) Undelivered() error {
 	}
 	return fmt.Errorf("%w: no member has acknowledged its last %d transactions", ErrUndelivered, n.leave.committed-taken)
 }
-
-func (n *Node) backlog() (bytes int) {
-	for id := range n.Mesh.Neighbours() {
-		for lane := range mesh.Bulk + 1 {
-			bytes += n.Mesh.Queued(id, lane)
-		}
-	}
-	return bytes
-}
-
-func (n *Node) mailWaiting() bool { return false }

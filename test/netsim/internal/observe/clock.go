@@ -46,7 +46,7 @@ func (s *Subject) checkTick(events []peer.Event) {
 func (s *Subject) room() uint64 {
 	s.process.Lock()
 	defer s.process.Unlock()
-	return s.node.Charter().Room
+	return s.node.Mesh.Charter().Room
 }
 
 func (o *Observer) sampleClocks(now time.Duration) {

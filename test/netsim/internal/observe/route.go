@@ -123,7 +123,7 @@ func (o *Observer) hopsFrom(s *Subject, to mesh.ID) int {
 	}
 	*hops = walking // which is negative, so that a loop is no route
 	s.process.Lock()
-	link, ok := s.node.NextHop(to)
+	link, ok := s.node.Mesh.NextHop(to)
 	s.process.Unlock()
 	rest := noRoute
 	if e := s.ends[link]; ok && e.exists() && e.other.subject.running() && o.Network.Carries(s.number, e.other.subject.number) {

@@ -139,4 +139,7 @@ func (d dice) world() {
 	if d.chance(25) {
 		w.Litter = d.between(1, 3)
 	}
+	if d.chance(50) {
+		w.Messages = pick(d, 1.0, 2, 4, 10)
+	}
 }
