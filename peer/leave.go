@@ -38,6 +38,7 @@ func (p *Peer) Close() error {
 		p.forgetPage()
 		p.stopped, p.state = true, Closed
 		p.failCalls()
+		p.failConfirms()
 	}
 	if errors.Is(p.err, ErrUndelivered) {
 		return p.err

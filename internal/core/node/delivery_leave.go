@@ -77,10 +77,10 @@ func (n *Node) tendLeave(now time.Duration) {
 // mayGo reports whether the room has all that this peer owes it, or has stopped taking any more.
 func (n *Node) mayGo(now time.Duration) bool {
 	d := &n.leave
-	handedOn, posted := n.Leases.Leave(now), n.Exchange.Leave(now)
+	handedOn, posted, relieved := n.Leases.Leave(now), n.Exchange.Leave(now), n.confirmed.Leave(now)
 	taken := !n.hasCompany() || n.Gossip.Acknowledged() >= n.Gossip.Position(n.ID())
 	needed := n.Mesh.Pivotal() && now-d.begunAt < pivotTimeout
-	delivered := handedOn && posted && taken && !n.Mesh.MailWaiting()
+	delivered := handedOn && posted && relieved && taken && !n.Mesh.MailWaiting()
 	if delivered && n.Mesh.Settled() && !needed {
 		return true
 	}

@@ -31,7 +31,7 @@ func (s *Subject) checkSeizures(events []peer.Event) {
 			}
 			if s.connected(holder, max(o.Now()-seizureLag, s.readyAt, holder.readyAt)) {
 				o.report.Ownership.NeedlessSeizures++
-				o.Trace.Printf(o.Now(), s.number, Always, "was given entity %v, seized from peer %d, which was playing", e.Entity, holder.number)
+				o.Fail("ownership.needless_seizures", s.number, "was given entity %v, seized from peer %d, which was playing", e.Entity, holder.number)
 			}
 		}
 	}

@@ -142,4 +142,7 @@ func (d dice) world() {
 	if d.chance(50) {
 		w.Messages = pick(d, 1.0, 2, 4, 10)
 	}
+	if d.chance(33) && w.Transactions > 0 {
+		w.Economy = d.between(1, 40)
+	}
 }

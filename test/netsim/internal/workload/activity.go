@@ -34,5 +34,8 @@ func activitiesOf(g *Game) (on []activity) {
 	if g.world.Messages > 0 {
 		on = append(on, &conversation{Game: g})
 	}
+	if g.world.Economy > 0 {
+		on = append(on, newEconomy(g))
+	}
 	return on
 }
