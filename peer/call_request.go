@@ -29,9 +29,14 @@ func (p *Peer) decideRequests(now time.Duration) time.Duration {
 		approved := true
 		asker, known := p.room.domains[request.Peer]
 		e := p.world.byKey(request.Entity)
+		if p.cfg.Approve != nil && (!known || e == nil) {
+			// The game has yet to be shown one of the two, so it cannot be asked. The asker tries again.
+			p.node.Answer(now, request, delivery.Reply{Outcome: delivery.Moved})
+			continue
+		}
 		// The game is not asked about a lease that has just gone to an earlier asker.
 		grantable := e != nil && e.cell(ownership.Locked) == nil && p.node.Entity(e.key, p.Tick()).Held
-		if grantable && known && request.Peer != p.self && p.cfg.Approve != nil {
+		if grantable && request.Peer != p.self && p.cfg.Approve != nil {
 			approved, now = p.approve(e.id, asker)
 			_ = p.commit(now) // Whatever Approve wrote goes with the lease.
 		}
