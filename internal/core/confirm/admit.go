@@ -20,12 +20,11 @@ func (r *Replica) onSubmit(now time.Duration, from mesh.ID, s submission) error 
 		return wire.ErrMalformed
 	}
 	identity, known := r.cfg.Keys.Identity(from)
-	books := r.log.ledger
-	decided := books.Outcome(from, tx.Seq) != ledger.Undecided || books.Forgotten(from, tx.Seq)
-	if r.desk == nil || !known || !r.room.Seated(from) || decided || r.desk.taken[callID{from, tx.Seq}] {
+	id := callID{from, tx.Seq}
+	if r.desk == nil || !known || !r.room.Seated(from) || r.decided(id) || r.desk.stages[id] != unseen {
 		return nil
 	}
-	q := request{since: now}
+	q := request{after: s.After, since: now}
 	for _, c := range s.Consents {
 		if c.Until >= r.room.Time(now) && c.valid(from, s.Tx, r.cfg.Keys) {
 			q.consenters = append(q.consenters, c.Signer)
@@ -40,6 +39,10 @@ func (r *Replica) onSubmit(now time.Duration, from mesh.ID, s submission) error 
 	}
 	r.desk.add(q)
 	return nil
+}
+
+func (r *Replica) decided(id callID) bool {
+	return r.log.ledger.Outcome(id.author, id.seq) != ledger.Undecided || r.log.ledger.Forgotten(id.author, id.seq)
 }
 
 // judge returns Confirmed if the leases have nothing against a call. The ledger judges the rest.

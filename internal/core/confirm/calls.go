@@ -23,7 +23,7 @@ const (
 	aloneWait  = pairWait + 2*time.Second
 	leaderWait = minorityWait + 15*time.Second
 	// One that has been sent goes again after this long, and to each new leader at once.
-	resendInterval = 2 * time.Second
+	resendInterval = 500 * time.Millisecond
 )
 
 // LimitError is why [Replica.Call] refuses a transaction.
@@ -189,16 +189,22 @@ func (r *Replica) sendCalls(now time.Duration) {
 		return
 	}
 	to, ok := r.leader(now)
+	last, flying := uint64(0), 0
 	for _, p := range r.calls.pending {
-		if !ok || len(p.asking) > 0 || p.sentTo == to && now < p.resendAt {
+		if !ok || len(p.asking) > 0 {
+			continue
+		}
+		p.After, last = last, p.seq
+		flying += len(p.Tx)
+		if p.sentTo == to && now < p.resendAt {
 			continue
 		}
 		p.resends++
 		if p.sentTo != to {
 			p.sentTo, p.resends = to, 0
 		}
-		p.resendAt = now + resendInterval<<min(p.resends, maxBackoff)
-		r.post(now, to.leader, encode(wire.Submit, p.submission))
+		p.resendAt = now + (resendInterval+transferTime(flying))<<min(p.resends, maxBackoff)
+		r.send(now, to.leader, encode(wire.Submit, p.submission))
 	}
 }
 

@@ -94,7 +94,7 @@ func (all proposals) admits(from mesh.ID) bool {
 func (r *Replica) ask(now time.Duration, p *call) {
 	p.resendAt = now + quorumWait
 	for _, holder := range p.asking {
-		r.post(now, holder, wire.Start(wire.Propose).Raw(p.Tx))
+		r.cfg.Network.Post(now, holder, wire.Start(wire.Propose).Raw(p.Tx))
 	}
 }
 
@@ -141,7 +141,7 @@ func (r *Replica) TakeProposals(now time.Duration) (taken []*Proposal) {
 			return false
 		}
 		if outcome := r.log.ledger.Judge(&p.Tx); outcome != ledger.Confirmed {
-			r.post(now, p.From, encode(wire.ProposeReply, reply{Seq: p.Tx.Seq, Refusal: outcome}))
+			r.cfg.Network.Post(now, p.From, encode(wire.ProposeReply, reply{Seq: p.Tx.Seq, Refusal: outcome}))
 		} else {
 			taken = append(taken, p)
 		}
@@ -158,13 +158,13 @@ func (r *Replica) Accept(now time.Duration, p *Proposal, reads []ledger.Read, sc
 	if len(msg) > maxOrder {
 		msg = encode(wire.ProposeReply, reply{Seq: p.Tx.Seq, Refusal: ledger.TooLarge})
 	}
-	r.post(now, p.From, msg)
+	r.cfg.Network.Post(now, p.From, msg)
 }
 
 // Refuse withholds this peer's consent.
 func (r *Replica) Refuse(now time.Duration, p *Proposal, reason string) {
 	reason = strings.ToValidUTF8(reason[:min(len(reason), maxReason)], "")
-	r.post(now, p.From, encode(wire.ProposeReply, reply{Seq: p.Tx.Seq, Refusal: ledger.Denied, Reason: reason}))
+	r.cfg.Network.Post(now, p.From, encode(wire.ProposeReply, reply{Seq: p.Tx.Seq, Refusal: ledger.Denied, Reason: reason}))
 }
 
 func (r *Replica) onReply(now time.Duration, from mesh.ID, a reply) error {

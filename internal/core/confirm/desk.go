@@ -11,9 +11,10 @@ import (
 
 const (
 	// Under load, calls that come within this time of each other share an entry.
-	batchInterval = 20 * time.Millisecond
+	batchInterval = 10 * time.Millisecond
 	// A call may overtake the spawn or the grant that it relies on. The leader waits this long for those.
 	leaseWait = 2 * time.Second
+	queueLife = 30 * time.Second
 
 	// The leader takes this much a second from one member, and a second's worth at once. The rest waits.
 	callRate = 200
@@ -26,13 +27,32 @@ type callID struct {
 	seq    uint64
 }
 
+func idOf(o *ledger.Order) callID { return callID{o.Author, o.Tx.Seq} }
+
 // request is a call that the leader has yet to propose.
 type request struct {
 	order ledger.Order
 	// consenters are the members whose consent it has.
 	consenters []mesh.ID
-	size       int
-	since      time.Duration
+	// after is the call of the same author's that must go first, or zero.
+	after uint64
+	size  int
+	since time.Duration
+}
+
+// stage is how far a call has got with this leader.
+type stage uint8
+
+const (
+	unseen stage = iota
+	queued
+	proposed
+)
+
+// judge is what a desk asks about the calls in its queue.
+type judge interface {
+	decided(id callID) bool
+	judge(q *request) (outcome ledger.Outcome, final bool)
 }
 
 // load is what one member has asked of the leader.
@@ -42,24 +62,32 @@ type load struct {
 	paidAt time.Duration
 }
 
+func (l *load) drop(q request) {
+	l.calls--
+	l.bytes -= q.size
+}
+
 // desk is a leader's queue of calls, and its other working state. It lasts for one term.
 type desk struct {
 	term  uint64
 	queue []request
-	// taken has the calls that are queued or proposed, so that one sent again is not proposed again.
-	taken map[callID]bool
-	loads map[mesh.ID]*load
+	// stages keeps a call that is sent again from being proposed again.
+	stages map[callID]stage
+	loads  map[mesh.ID]*load
 	// missing has since when each member has been unreachable.
 	missing map[mesh.ID]time.Duration
 	// challenged asks for a successor even with the same members, and closed says that one is proposed.
 	challenged, closed bool
 
-	batchAt, yieldAt, sweepAt, deadline time.Duration
+	// outdone counts the reviews in a row that have found a quicker committee.
+	outdone int
+
+	batchAt, yieldAt, reviewAt, sweepAt, deadline time.Duration
 }
 
 func newDesk(now time.Duration, term uint64) *desk {
 	return &desk{
-		term: term, taken: map[callID]bool{}, loads: map[mesh.ID]*load{}, missing: map[mesh.ID]time.Duration{},
+		term: term, stages: map[callID]stage{}, loads: map[mesh.ID]*load{}, missing: map[mesh.ID]time.Duration{},
 		batchAt: now, yieldAt: now + heartbeatInterval, sweepAt: now + sweepInterval, deadline: never,
 	}
 }
@@ -77,12 +105,12 @@ func (d *desk) add(q request) {
 	l.calls++
 	l.bytes += q.size
 	d.queue = append(d.queue, q)
-	d.taken[callID{q.order.Author, q.order.Tx.Seq}] = true
+	d.stages[idOf(&q.order)] = queued
 }
 
 // next takes the calls for one batch off the queue, each author's in their order.
-// idle means that no batch is in flight. judge says what the leases make of a call.
-func (d *desk) next(now time.Duration, idle bool, judge func(*request) (ledger.Outcome, bool)) (orders []ledger.Order) {
+// idle means that no batch is in flight.
+func (d *desk) next(now time.Duration, idle bool, j judge) (orders []ledger.Order) {
 	if len(d.queue) == 0 {
 		return nil
 	}
@@ -90,25 +118,23 @@ func (d *desk) next(now time.Duration, idle bool, judge func(*request) (ledger.O
 		d.deadline = d.batchAt
 		return nil
 	}
-	waiting := map[mesh.ID]bool{}
 	size := 0
 	d.queue = slices.DeleteFunc(d.queue, func(q request) bool {
-		author, l := q.order.Author, d.loads[q.order.Author]
-		if waiting[author] || l.paidAt > now+time.Second || size > 0 && size+q.size > maxRun {
-			waiting[author] = true
+		before, l := callID{q.order.Author, q.after}, d.loads[q.order.Author]
+		inTurn := q.after == 0 || d.stages[before] == proposed || j.decided(before)
+		if !inTurn || l.paidAt > now+time.Second || size > 0 && size+q.size > maxRun {
 			return false
 		}
-		if outcome, final := judge(&q); outcome != ledger.Confirmed {
+		if outcome, final := j.judge(&q); outcome != ledger.Confirmed {
 			if !final && now-q.since < leaseWait {
-				waiting[author] = true
 				return false
 			}
 			q.order = refuse(q.order, outcome)
 		}
-		l.calls--
-		l.bytes -= q.size
+		l.drop(q)
 		l.paidAt = max(l.paidAt, now) + max(time.Second/callRate, time.Duration(q.size)*time.Second/byteRate)
 		size += q.size
+		d.stages[idOf(&q.order)] = proposed
 		orders = append(orders, q.order)
 		return true
 	})
@@ -128,18 +154,51 @@ func refuse(o ledger.Order, why ledger.Outcome) ledger.Order {
 
 // release forgets calls that raft would not take. Their authors send them again.
 func (d *desk) release(orders []ledger.Order) {
-	for _, o := range orders {
-		delete(d.taken, callID{o.Author, o.Tx.Seq})
+	for i := range orders {
+		delete(d.stages, idOf(&orders[i]))
 	}
 }
 
-// forgetIdle drops what is no longer needed. A call that is decided is known by the ledger.
-func (d *desk) forgetIdle(now time.Duration) {
+// tidy forgets the calls that are decided, and those that have waited too long for one that never came.
+func (d *desk) tidy(now time.Duration, j judge) {
+	maps.DeleteFunc(d.stages, func(id callID, s stage) bool { return s == proposed && j.decided(id) })
+	d.queue = slices.DeleteFunc(d.queue, func(q request) bool {
+		if now-q.since < queueLife {
+			return false
+		}
+		delete(d.stages, idOf(&q.order))
+		d.loads[q.order.Author].drop(q)
+		return true
+	})
 	maps.DeleteFunc(d.loads, func(_ mesh.ID, l *load) bool { return l.calls == 0 && l.paidAt <= now })
-	clear(d.taken)
-	for _, q := range d.queue {
-		d.taken[callID{q.order.Author, q.order.Tx.Seq}] = true
+}
+
+// prefer returns the nearest committee if it has been much quicker than the sitting one for a while.
+// A handover holds every call up for a few round trips, so a small or passing gain is not worth one.
+func (d *desk) prefer(room Room, sitting, nearest []mesh.ID) []mesh.ID {
+	const patience, leastGain = 3, 12 * time.Millisecond
+	now, best := commitTime(room, sitting), commitTime(room, nearest)
+	d.outdone++
+	if len(nearest) < len(sitting) || now-best < max(leastGain, now/6) {
+		d.outdone = 0
 	}
+	if d.outdone < patience {
+		return sitting
+	}
+	return nearest
+}
+
+// commitTime returns how long this peer would wait for a majority of a committee.
+func commitTime(room Room, members []mesh.ID) time.Duration {
+	if len(members) == 0 {
+		return 0
+	}
+	var distances []time.Duration
+	for _, id := range members {
+		distances = append(distances, room.Distance(id))
+	}
+	slices.Sort(distances)
+	return distances[len(distances)/2]
 }
 
 // missingFor returns how long a member has been unreachable.

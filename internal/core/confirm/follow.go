@@ -10,7 +10,7 @@ import (
 
 const (
 	// A gap in the log that lasts this long is not just a packet that was resent, so the entries are fetched.
-	gapWait       = 300 * time.Millisecond
+	gapWait       = 200 * time.Millisecond
 	fetchInterval = 700 * time.Millisecond
 	// What the host or the leader has published is out of date after this long.
 	bulletinLife = 3 * time.Second
@@ -176,7 +176,7 @@ func (r *Replica) tendFollower(now time.Duration) {
 // fetch asks a peer for what it has beyond this one's log.
 func (r *Replica) fetch(now time.Duration, from mesh.ID) {
 	r.follower.stuck, r.follower.fetchAt = r.log.at.Index, now+fetchInterval
-	r.post(now, from, encode(wire.LogFetch, fetch{Head: r.log.head(), Index: r.log.at.Index, ChainOnly: !r.Heeds(from)}))
+	r.send(now, from, encode(wire.LogFetch, fetch{Head: r.log.head(), Index: r.log.at.Index, ChainOnly: !r.Heeds(from)}))
 }
 
 func (r *Replica) onFetch(now time.Duration, from mesh.ID, f fetch) error {
@@ -188,7 +188,7 @@ func (r *Replica) onFetch(now time.Duration, from mesh.ID, f fetch) error {
 		msg = encode(wire.LogEntries, bulletin{Head: f.Head, Index: r.log.at.Index, Entries: firstRun(entries)})
 	}
 	r.upload.charge(now, from, len(msg))
-	r.post(now, from, msg)
+	r.send(now, from, msg)
 	return nil
 }
 

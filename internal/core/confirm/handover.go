@@ -78,7 +78,7 @@ func (r *Replica) tendHandover(now time.Duration) {
 func (r *Replica) sendEndorsement(now time.Duration) {
 	r.handover.sentAt = now
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.log.chain.head().ids, r.log.next.ids)))) {
-		r.post(now, id, r.handover.own)
+		r.send(now, id, r.handover.own)
 	}
 }
 

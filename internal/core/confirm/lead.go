@@ -18,7 +18,9 @@ const (
 	replaceAfter = 3 * time.Second
 	// The leader tries this often to hand the lead to the host.
 	yieldInterval = 5 * time.Second
-	sweepInterval = 5 * time.Second
+	// The host looks this often for a committee that is nearer to it.
+	reviewInterval = time.Second
+	sweepInterval  = 5 * time.Second
 	// maxSweep keeps a sweep within the room that a letter has beside the largest call.
 	maxSweep    = 768
 	maxUnseated = 2 * maxMembers
@@ -47,7 +49,7 @@ func (r *Replica) vote(now time.Duration) {
 	}
 	out, committed := v.drain(now)
 	for _, l := range out {
-		r.post(now, l.peer, l.msg)
+		r.send(now, l.peer, l.msg)
 	}
 	// What the ledger has already came in a bulletin.
 	applied := slices.DeleteFunc(committed, func(e entry) bool { return !r.log.apply(e, r.cfg.Keys) })
@@ -100,7 +102,7 @@ func (r *Replica) lead(now time.Duration) {
 		return
 	}
 	idle := r.voter.last().Index == r.log.at.Index
-	b := batch{Orders: d.next(now, idle, r.judge), Forget: r.sweep(now)}
+	b := batch{Orders: d.next(now, idle, r), Forget: r.sweep(now)}
 	if len(b.Orders)+len(b.Forget) == 0 {
 		return
 	}
@@ -114,9 +116,14 @@ func (r *Replica) lead(now time.Duration) {
 // successors returns the committee to hand the log on to, or nil if this one will do.
 func (r *Replica) successors(now time.Duration) []mesh.Identity {
 	d, sitting := r.desk, r.log.chain.head().ids
-	chosen := choose(r.room, sitting, func(id mesh.ID) bool {
+	fit := func(id mesh.ID) bool {
 		return !r.reports.leaving[id] && !r.room.Gone(id) && d.missingFor(now, id, r.room.Reachable(id)) < replaceAfter
-	})
+	}
+	chosen := choose(r.room, sitting, fit)
+	if r.hosts() && now >= d.reviewAt {
+		d.reviewAt = now + reviewInterval
+		chosen = d.prefer(r.room, chosen, choose(r.room, nil, fit))
+	}
 	same := len(chosen) == len(sitting) && count(chosen, r.log.trusts) == len(sitting)
 	if same && !d.challenged || !majority(chosen, r.room.Reachable) {
 		return nil
@@ -135,7 +142,7 @@ func (r *Replica) sweep(now time.Duration) []lww.ID {
 		return nil
 	}
 	r.desk.sweepAt = now + sweepInterval
-	r.desk.forgetIdle(now)
+	r.desk.tidy(now, r)
 	if !r.log.ledger.Crowded() {
 		return nil
 	}

@@ -55,6 +55,8 @@ type submission struct {
 	// Tx stays encoded, because the consents sign these very bytes.
 	Tx       []byte
 	Consents []consent
+	// After is the author's last call that is still pending, if any. The leader keeps them in order.
+	After uint64
 }
 
 // endorsing brings a member's signature of the next committee to the others.
@@ -87,12 +89,6 @@ func decode[T body](b []byte) (v T, err error) {
 		return v, wire.ErrMalformed
 	}
 	return v, nil
-}
-
-// IsMail reports whether a letter is for [Replica.Mail].
-func IsMail(msg []byte) bool {
-	t, _ := wire.Open(msg)
-	return wire.Raft <= t && t <= wire.GoAlone
 }
 
 // decodeTx reads a transaction that another peer has made.

@@ -78,5 +78,5 @@ func (r *Replica) orderFork(now time.Duration) {
 		}
 	}
 	all.actAt = now + reportWait
-	r.post(now, best, encode(wire.GoAlone, head))
+	r.send(now, best, encode(wire.GoAlone, head))
 }

@@ -127,6 +127,6 @@ func (r *Replica) found(now time.Duration, f *fork, tail []entry) {
 	r.log.found(r.room.ID(), identities(r.cfg.Keys, chosen), f, tail)
 	r.changeLog(now)
 	if !r.hosts() {
-		r.post(now, r.room.Host(), encode(wire.LogStatus, r.status(now)))
+		r.send(now, r.room.Host(), encode(wire.LogStatus, r.status(now)))
 	}
 }

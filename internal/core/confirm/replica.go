@@ -63,7 +63,7 @@ type Replica struct {
 	calls     calls
 	proposals proposals
 
-	// loopback has what this peer has posted to itself.
+	// loopback has what this peer has sent to itself.
 	loopback [][]byte
 	// unseated has raft's messages for a committee that this peer has yet to hear of.
 	unseated          []letter
@@ -161,8 +161,8 @@ func (r *Replica) wake(now, asleep time.Duration) {
 	}
 }
 
-// Mail takes a message that another replica has posted. An error means that it was malformed.
-func (r *Replica) Mail(now time.Duration, from mesh.ID, msg []byte) error {
+// Message takes what another replica has sent or posted. An error means that it was malformed.
+func (r *Replica) Message(now time.Duration, from mesh.ID, msg []byte) error {
 	defer r.settle(now)
 	return r.open(now, from, msg)
 }
@@ -211,19 +211,18 @@ func handle[T body](now time.Duration, from mesh.ID, msg []byte, on func(time.Du
 	return on(now, from, v)
 }
 
+// transferTime returns how long to allow for some bytes to cross a slow link, before they are sent again.
+func transferTime(bytes int) time.Duration { return time.Duration(bytes) * time.Second / (64 << 10) }
+
 func (r *Replica) hosts() bool { return r.room.Host() == r.self }
 
-// post sends a message, unless it could only sit in a queue. All that matters is sent again.
-func (r *Replica) post(now time.Duration, to mesh.ID, msg []byte) {
-	lane := mesh.Normal
-	if len(msg) > 32<<10 {
-		lane = mesh.Bulk
-	}
+// send is for all that the protocol itself sends again. As mail, each lost message would hold up those behind it.
+func (r *Replica) send(now time.Duration, to mesh.ID, msg []byte) {
 	if to == r.self {
 		r.loopback = append(r.loopback, msg)
 		r.dirty = true
 	} else if r.room.Reachable(to) {
-		r.cfg.Network.Post(now, to, msg, lane)
+		r.cfg.Network.Send(now, to, msg)
 	}
 }
 

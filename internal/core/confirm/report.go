@@ -88,10 +88,10 @@ func (r *Replica) report(now time.Duration) {
 	}
 	own.sentAt, own.asked = now, false
 	msg := encode(wire.LogStatus, s)
-	r.post(now, r.room.Host(), msg)
+	r.send(now, r.room.Host(), msg)
 	if relief {
 		for _, id := range r.voters() {
-			r.post(now, id, msg)
+			r.send(now, id, msg)
 		}
 	}
 }
@@ -99,7 +99,7 @@ func (r *Replica) report(now time.Duration) {
 // challenge asks the leader to prove the committee's quorum.
 func (r *Replica) challenge(now time.Duration) {
 	if l, ok := r.leader(now); ok && (r.hosts() || l.leader == r.self) {
-		r.post(now, l.leader, encode(wire.LogStatus, status{Head: l.head, Reach: r.reach(), Challenged: true}))
+		r.send(now, l.leader, encode(wire.LogStatus, status{Head: l.head, Reach: r.reach(), Challenged: true}))
 	}
 }
 

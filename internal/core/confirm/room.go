@@ -23,7 +23,7 @@ type Room interface {
 	Reachable(id mesh.ID) bool
 	// Gone reports whether a peer will never take part again: it has left, been restarted or been put out.
 	Gone(id mesh.ID) bool
-	// Distance ranks members for the committee, the least first.
+	// Distance returns the round trip to a member, or more if it is ill suited to the committee.
 	Distance(id mesh.ID) time.Duration
 }
 
@@ -53,10 +53,12 @@ type Keys interface {
 	Verify(who *mesh.Identity, signed []byte) bool
 }
 
-// Network carries a replica's messages. It may lose, delay or repeat any, but must prove who sent them.
+// Network carries a replica's messages, and proves who sent them.
 type Network interface {
-	// Post sends a message to [Replica.Mail] on another peer.
-	Post(now time.Duration, to mesh.ID, msg []byte, lane mesh.Lane)
+	// Send sends a message to [Replica.Message] on another peer. It may be lost, repeated or overtaken.
+	Send(now time.Duration, to mesh.ID, msg []byte)
+	// Post is Send for a message that must arrive once, unless the peer is lost.
+	Post(now time.Duration, to mesh.ID, msg []byte)
 	// Publish sends a message to [Replica.Bulletin] on all the others.
 	Publish(now time.Duration, msg []byte)
 }

@@ -140,7 +140,7 @@ func (s *sim) run(d time.Duration) {
 }
 
 func (s *sim) deliver(m packet) {
-	take := m.to.Mail
+	take := m.to.Message
 	if m.bulletin {
 		take = m.to.Bulletin
 	}
@@ -177,7 +177,9 @@ func (s *sim) send(m packet) {
 	s.flying = append(s.flying, m)
 }
 
-func (p *testPeer) Post(_ time.Duration, to mesh.ID, msg []byte, _ mesh.Lane) {
+func (p *testPeer) Post(now time.Duration, to mesh.ID, msg []byte) { p.Send(now, to, msg) }
+
+func (p *testPeer) Send(_ time.Duration, to mesh.ID, msg []byte) {
 	if len(msg) > mesh.MaxMail {
 		p.sim.t.Fatalf("%d posts %d bytes, which the mesh would refuse", p.number, len(msg))
 	}

@@ -87,7 +87,7 @@ func (r *Replica) onPartRequest(now time.Duration, from mesh.ID, q partRequest) 
 	if r.Begun() && r.upload.allows(now, from) {
 		p := r.upload.serve(now, r.log, q)
 		r.upload.charge(now, from, len(p.Data))
-		r.post(now, from, encode(wire.LedgerPart, p))
+		r.send(now, from, encode(wire.LedgerPart, p))
 	}
 	return nil
 }
@@ -121,7 +121,7 @@ func (r *Replica) askForPart(now time.Duration) {
 	d := r.download
 	d.askedAt = now
 	d.tries++
-	r.post(now, d.from, encode(wire.LedgerFetch, partRequest{Image: d.image, Offset: uint32(len(d.data))}))
+	r.send(now, d.from, encode(wire.LedgerFetch, partRequest{Image: d.image, Offset: uint32(len(d.data))}))
 }
 
 func (r *Replica) tendDownload(now time.Duration) {

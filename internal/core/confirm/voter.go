@@ -22,6 +22,7 @@ const (
 	// Members stand for election in turn, this far apart, so that they do not split the vote.
 	electionStagger = 300 * time.Millisecond
 	electionRetry   = 700 * time.Millisecond
+	largeMessage    = 8 << 10
 	maxBackoff      = 3
 	// Raft's own copy of the log is cut back once it holds this much that has been applied.
 	compactEntries = 256
@@ -49,16 +50,24 @@ type voter struct {
 	beatAt    time.Duration
 	// acknowledged is set while raft answers a follower's acknowledgement.
 	acknowledged bool
+	// carrying has the last entries sent to each member, while they may still be on their way.
+	carrying map[uint64]shipment
 
 	applied, compacted uint64
 	appliedBytes       int
+}
+
+// shipment is a run of entries that follows an index.
+type shipment struct {
+	after uint64
+	until time.Duration
 }
 
 var silent = &raft.DefaultLogger{Logger: stdlog.New(io.Discard, "", 0)}
 
 func newVoter(now time.Duration, self mesh.ID, c *committee) *voter {
 	v := &voter{
-		self: self, committee: c, storage: raft.NewMemoryStorage(), heard: map[mesh.ID]time.Duration{},
+		self: self, committee: c, storage: raft.NewMemoryStorage(), heard: map[mesh.ID]time.Duration{}, carrying: map[uint64]shipment{},
 		term: firstTerm, ledAt: now, calmAt: now, applied: c.Index, compacted: c.Index,
 	}
 	if c.ids[0] != self {
@@ -205,8 +214,11 @@ func (v *voter) drain(now time.Duration) (out []letter, committed []entry) {
 			if m.GetType() == raftpb.MsgSnap {
 				snapshotted = append(snapshotted, m.GetTo())
 			}
-			if !v.redundant(m) {
-				out = append(out, letter{mesh.ID(m.GetTo()), encodeRaft(v.committee.hash, m)})
+			if v.redundant(m) {
+				continue
+			}
+			if msg := encodeRaft(v.committee.hash, m); v.ships(now, m, len(msg)) {
+				out = append(out, letter{mesh.ID(m.GetTo()), msg})
 			}
 		}
 		for _, e := range entriesOf(ready.CommittedEntries) {
@@ -254,6 +266,19 @@ func (v *voter) redundant(m *raftpb.Message) (redundant bool) {
 		})
 	}
 	return redundant
+}
+
+// ships reports whether a message should leave. Heartbeats overtake a large entry, and
+// at each answer raft would send it again, until the copies had filled a slow link.
+func (v *voter) ships(now time.Duration, m *raftpb.Message, size int) bool {
+	if size < largeMessage {
+		return true
+	}
+	if last := v.carrying[m.GetTo()]; last.after == m.GetIndex() && now < last.until {
+		return false
+	}
+	v.carrying[m.GetTo()] = shipment{m.GetIndex(), now + transferTime(size)}
+	return true
 }
 
 func (v *voter) compact() {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/dunlin/dunlin/internal/core/link"
 	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/mesh"
 )
@@ -12,8 +13,38 @@ import (
 // confirmNetwork carries the replica's messages over the mesh.
 type confirmNetwork struct{ n *Node }
 
-func (c confirmNetwork) Post(now time.Duration, to mesh.ID, msg []byte, lane mesh.Lane) {
-	c.n.Mesh.Post(now, to, msg, lane) // If too much is waiting, the replica sends it again.
+func (c confirmNetwork) Send(now time.Duration, to mesh.ID, msg []byte) {
+	c.n.Mesh.Send(now, to, msg, mesh.Delivery{Lane: confirmLane(msg), Reliable: true})
+}
+
+func (c confirmNetwork) Post(now time.Duration, to mesh.ID, msg []byte) {
+	c.n.Mesh.Post(now, to, msg, confirmLane(msg)) // If too much is waiting, the call is refused for want of an answer.
+}
+
+func confirmLane(msg []byte) mesh.Lane {
+	if len(msg) > 32*link.MTU {
+		return mesh.Bulk
+	}
+	return mesh.Normal
+}
+
+// isConfirm reports whether a message is one of confirmed state's.
+func isConfirm(msg []byte) bool {
+	t, _ := wire.Open(msg)
+	return wire.Bulletin <= t && t <= wire.GoAlone
+}
+
+// onConfirm takes such a message. A bulletin names its own author, and bears its signature.
+func (n *Node) onConfirm(now time.Duration, from mesh.Signed, msg []byte) error {
+	switch t, _ := wire.Open(msg); t {
+	case wire.Bulletin:
+		return n.onBulletin(now, from.ID(), msg)
+	case wire.LogHint:
+		n.confirmed.Hint(now)
+		return nil
+	default:
+		return n.confirmed.Message(now, from.ID(), msg)
+	}
 }
 
 // Publish signs a bulletin, and sends it down this peer's tree.
@@ -21,14 +52,7 @@ func (c confirmNetwork) Publish(now time.Duration, msg []byte) {
 	n := c.n
 	n.confirmed.relay.serial++
 	signed := n.Mesh.Sign(wire.Start(wire.Bulletin).Uint64(uint64(n.ID())).Uvarint(n.confirmed.relay.serial).Raw(msg))
-	n.Mesh.Spread(now, n.ID(), 0, signed, bulletinDelivery(signed))
-}
-
-func bulletinDelivery(msg []byte) mesh.Delivery {
-	if len(msg) > 32<<10 {
-		return mesh.Delivery{Lane: mesh.Bulk, Reliable: true}
-	}
-	return mesh.Delivery{Lane: mesh.Normal, Reliable: true, Patience: 4 * time.Millisecond}
+	n.Mesh.Spread(now, n.ID(), 0, signed, mesh.Delivery{Lane: confirmLane(signed), Reliable: true})
 }
 
 // relay remembers which bulletins this peer has passed on.
@@ -76,7 +100,7 @@ func (n *Node) onBulletin(now time.Duration, via mesh.ID, msg []byte) error {
 		maps.DeleteFunc(c.relay.seen, func(id mesh.ID, _ serials) bool { return !n.Mesh.Reachable(id) })
 	}
 	c.relay.seen[origin] = seen.with(serial)
-	n.Mesh.Spread(now, origin, via, bytes.Clone(msg), bulletinDelivery(msg))
+	n.Mesh.Spread(now, origin, via, bytes.Clone(msg), mesh.Delivery{Lane: confirmLane(msg), Reliable: true})
 	_ = c.Bulletin(now, origin, body) // If it is malformed, that is no fault of the neighbour that relayed it.
 	return nil
 }

@@ -56,7 +56,7 @@ func (r confirmRoom) Gone(id mesh.ID) bool {
 
 // Distance puts members on thin uplinks last, since the committee gets every transaction twice.
 func (r confirmRoom) Distance(id mesh.ID) time.Duration {
-	if r.n.Mesh.Thin(id) {
+	if id != r.n.ID() && r.n.Mesh.Thin(id) {
 		return time.Minute + r.n.Mesh.RoundTrip(id)
 	}
 	return r.n.Mesh.RoundTrip(id)

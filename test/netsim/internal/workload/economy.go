@@ -110,6 +110,15 @@ func (t *trader) judge(err error) {
 }
 
 func (t *trader) transact() {
+	if do := t.choose(); do != nil {
+		deal := t.till.Deal()
+		t.call = t.peer.Confirm(func() error { return do(deal) })
+		deal.Sent(t.call)
+	}
+}
+
+// choose returns the next deal, or nil if there is none to make. One in three is a purchase, if it can be.
+func (t *trader) choose() func(*observe.Deal) error {
 	key := fmt.Sprint("wallet ", t.number)
 	wallet, hasWallet := t.peer.Keyed(key)
 	_, stocked := t.peer.Keyed(stockKey)
@@ -122,29 +131,22 @@ func (t *trader) transact() {
 		}
 	}
 	own, _ := holding.Get(t.peer, wallet)
-
-	var choices []func(*observe.Deal) error
-	switch {
+	item, canPickUp := t.pick(floor)
+	seller, forSale := t.pick(sellers)
+	canDrop := len(own.Items) > 0
+	switch kind := t.random.IntN(3); {
 	case !stocked:
-		choices = append(choices, t.stock)
+		return t.stock
 	case !hasWallet:
-		choices = append(choices, func(d *observe.Deal) error { return t.open(d, key) })
-	default:
-		if item, ok := t.pick(floor); ok {
-			choices = append(choices, func(d *observe.Deal) error { return t.pickUp(d, item, wallet) })
-		}
-		if len(own.Items) > 0 {
-			choices = append(choices, func(d *observe.Deal) error { return t.drop(d, wallet) })
-		}
-		if seller, ok := t.pick(sellers); ok && own.Gold >= price {
-			choices = append(choices, func(d *observe.Deal) error { return t.buy(d, seller, wallet) })
-		}
+		return func(d *observe.Deal) error { return t.open(d, key) }
+	case forSale && own.Gold >= price && (kind == 0 || !canDrop && !canPickUp):
+		return func(d *observe.Deal) error { return t.buy(d, seller, wallet) }
+	case canDrop && (kind == 1 || !canPickUp):
+		return func(d *observe.Deal) error { return t.drop(d, wallet) }
+	case canPickUp:
+		return func(d *observe.Deal) error { return t.pickUp(d, item, wallet) }
 	}
-	if len(choices) > 0 {
-		deal, do := t.till.Deal(), choices[t.random.IntN(len(choices))]
-		t.call = t.peer.Confirm(func() error { return do(deal) })
-		deal.Sent(t.call)
-	}
+	return nil
 }
 
 // read returns a holding for a deal to write back.
