@@ -11,7 +11,6 @@ import (
 	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/gossip"
 	"github.com/dunlin/dunlin/internal/core/charter"
-	"github.com/dunlin/dunlin/internal/core/confirm"
 	"github.com/dunlin/dunlin/internal/core/delivery"
 	"github.com/dunlin/dunlin/internal/core/interest"
 	"github.com/dunlin/dunlin/internal/core/stream"
@@ -196,11 +195,8 @@ func (h handler) Message(now time.Duration, sender mesh.Signed, neighbour mesh.L
 		return h.n.Notes.Direct(now, from, msg)
 	case t == wire.NoteAll:
 		return h.n.Notes.Spread(now, via, msg)
-	case t == wire.Bulletin:
-		return h.n.onBulletin(now, via, msg)
-	case t == wire.LogHint:
-		h.n.confirmed.Hint(now)
-		return nil
+	case isConfirm(msg):
+		return h.n.onConfirm(now, sender, msg)
 	default:
 		return h.n.Gossip.Message(now, from, via, msg)
 	}
@@ -211,8 +207,8 @@ func (h handler) Mail(now time.Duration, sender mesh.Signed, msg []byte) error {
 	if delivery.IsLetter(msg) {
 		return h.n.Exchange.Letter(now, from, msg)
 	}
-	if confirm.IsMail(msg) {
-		return h.n.confirmed.Mail(now, from, msg)
+	if isConfirm(msg) {
+		return h.n.onConfirm(now, sender, msg)
 	}
 	if gossip.IsMail(msg) {
 		return h.n.Gossip.Mail(now, from, msg)
