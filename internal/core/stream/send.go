@@ -138,7 +138,7 @@ func (s *sender) sendFlow(f *flow, slowTurn, affordable bool) (cost, size int) {
 		if fast && audience.Everyone {
 			sl.unsentSlow = false
 			cost += 2 * s.add(&s.fast) // The writer feeds about two links of its tree.
-		} else if slow && !sl.style.Detailed {
+		} else if slow {
 			sl.unsentSlow = false
 			s.add(&s.slow)
 		}

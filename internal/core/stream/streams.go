@@ -34,7 +34,7 @@ type Config struct {
 	Audience func(r *lww.Record, wide bool) Audience
 	// Valid judges a value from another peer.
 	Valid func(name string, value []byte) bool
-	// Changed is called when a value has come from another peer, or has expired. [Streams.TakeChanges] gives the value.
+	// Changed is called when a value has come from another peer, or has expired. [Streams.Take] gives the value.
 	Changed func(r *lww.Record)
 	// Priority weighs an entity against the others, from 1 up, when a round cannot afford them all.
 	Priority func(r *lww.Record) int
@@ -80,7 +80,6 @@ type Streams struct {
 	sender   sender
 	receiver receiver
 	expireAt time.Duration
-	plain    []lww.Component
 }
 
 // New returns the streams that overlay a store.
@@ -146,17 +145,6 @@ func (s *Streams) Value(r *lww.Record, name string) ([]byte, clock.Tick) {
 // Take passes on the values that have come from others, or have expired,
 // since the last call. They are valid during each call of take.
 func (s *Streams) Take(take func(id lww.ID, values []Value)) { s.overlay.take(take) }
-
-// TakeChanges is Take, less the detailed values from other scopes.
-func (s *Streams) TakeChanges(take func(id lww.ID, values []lww.Component)) {
-	s.Take(func(id lww.ID, values []Value) {
-		s.plain = s.plain[:0]
-		for _, v := range values {
-			s.plain = append(s.plain, v.Component)
-		}
-		take(id, s.plain)
-	})
-}
 
 // Settle returns the operations that put this peer's resting values into the
 // store, or all of its values. The caller commits them.
