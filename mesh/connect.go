@@ -131,10 +131,9 @@ func (m *Mesh) socketSuspect(now time.Duration) bool {
 
 func (m *Mesh) joinView() joinView {
 	v := joinView{
-		hasLinks: len(m.links.all) > 0, first: m.routes.selfRank == 0, dialFailure: m.server.failure,
-	}
-	for _, s := range m.strangers.order {
-		v.occupied, v.largestRoom = v.occupied || s.spoke, max(v.largestRoom, s.room)
+		online: m.server.id != "", dialFailure: m.server.failure, first: m.routes.selfRank == 0, largestRoom: m.strangers.largestRoom(),
+		occupied: slices.ContainsFunc(m.strangers.order, (*socket).precedes) ||
+			slices.ContainsFunc(m.routes.reached, func(p *member) bool { return p.advert.Host != 0 }),
 	}
 	switch {
 	case m.room.Stance().WantsSeat != 0:

@@ -41,7 +41,7 @@ type dialler struct {
 
 // offer starts a link, to a socket or else to a member.
 func (d *dialler) offer(now time.Duration, socket string, to *member, backbone bool) *conn {
-	c := d.start(now, handshake{token: d.rand.Uint64(), offered: true, socket: socket}, to, backbone)
+	c := d.start(now, handshake{token: d.rand.Uint64(), offered: true, socket: socket, early: d.standing.charter == nil}, to, backbone)
 	d.links.net.Offer(c.id)
 	return c
 }
@@ -69,7 +69,8 @@ func (d *dialler) send(now time.Duration, socket string, to *member, s step) {
 		d.courier.post(now, to, s.letter(), Normal)
 		return
 	}
-	if d.standing.charter != nil {
+	s.Waiting = d.standing.charter == nil
+	if !s.Waiting {
 		s.Room = uint16(len(d.routes.reached))
 	}
 	d.links.uplink.Charge(now, len(s.Text))
@@ -119,24 +120,24 @@ func (d *dialler) onOffer(now time.Duration, socket string, from *member, s step
 		}
 		d.links.close(now, rival)
 	}
-	if !d.accepts(now, socket, from, s.Spare) {
+	if !d.accepts(now, socket, from, s) {
 		d.send(now, socket, from, step{Kind: decline, Token: s.Token})
 		return
 	}
-	c := d.start(now, handshake{token: s.Token, socket: socket, pace: s.pace()}, from, !s.Spare)
+	c := d.start(now, handshake{token: s.Token, socket: socket, early: s.Waiting, pace: s.pace()}, from, !s.Spare)
 	c.role.needed = from != nil && d.needed(from.id)
 	d.links.net.Answer(c.id)
 	d.apply(c, s)
 }
 
 // accepts decides on an offer, and makes room for it.
-func (d *dialler) accepts(now time.Duration, socket string, from *member, spare bool) bool {
+func (d *dialler) accepts(now time.Duration, socket string, from *member, offer step) bool {
 	switch {
 	case d.standing.leaving:
 		return false
-	case spare && d.needed(from.id):
+	case offer.Spare && d.needed(from.id):
 		return d.makeRoom(now, forNeededSpare)
-	case spare:
+	case offer.Spare:
 		return d.makeRoom(now, forSpare)
 	case socket == "":
 		return d.shape.held() < d.shape.limit(d.links.roster.self) && d.makeRoom(now, forBackbone)
@@ -144,8 +145,11 @@ func (d *dialler) accepts(now time.Duration, socket string, from *member, spare 
 		return false // It is already in the mesh, and has not yet heard that this peer is.
 	case !d.standing.seated:
 		// A newcomer needs few ways in. Offers that stall do not count, so others can step in.
-		return d.links.count(func(c *conn) bool { return c.up() || c.opening() && !c.stalled(now) }) < waysIn &&
-			d.makeRoom(now, forStranger)
+		// Those of other newcomers are counted apart, since they may lead nowhere.
+		ways := d.links.count(func(c *conn) bool {
+			return !c.offered && (c.early == offer.Waiting || d.standing.charter != nil) && (c.up() || c.opening() && !c.stalled(now))
+		})
+		return ways < waysIn && d.makeRoom(now, forStranger)
 	}
 	return d.makeRoom(now, forStranger)
 }

@@ -75,13 +75,16 @@ func (e events) handshakeFailed(now time.Duration, c *conn) {
 	if c.peer != nil && c.offered {
 		e.m.dialler.retryLater(now, c.peer)
 	}
-	if c.socket != "" && c.described && now-c.began >= c.patience() {
+	if s := e.m.strangers.sockets[c.socket]; s != nil && s.precedes() && c.described && now-c.began >= c.patience() {
 		e.m.join.failed = &c.handshake
 	}
 	e.m.strangers.failed(now, c)
 }
 
 func (e events) mismatched(now time.Duration, c *conn, why error) {
+	if c.early {
+		return // Neither end speaks for the room.
+	}
 	if s := e.m.strangers.sockets[c.socket]; s != nil {
 		s.foreign = true
 	}

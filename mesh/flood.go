@@ -121,6 +121,8 @@ func (f *flood) accept(now time.Duration, p *member, a advert, signed []byte, vi
 			if now-c.changedAt < time.Second {
 				f.oweNews(now, c, p)
 			}
+		case a.WantsSeat != 0 && c == f.roster.byID[a.Host].nextHop():
+			f.oweWhole(now, c, p) // A join is waiting on it, and joins come when the trees are changing.
 		case !p.reachable || !c.peer.reachable || f.routes.feeds(c.peer, p):
 			// A peer that the routes do not reach yet is in no tree.
 			f.oweWhole(now, c, p)

@@ -125,7 +125,7 @@ func (g *governor) passOn(now time.Duration, c *charter.Charter) {
 	flood := len(c.Signed) <= smallCharter && g.links.cfg.Topology == Partial
 	for _, l := range g.links.all {
 		if l.relays() && l != g.came && l.peer != host {
-			g.tell(now, l, c, flood || host != nil && g.routes.feeds(l.peer, host))
+			g.tell(now, l, c, flood || l.peer.advert.WantsSeat != 0 || host != nil && g.routes.feeds(l.peer, host))
 		}
 	}
 }

@@ -12,6 +12,8 @@ type handshake struct {
 	offered bool
 	// socket is the other end's, if the link is signalled through the server and not through the mesh.
 	socket string
+	// early marks a link between two peers that were in no room when it began.
+	early bool
 	// pace is the round trip that the handshake's timers allow for: the longer of the two ends' guesses.
 	pace time.Duration
 

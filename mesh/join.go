@@ -34,11 +34,11 @@ const (
 // joinView is what a newcomer can see.
 type joinView struct {
 	stage joinStage
-	// occupied means that another socket has spoken, and largestRoom is the most peers that one has said its room has.
+	// online means that this peer has a socket.
+	online bool
+	// occupied means that another peer has a room or will found one, and largestRoom is the most peers that one has.
 	occupied    bool
 	largestRoom int
-	// hasLinks means that it has a link, at any stage.
-	hasLinks bool
 	// first means that, of the peers that this one reaches, it has the lowest id.
 	first bool
 	// dialFailure is why the last dial failed, if one has.
@@ -56,7 +56,7 @@ type joining struct {
 
 	mismatch   error
 	mismatchAt time.Duration
-	// failed is the last handshake that failed although both ends had described themselves, or nil.
+	// failed is the last handshake that failed with a peer that keeps this one from founding a room, or nil.
 	failed *handshake
 }
 
@@ -89,9 +89,9 @@ func (j *joining) decide(now time.Duration, v joinView) (found bool, err error) 
 		j.furthest, j.movedAt = v.stage, now
 	}
 	switch {
-	case j.mismatch != nil && v.stage <= linking && now-j.mismatchAt >= mismatchAfter:
+	case j.mismatch != nil && v.stage <= seekingHost && now-j.mismatchAt >= mismatchAfter:
 		return false, j.mismatch
-	case v.stage == linking && !v.occupied && !v.hasLinks && j.mismatch == nil && now >= j.foundAt:
+	case v.stage <= seekingHost && v.online && !v.occupied && j.mismatch == nil && now >= j.foundAt:
 		return true, nil
 	case j.stranded(v) && v.first && (v.stage == seekingHost || j.failed.ours.outside() && !j.failed.theirs.outside()):
 		// This peer can link with another newcomer, or can be reached where the founder cannot.
@@ -110,7 +110,7 @@ func (j *joining) explain(v joinView) error {
 		return fmt.Errorf("%w: tried for %v: %w", ErrServerUnreachable, j.timeout, v.dialFailure)
 	case v.stage == dialling:
 		return fmt.Errorf("%w: no answer in %v; check the URL, and that a firewall lets WebSockets through", ErrServerUnreachable, j.timeout)
-	case v.stage == linking:
+	case v.stage == linking, v.stage == seekingHost && j.failed != nil:
 		return fmt.Errorf("%w: the room has peers, but no link to them opened in %v: %s", ErrJoinTimeout, j.timeout, j.advice())
 	case v.stage == seekingHost:
 		return fmt.Errorf("%w: a link opened, but in %v it led to no host; the room may be changing hosts, so try again", ErrJoinTimeout, j.timeout)

@@ -31,8 +31,9 @@ type step struct {
 	Text  string     `json:"text,omitempty"`
 	// Pace is the round trip that the sender allows for, in milliseconds.
 	Pace uint16 `json:"pace,omitempty"`
-	// Room is how many peers the sender reaches, itself too, or zero if it is in no room.
-	Room uint16 `json:"room,omitempty"`
+	// Waiting means that the sender is in no room. Otherwise Room is how many peers it reaches, itself too.
+	Waiting bool   `json:"waiting,omitempty"`
+	Room    uint16 `json:"room,omitempty"`
 	// Spare marks an offer of a link that is not for the backbone.
 	Spare bool `json:"-"`
 }

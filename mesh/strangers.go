@@ -17,6 +17,9 @@ const (
 	maxWelcoming = 3
 )
 
+// earlyOffers says to which of the sockets that follow it a peer in no room offers. They are spaced so that routes are short.
+var earlyOffers = []int{1, 4, 13, 40, 121}
+
 // socket is another socket in the server's room.
 type socket struct {
 	id   string
@@ -26,15 +29,20 @@ type socket struct {
 	run     ID
 	// listed means that the server has vouched for it, and not only an old advert.
 	listed bool
-	// spoke means that it has sent a Dunlin signal, in which it said that its room has so many peers.
-	spoke bool
-	room  int
+	// later means that it came after this peer's.
+	later bool
+	// spoke means that it has sent a Dunlin signal. The last said that it is waiting for a room, or how large its room is.
+	spoke, waiting bool
+	room           int
 	// foreign means that it cannot play in this room, and lost that it was in the mesh once.
 	foreign, lost bool
 	// idleSince is when this peer last had no reason to offer to it.
 	idleSince time.Duration
 	backoff
 }
+
+// precedes reports whether the socket's peer has a room, or has the better right to found one.
+func (s *socket) precedes() bool { return s.spoke && (!s.waiting || !s.later) }
 
 // strangers offers links to the sockets that no reachable peer advertises. Such
 // a socket is a newcomer, a peer on the far side of a partition, or a room
@@ -85,7 +93,7 @@ func (t *strangers) joined(now time.Duration, id string, settling bool) {
 	if s == nil {
 		return
 	}
-	s.listed = true
+	s.listed, s.later = true, true
 	// The two sockets before a newcomer speak up whether or not they are members
 	// yet, so of peers that start together only the first founds a room. After a
 	// restart any later socket may be a member, which hears of this one in no other way.
@@ -93,6 +101,24 @@ func (t *strangers) joined(now time.Duration, id string, settling bool) {
 	if t.greeted <= 2 || t.speaksFirst(s) || settling && t.standing.charter == nil {
 		t.dialler.send(now, id, nil, step{Kind: occupied})
 	}
+	if t.linksEarly() && t.dialler.makeRoom(now, forStranger) {
+		t.dialler.offer(now, id, nil, true)
+	}
+}
+
+// linksEarly reports whether a peer that is in no room yet offers to the socket that has just come.
+// Players who start together would otherwise be brought in by generations, a handshake each.
+func (t *strangers) linksEarly() bool {
+	return t.standing.charter == nil && t.links.cfg.Topology == Partial && slices.Contains(earlyOffers, t.greeted) &&
+		len(t.links.all) < t.links.cfg.Degree && t.largestRoom() <= t.links.cfg.Degree
+}
+
+// largestRoom returns the most peers that another socket has said its room has.
+func (t *strangers) largestRoom() (peers int) {
+	for _, s := range t.order {
+		peers = max(peers, s.room)
+	}
+	return peers
 }
 
 // heard takes in a step from a socket, and returns its entry, or nil.
@@ -101,12 +127,12 @@ func (t *strangers) heard(now time.Duration, id string, st step) *socket {
 	if s == nil {
 		return nil
 	}
-	if st.Kind == occupied && st.Room == 0 && !s.spoke && t.speaksFirst(s) {
+	if st.Kind == occupied && st.Waiting && !s.spoke && t.speaksFirst(s) {
 		t.dialler.send(now, id, nil, step{Kind: occupied}) // It came first, and is about to found a room.
 	}
 	s.spoke, s.listed = true, true
 	if st.Kind != claim {
-		s.room = int(st.Room)
+		s.waiting, s.room = st.Waiting, int(st.Room)
 	}
 	return s
 }
@@ -226,10 +252,10 @@ func (t *strangers) tend(now time.Duration, stranded bool) {
 			t.links.close(now, c) // The cut has healed by another link.
 		}
 	}
-	newcomer, lost := t.next(now, func(s *socket) bool { return !stranded || s.room == 0 })
+	newcomer, lost := t.next(now, func(s *socket) bool { return !stranded || s.waiting || !s.spoke })
 	// Offers across a cut only time out, so they have their own allowance and never hold up a newcomer.
 	welcoming := t.links.count(func(c *conn) bool {
-		return c.offered && c.socket != "" && now-c.changedAt < c.patience() && (c.opening() || c.up() && t.standing.arriving(c.peer))
+		return c.offered && c.socket != "" && !c.early && now-c.changedAt < c.patience() && (c.opening() || c.up() && t.standing.arriving(c.peer))
 	})
 	welcome, retry := maxWelcoming, max(2, min(cfg.Degree, 8)+2-t.links.count((*conn).relays))
 	if t.links.strained() {

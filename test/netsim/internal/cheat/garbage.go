@@ -16,7 +16,7 @@ const (
 	lastGarbage = 70
 )
 
-var letters = []wire.Type{wire.Signal, wire.RepairAsk, wire.Repair, wire.Poll, wire.PollReply, wire.Call, wire.CallReply}
+var letters = []wire.Type{wire.Signal, wire.RepairAsk, wire.Repair, wire.Poll, wire.PollReply, wire.Call, wire.CallReply, wire.Recall, wire.Recalled}
 
 // garbage sends noise at every depth: as datagrams, as messages in sound packets, and under a true signature.
 func garbage(c *Cheater) trick {
