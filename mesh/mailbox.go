@@ -42,7 +42,8 @@ type outbox struct {
 	acked       uint64
 	sent, bytes int
 
-	resendAt time.Duration
+	// The timer runs for the oldest letter. wait is its length.
+	resendAt, wait time.Duration
 	resends  int
 	// delay is the mean time from a letter's first sending to its acknowledgement.
 	delay time.Duration
@@ -76,8 +77,10 @@ func (o *outbox) take(now, roundTrip time.Duration) []letter {
 		o.sent = max(o.sent, i+1)
 	}
 	if o.sent > first {
-		wait := 2*max(roundTrip, o.delay) + 250*time.Millisecond + time.Duration(flying)*10*time.Microsecond
-		o.resendAt = now + wait<<min(o.resends, 3)
+		o.wait = 2*max(roundTrip, o.delay) + 250*time.Millisecond + time.Duration(flying)*10*time.Microsecond
+	}
+	if first == 0 {
+		o.resendAt = now + o.wait<<min(o.resends, 3)
 	}
 	return o.letters[first:o.sent]
 }
@@ -96,6 +99,7 @@ func (o *outbox) acknowledge(now time.Duration, number uint64) {
 		o.bytes -= len(l.msg)
 	}
 	o.letters, o.acked, o.sent, o.resends = slices.Delete(o.letters, 0, done), number, max(o.sent-done, 0), 0
+	o.resendAt = now + o.wait
 }
 
 // abandon gives up every letter.

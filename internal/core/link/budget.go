@@ -11,13 +11,16 @@ const (
 )
 
 // floors are the least that congestion can cut a rate to, in bytes a second.
-// Loss has the higher one, since a radio loses packets however few are sent.
-type floors struct{ queue, loss int }
+// The higher one holds while the evidence may mislead: a radio loses packets however
+// few are sent, and a delay that has risen once may be a longer path.
+type floors struct{ sure, unsure int }
 
 // congestion is what a review found on a path.
 type congestion struct {
 	// queue is how long packets wait at the bottleneck, or zero if that is within the path's jitter.
 	queue time.Duration
+	// filling means that the queue has gone on growing, or overflows.
+	filling bool
 	lossy bool
 }
 
@@ -77,10 +80,14 @@ func (b *budget) review(now time.Duration, c congestion) {
 	switch {
 	case c.queue > 0:
 		capacity := b.capacity()
-		b.cut(capacity*(900-int(min(c.queue, time.Second).Milliseconds())*2/5)/1000, b.floors.queue)
+		floor := min(b.floors.unsure, b.rate)
+		if c.filling {
+			floor = b.floors.sure
+		}
+		b.cut(capacity*(900-int(min(c.queue, time.Second).Milliseconds())*2/5)/1000, floor)
 		b.resume, b.found = capacity*9/10, capacity
 	case c.lossy:
-		b.cut(min(b.rate, used)*4/5, min(b.floors.loss, b.rate))
+		b.cut(min(b.rate, used)*4/5, min(b.floors.unsure, b.rate))
 	default:
 		b.grow(used)
 	}

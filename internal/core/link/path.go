@@ -13,6 +13,8 @@ const (
 	congestedDelay = 50 * time.Millisecond
 	maxJitter      = 100 * time.Millisecond
 	congestedLoss  = 0.3
+	// A queue overflows if it loses one packet in this many.
+	overflowShare = 6
 	// A longer run of losses than this is an outage, which says nothing of congestion.
 	maxLossRun = 6
 	// A review with no sample keeps the last one's finding for this long.
@@ -74,6 +76,8 @@ type path struct {
 	run int
 	// missedAt is when a packet was last found to be lost.
 	missedAt time.Duration
+	// missed and arrived count recent packets, and are halved at each review.
+	missed, arrived int
 }
 
 func (p *path) sample(now, rtt time.Duration, leg moment) {
@@ -146,14 +150,17 @@ func (p *path) review(now time.Duration) {
 	if queue <= congestedDelay+2*p.jitter {
 		queue = 0
 	}
-	switch quickest := p.roundTrip.quickest; {
+	// A queue that is full holds as steady as a longer path does, but it overflows.
+	overflows := p.congestion.lossy || p.missed*overflowShare > p.missed+p.arrived
+	p.missed, p.arrived = p.missed/2, p.arrived/2
+	quickest := p.roundTrip.quickest
+	p.congestion.filling = overflows || p.plateau > 0 && quickest > p.plateau+steadyDelay
+	switch {
 	case queue == 0:
 		p.plateau, p.cuts = 0, 0
 	case (quickest - p.plateau).Abs() > steadyDelay:
 		p.plateau, p.cuts = quickest, 0
-	case p.congestion.lossy || now-p.missedAt < 2*ReviewInterval:
-		p.cuts = 0 // A queue that is full holds steady too, but it overflows.
-	default:
+	case !overflows:
 		p.cuts++
 	}
 	p.congestion.queue, p.rerouted = queue, p.cuts >= steadyCuts

@@ -118,6 +118,7 @@ func (c *Conn) acknowledge(now time.Duration, h header) {
 		if f := &flights[i]; !f.acked && !f.missed && f.at+c.path.margin() < o.newestAcked {
 			f.missed = true
 			c.path.missedAt = now
+			c.path.missed++
 			c.width.note(f.size, false)
 		}
 	}
@@ -136,6 +137,7 @@ func (c *Conn) settle(now time.Duration, f *flight) {
 	o := &c.out
 	f.acked, o.timeouts, o.newestAcked = true, 0, max(o.newestAcked, f.at)
 	o.ackedAt = now
+	c.path.arrived++
 	c.budget.acked += f.size + Overhead
 	c.uplink.acked += f.size + Overhead
 	c.width.note(f.size, true)

@@ -10,8 +10,8 @@ import (
 const ReviewInterval = 250 * time.Millisecond
 
 var (
-	uplinkFloors = floors{queue: 12_000, loss: 24_000}
-	linkFloors   = floors{queue: 4_000, loss: 16_000}
+	uplinkFloors = floors{sure: 12_000, unsure: 30_000}
+	linkFloors   = floors{sure: 4_000, unsure: 16_000}
 )
 
 // Uplink is the budget that a peer's links share. It tells a queue at the
@@ -35,7 +35,7 @@ func (u *Uplink) Rate() int { return u.budget.rate }
 // Capacity returns the bytes a second that the uplink was last seen to carry. Unlike
 // [Uplink.Rate], it does not climb while the uplink is idle.
 func (u *Uplink) Capacity() int {
-	return min(max(cmp.Or(u.budget.found, u.Rate()), uplinkFloors.loss), u.budget.ceiling)
+	return min(max(cmp.Or(u.budget.found, u.Rate()), uplinkFloors.unsure), u.budget.ceiling)
 }
 
 // Charge counts bytes that leave by the uplink outside any link, as a handshake's do.
@@ -46,7 +46,7 @@ func (u *Uplink) Charge(now time.Duration, bytes int) {
 
 // Review moves the budgets of the uplink and of its links, by what their acknowledgements have shown.
 func (u *Uplink) Review(now time.Duration, links []*Conn) {
-	voters, congested, rerouted := 0, 0, false
+	voters, congested, filling, rerouted := 0, 0, false, false
 	u.queues = u.queues[:0]
 	for _, c := range links {
 		c.path.review(now)
@@ -55,6 +55,7 @@ func (u *Uplink) Review(now time.Duration, links []*Conn) {
 		case c.path.congestion.found():
 			voters++
 			congested++
+			filling = filling || c.path.congestion.filling
 			u.queues = append(u.queues, c.path.congestion.queue)
 		case c.path.fresh(now) && (!u.queued || c.openedAt < u.queuedAt-ReviewInterval):
 			// A link that opened behind the queue takes it for the path's own length, so it has no vote.
@@ -81,7 +82,7 @@ func (u *Uplink) Review(now time.Duration, links []*Conn) {
 	if shared {
 		slices.Sort(u.queues)
 		found.queue = u.queues[(len(u.queues)-1)/2]
-		found.lossy = found.queue == 0
+		found.filling, found.lossy = filling, found.queue == 0
 	}
 	if shared && !u.queued {
 		u.queuedAt = now
