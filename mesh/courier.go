@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dunlin/dunlin/internal/core/link"
 	"github.com/dunlin/dunlin/internal/core/wire"
 )
 
@@ -47,14 +48,23 @@ func (k *courier) pairKey(p *member) *pairKey {
 	return p.pairKey
 }
 
-// send queues a message for p, which may be nil. With hopeful it may take a shortcut, which no advert vouches for.
-func (k *courier) send(now time.Duration, p *member, msg []byte, d Delivery, hopeful bool) bool {
+// way returns the link for a message to p, or nil. With hopeful it may be a shortcut, which no advert vouches for.
+func (k *courier) way(p *member, hopeful bool) *conn {
 	c := p.way()
+	if c != nil && hopeful && p.link == nil {
+		return cmp.Or(k.shortcut(p), c)
+	}
+	return c
+}
+
+// send queues a message for p, which may be nil. Only an unreliable one takes a shortcut.
+func (k *courier) send(now time.Duration, p *member, msg []byte, d Delivery) bool {
+	return k.sendOn(now, k.way(p, !d.Reliable), p, msg, d)
+}
+
+func (k *courier) sendOn(now time.Duration, c *conn, p *member, msg []byte, d Delivery) bool {
 	if c == nil {
 		return false
-	}
-	if hopeful && p.link == nil {
-		c = cmp.Or(k.shortcut(p), c)
 	}
 	if c.peer == p {
 		return k.links.queue(now, c, msg, d)
@@ -149,19 +159,29 @@ func (k *courier) post(now time.Duration, p *member, body []byte, lane Lane) boo
 
 func (k *courier) sendMail(now time.Duration, p *member) {
 	out := &p.mail.out
-	if c := p.way(); c != nil && out.sent > 0 && c.Queued(out.letters[0].lane) >= len(out.letters[0].msg) {
-		// The letters may not even have left, and copies would only lengthen the queue.
-		out.resendAt = max(out.resendAt, min(now+c.Timeout(), out.letters[0].sentAt+4*maxMailDelay))
-	}
-	for _, l := range out.take(now, p.roundTrip()) {
-		k.send(now, p, l.msg, Delivery{Lane: l.lane, Reliable: true}, out.resends == 0)
+	due := out.take(now, p.roundTrip())
+	for i := range due {
+		l := &due[i]
+		l.via, l.mark = k.way(p, out.resends == 0), link.Mark{}
+		if k.sendOn(now, l.via, p, l.msg, Delivery{Lane: l.lane, Reliable: true}) {
+			l.mark = l.via.Mark(l.lane)
+		}
 	}
 }
 
-// rerouted has mail sent again soon where the link that it left by is gone, or there was none.
+// rerouted has mail sent again soon if there was no route for it, and now there is one.
 func (k *courier) rerouted(now time.Duration) {
 	for _, p := range k.mailing {
-		if p.reroutedAt == now && p.reachable && (p.formerHop == nil || p.formerHop.link == nil || !p.formerHop.reachable) {
+		if p.reroutedAt == now && p.reachable && (p.formerHop == nil || !p.formerHop.reachable) {
+			p.mail.out.resendBy(now + 2*p.distance)
+		}
+	}
+}
+
+// linkDown has mail sent again soon if it left by a link that has gone.
+func (k *courier) linkDown(now time.Duration, c *conn) {
+	for _, p := range k.mailing {
+		if slices.ContainsFunc(p.mail.out.letters[:p.mail.out.sent], func(l letter) bool { return l.via == c }) {
 			p.mail.out.resendBy(now + 2*p.distance)
 		}
 	}
@@ -181,7 +201,7 @@ func (k *courier) tend(now time.Duration) {
 func (k *courier) onMail(now time.Duration, from *member, r wire.Reader, deliver func(body []byte)) error {
 	err := from.mail.in.receive(r, deliver)
 	if err == nil {
-		k.send(now, from, wire.Start(wire.MailAck).Uvarint(from.mail.in.received), mailAck, false)
+		k.send(now, from, wire.Start(wire.MailAck).Uvarint(from.mail.in.received), mailAck)
 	}
 	return err
 }

@@ -60,6 +60,7 @@ func (e events) linkDown(now time.Duration, c *conn) {
 	if c.role.backbone {
 		e.m.adverts.schedule(now, true)
 	}
+	e.m.courier.linkDown(now, c)
 	e.m.handler.Linked(now, c.peer.id, false)
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dunlin/dunlin/internal/core/link"
 	"github.com/dunlin/dunlin/internal/core/wire"
 )
 
@@ -32,6 +33,9 @@ type letter struct {
 	msg    []byte
 	lane   Lane
 	sentAt time.Duration
+	// via is the link on which it was last queued, at mark.
+	via  *conn
+	mark link.Mark
 }
 
 // outbox keeps letters until they are acknowledged. Each hop resends for
@@ -44,7 +48,7 @@ type outbox struct {
 
 	// The timer runs for the oldest letter. wait is its length.
 	resendAt, wait time.Duration
-	resends  int
+	resends        int
 	// delay is the mean time from a letter's first sending to its acknowledgement.
 	delay time.Duration
 }
@@ -57,13 +61,16 @@ func (o *outbox) add(now time.Duration, body []byte, lane Lane) bool {
 	// Each letter says how many before it are still wanted, so the receiver can skip what was given up.
 	number := o.acked + uint64(len(o.letters)) + 1
 	msg := wire.Start(wire.Mail).Uvarint(number).Count(len(o.letters)).Raw(body)
-	o.letters = append(o.letters, letter{msg, lane, now})
+	o.letters = append(o.letters, letter{msg: msg, lane: lane, sentAt: now})
 	o.bytes += len(msg)
 	return true
 }
 
 // take returns the letters that should leave now, on a route with this round trip.
 func (o *outbox) take(now, roundTrip time.Duration) []letter {
+	if o.sent > 0 && o.letters[0].mark.Waiting() && o.letters[0].via.up() {
+		o.resendAt = now + o.wait // It has not even left, and a copy would only lengthen the queue.
+	}
 	if o.sent > 0 && now >= o.resendAt {
 		o.sent = 0
 		o.resends++

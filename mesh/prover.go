@@ -124,7 +124,7 @@ func (v *prover) demand(now time.Duration, ids []ID) {
 		}
 		f := &p.proof
 		if v.canClaim(p) && asks < maxProofAsks && (f.asks == 0 || now-f.askedAt >= (claimWait+p.roundTrip())<<min(f.asks-1, 4)) {
-			v.courier.send(now, p, wire.Start(wire.ClaimAsk).Text(v.server.id), control, false)
+			v.courier.send(now, p, wire.Start(wire.ClaimAsk).Text(v.server.id), control)
 			f.askedAt = now
 			f.asks++
 			asks++

@@ -30,7 +30,7 @@ const (
 // the route. Reliable covers each hop, so a route that breaks can still lose
 // it; [Mesh.Post] covers the whole way. It reports false if it could not be queued.
 func (m *Mesh) Send(now time.Duration, to ID, msg []byte, d Delivery) bool {
-	return m.courier.send(now, m.roster.byID[to], msg, d, !d.Reliable)
+	return m.courier.send(now, m.roster.byID[to], msg, d)
 }
 
 // Post sends mail: it arrives once and in order, whatever the routes do, unless

@@ -21,7 +21,7 @@ type congestion struct {
 	queue time.Duration
 	// filling means that the queue has gone on growing, or overflows.
 	filling bool
-	lossy bool
+	lossy   bool
 }
 
 func (c congestion) found() bool { return c.queue > 0 || c.lossy }

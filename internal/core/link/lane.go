@@ -21,6 +21,8 @@ type lane struct {
 	lost          fifo[*piece]
 	reliable      fifo[[]byte]
 	reliableBytes int
+	// pushed counts the reliable bytes ever queued.
+	pushed int64
 	// cut is how many fragments of the first reliable message have left, under this number.
 	cut    int
 	number uint16
@@ -42,6 +44,7 @@ func (l *lane) push(now time.Duration, msg []byte, d Delivery) bool {
 		}
 		l.reliable.push(msg)
 		l.reliableBytes += len(msg)
+		l.pushed += int64(len(msg))
 		return true
 	}
 	if len(msg) > MaxUnreliable {

@@ -113,6 +113,20 @@ func (c *Conn) Hurry(now time.Duration) { c.Wake(now - maxHold) }
 // Queued returns the bytes waiting in a lane.
 func (c *Conn) Queued(l Lane) int { return c.lanes[l].size() }
 
+// Mark is a place in a lane's queue of reliable messages.
+type Mark struct {
+	lane *lane
+	at   int64
+}
+
+// Mark returns the end of a lane's queue.
+func (c *Conn) Mark(l Lane) Mark { return Mark{&c.lanes[l], c.lanes[l].pushed} }
+
+// Waiting reports whether some of what was queued before the mark has yet to be sent at all.
+func (m Mark) Waiting() bool {
+	return m.lane != nil && m.lane.pushed-int64(m.lane.reliableBytes) < m.at
+}
+
 // Receiving returns the bytes of messages that have partly arrived.
 func (c *Conn) Receiving() int { return c.in.partialBytes }
 
