@@ -11,12 +11,12 @@ type baseline struct {
 	at           time.Duration
 
 	samples []sample
-	index   map[slotKey]int
 	// templates and numbers hold those of the samples, so that a reused baseline allocates nothing.
 	templates []byte
 	numbers   []int32
 
-	// The rest is the writer's: who has acknowledged it, and whether that is the whole audience.
+	// The rest is the writer's: the trail of each sample, who has acknowledged it, and whether that is the whole audience.
+	trails  []*trail
 	ackedBy listenerSet
 	common  bool
 }
@@ -27,18 +27,21 @@ func (b *baseline) add(s *sample) {
 	b.numbers = append(b.numbers, s.numbers...)
 	kept.template = b.templates[len(b.templates)-len(s.template):]
 	kept.numbers = b.numbers[len(b.numbers)-len(s.numbers):]
-	b.index[s.slotKey] = len(b.samples)
 	b.samples = append(b.samples, kept)
 }
 
-// find returns a component's sample, or nil.
-func (b *baseline) find(key slotKey) *sample {
-	if b != nil {
-		if i, ok := b.index[key]; ok {
-			return &b.samples[i]
-		}
+// place is one sample in a baseline. The zero place is nowhere.
+type place struct {
+	baseline *baseline
+	index    int
+}
+
+// of returns the sample, or nil if that is not the one of a component.
+func (p place) of(key slotKey) *sample {
+	if p.baseline == nil || p.index < 0 || p.index >= len(p.baseline.samples) || p.baseline.samples[p.index].slotKey != key {
+		return nil
 	}
-	return nil
+	return &p.baseline.samples[p.index]
 }
 
 // baselines keeps the recent ones, oldest first.
@@ -52,12 +55,11 @@ const maxBaselines = 4096
 // draft returns an empty baseline, for keep or discard.
 func (bs *baselines) draft(now time.Duration, serial, tick uint16) *baseline {
 	if len(bs.unused) == 0 {
-		return &baseline{serial: serial, tick: tick, at: now, index: map[slotKey]int{}}
+		return &baseline{serial: serial, tick: tick, at: now}
 	}
 	b := bs.unused[len(bs.unused)-1]
 	bs.unused = bs.unused[:len(bs.unused)-1]
-	clear(b.index)
-	*b = baseline{serial: serial, tick: tick, at: now, samples: b.samples[:0], index: b.index, templates: b.templates[:0], numbers: b.numbers[:0]}
+	*b = baseline{serial: serial, tick: tick, at: now, samples: b.samples[:0], templates: b.templates[:0], numbers: b.numbers[:0], trails: b.trails[:0]}
 	return b
 }
 
@@ -100,17 +102,17 @@ type forecast struct {
 	ahead, apart int64
 }
 
-// newForecast reports false if the baselines cannot be what a writer meant. older may be nil.
-func newForecast(key slotKey, tick uint16, newer, older *baseline) (f forecast, ok bool) {
-	f.newer = newer.find(key)
+// newForecast reports false if the baselines cannot be what a writer meant. older may be nowhere.
+func newForecast(key slotKey, tick uint16, newer, older place) (f forecast, ok bool) {
+	f.newer = newer.of(key)
 	if f.newer == nil {
 		return f, false
 	}
-	f.ahead = int64(int16(tick - newer.tick))
-	if older == nil {
+	f.ahead = int64(int16(tick - newer.baseline.tick))
+	if older.baseline == nil {
 		return f, f.ahead >= 0
 	}
-	f.older, f.apart = older.find(key), int64(int16(newer.tick-older.tick))
+	f.older, f.apart = older.of(key), int64(int16(newer.baseline.tick-older.baseline.tick))
 	return f, f.ahead >= 0 && f.apart > 0 && f.older != nil && f.older.sameShape(f.newer)
 }
 

@@ -231,3 +231,19 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkRound(b *testing.B) {
+	const count = 500
+	d := duet{flock: flock{grid: Grid{Step: 0.01}}}
+	var rounds [64][][]byte
+	for i := range rounds {
+		rounds[i] = drifting(b, d.grid, count, 2*min(i, len(rounds)-i), 0)
+	}
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := d.round(rounds[d.tick/2%len(rounds)], untouched); err != nil {
+			b.Fatal(err)
+		}
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N*count), "ns/value")
+}

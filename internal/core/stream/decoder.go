@@ -107,13 +107,16 @@ func (d *decoder) readSamples(draft *baseline, from *baselines) error {
 
 func (d *decoder) readDifference(draft *baseline, from *baselines) error {
 	r, m, s := &d.r, &d.model, &d.sample
-	if !r.bit(&m.sameBaselines) {
+	m.newer.index++
+	m.older.index++
+	if !r.bit(&m.nextSamples) {
 		newer := draft.serial - uint16(r.number(&m.serial, 0))
 		older := newer - uint16(r.number(&m.serial, 0))
-		m.newer, m.older = from.find(newer), nil
+		m.newer = place{from.find(newer), m.newer.index + int(int16(r.signed(&m.index, fieldUnary)))}
+		m.older = place{nil, m.older.index + int(int16(r.signed(&m.index, fieldUnary)))}
 		if older != newer {
-			m.older = from.find(older)
-			if m.older == nil {
+			m.older.baseline = from.find(older)
+			if m.older.baseline == nil {
 				return errNoBaseline
 			}
 		}

@@ -34,6 +34,8 @@ type encoder struct {
 	// draft is the open message's baseline if it is numbered, and count its samples.
 	draft *baseline
 	count int
+	// errors has those of the last forecast chosen.
+	errors []int64
 }
 
 // trail is the last common baselines that have one component.
@@ -41,9 +43,9 @@ type trail [4]trailStep
 
 // trailStep keeps the serial too, as a baseline that has expired is reused.
 type trailStep struct {
-	baseline *baseline
-	serial   uint16
-	at       time.Duration
+	place
+	serial uint16
+	at     time.Duration
 }
 
 // acknowledge records that a listener has some baselines, or none.
@@ -77,19 +79,23 @@ func (e *encoder) review(now time.Duration) {
 	}
 }
 
-func (e *encoder) learn(b *baseline) {
-	if e.known == nil {
-		e.known = map[slotKey]*trail{}
-	}
-	for i := range b.samples {
-		t := e.known[b.samples[i].slotKey]
-		if t == nil {
-			t = new(trail)
-			e.known[b.samples[i].slotKey] = t
+func (e *encoder) trail(key slotKey) *trail {
+	t := e.known[key]
+	if t == nil {
+		if e.known == nil {
+			e.known = map[slotKey]*trail{}
 		}
+		t = new(trail)
+		e.known[key] = t
+	}
+	return t
+}
+
+func (e *encoder) learn(b *baseline) {
+	for i, t := range b.trails {
 		if last := t[len(t)-1]; last.baseline == nil || b.at > last.at {
 			copy(t[:], t[1:])
-			t[len(t)-1] = trailStep{b, b.serial, b.at}
+			t[len(t)-1] = trailStep{place{b, i}, b.serial, b.at}
 		}
 	}
 }
@@ -135,64 +141,69 @@ func (e *encoder) add(s *sample) {
 		e.addWhole(s)
 		return
 	}
-	newer, older, f, ok := e.choose(s)
+	t := e.trail(s.slotKey)
+	newer, older, ok := e.choose(s, t)
 	w.bit(&own.difference, ok)
 	if ok {
-		e.addDifference(s, newer, older, &f)
+		e.addDifference(s, newer, older)
 	} else {
 		e.addWhole(s)
 	}
 	if len(s.numbers) > 0 {
 		m.fold(s)
 		e.draft.add(s)
+		e.draft.trails = append(e.draft.trails, t)
 	}
 }
 
 // choose picks the newest common baseline of a component, and an older one for its speed. It reports false if the whole value is cheaper.
-func (e *encoder) choose(s *sample) (newer, older *baseline, f forecast, ok bool) {
-	t := e.known[s.slotKey]
-	if t == nil {
-		return nil, nil, f, false
-	}
+func (e *encoder) choose(s *sample, t *trail) (newer, older place, ok bool) {
 	for _, step := range slices.Backward(t[:]) {
 		b := step.baseline
 		if b == nil || !b.common || b.serial != step.serial || b.at != step.at || e.draft.at-b.at > writerMemory {
 			continue
 		}
-		if newer == nil {
-			newer = b
-			f, ok = newForecast(s.slotKey, e.tick, newer, nil)
-		} else if moving, sound := newForecast(s.slotKey, e.tick, newer, b); sound {
-			older, f = b, moving
+		if newer.baseline == nil {
+			newer = step.place
+			continue
 		}
-		if f.apart >= max(steadySpan, f.ahead) {
+		older = step.place
+		if newer.baseline.tick-b.tick >= max(steadySpan, e.tick-newer.baseline.tick) {
 			break
 		}
 	}
+	f, ok := newForecast(s.slotKey, e.tick, newer, older)
 	if !ok || f.newer.check != s.check || f.newer.detailed != s.detailed || !f.newer.sameShape(s) {
-		return nil, nil, f, false
+		return newer, older, false
 	}
+	e.errors = e.errors[:0]
 	saved := len(s.template) * 8
 	for i, n := range s.numbers {
-		saved += 4 + bitLength(int64(n)) - bitLength(int64(n)-f.at(i))
+		off := int64(n) - f.at(i)
+		e.errors = append(e.errors, off)
+		saved += 4 + bitLength(int64(n)) - bitLength(off)
 	}
-	return newer, older, f, saved > 0
+	return newer, older, saved > 0
 }
 
 func bitLength(n int64) int { return bits.Len64(uint64(max(n, -n))) }
 
-func (e *encoder) addDifference(s *sample, newer, older *baseline, f *forecast) {
+// addDifference names the two samples, which are nearly always the ones after the last two, and writes the errors.
+func (e *encoder) addDifference(s *sample, newer, older place) {
 	w, m := &e.w, &e.model
-	same := newer == m.newer && older == m.older
-	w.bit(&m.sameBaselines, same)
-	if !same {
+	m.newer.index++
+	m.older.index++
+	next := newer == m.newer && older.baseline == m.older.baseline && (older.baseline == nil || older == m.older)
+	w.bit(&m.nextSamples, next)
+	if !next {
+		w.number(&m.serial, 0, uint64(e.draft.serial-newer.baseline.serial))
+		w.number(&m.serial, 0, uint64(newer.baseline.serial-cmp.Or(older.baseline, newer.baseline).serial))
+		w.signed(&m.index, fieldUnary, int64(newer.index-m.newer.index))
+		w.signed(&m.index, fieldUnary, int64(older.index-m.older.index))
 		m.newer, m.older = newer, older
-		w.number(&m.serial, 0, uint64(e.draft.serial-newer.serial))
-		w.number(&m.serial, 0, uint64(newer.serial-cmp.Or(older, newer).serial))
 	}
 	errors, kind := &m.bySlot[slotKind(s.slot)].errors, 0
-	for i, n := range s.numbers {
-		off := int64(n) - f.at(i)
+	for _, off := range e.errors {
 		w.signed(&errors[kind], errorUnary, off)
 		kind = sizeKind(off)
 	}

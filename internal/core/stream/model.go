@@ -16,7 +16,7 @@ const (
 
 // model is what a message has taught so far. Its writer and its reader keep the same one.
 type model struct {
-	numbered, more, ackNow, sameCheck, sameBaselines, reciprocal, single odds
+	numbered, more, ackNow, sameCheck, nextSamples, reciprocal, single odds
 
 	bySlot [slotKinds]struct {
 		difference, quantised, detailed, sameShape odds
@@ -25,12 +25,12 @@ type model struct {
 		// errors are by the length of the one before in the same value.
 		errors [sizeKinds]numberOdds
 	}
-	serial, length, perUnit numberOdds
+	serial, index, length, perUnit numberOdds
 
-	// last is the sample before, check the last that was spelt out, and newer and older the last baselines named.
+	// last is the sample before, check the last that was spelt out, and newer and older the last samples forecast from.
 	last         slotKey
 	check        byte
-	newer, older *baseline
+	newer, older place
 	// sum hashes the numbers, so that a reader whose baseline was tampered with finds out.
 	sum uint64
 }
@@ -41,8 +41,7 @@ func slotKind(slot uint8) int { return min(int(slot), slotKinds-1) }
 func sizeKind(e int64) int { return 1 + min(bits.Len64(uint64(max(e, -e))), sizeKinds-2) }
 
 func (m *model) fold(s *sample) {
-	m.sum = (m.sum ^ uint64(s.entity)) * 0x9e3779b97f4a7c15
-	m.sum = hash(m.sum^uint64(s.check)^math.Float64bits(s.grid.Step), s.template)
+	m.sum = hash(m.sum^uint64(s.entity)<<8^uint64(s.check)^math.Float64bits(s.grid.Step), s.template)
 	for _, n := range s.numbers {
 		m.sum = (m.sum ^ m.sum>>32 ^ uint64(n)) * 0x9e3779b97f4a7c15
 	}
