@@ -219,3 +219,36 @@ func TestTwoWhoAttachToEachOtherAtOnceEndInOneFamily(t *testing.T) {
 		equal(t, "one is the root", (info(p, x).Parent == 0) != (info(p, y).Parent == 0), true)
 	}
 }
+
+func TestScarceChildIsPutDownWhenItsParentDies(t *testing.T) {
+	r, a, b, _ := trio(t, peer.Config{})
+	cart := r.spawn(a, peer.At(100, 0))
+	var gems []peer.Entity
+	for _, p := range []*player{a, b} {
+		var gem peer.Entity
+		must(t, r.await(p.Confirm(func() (err error) {
+			gem, err = p.Spawn(peer.ByRequest, peer.At(101, 0))
+			return err
+		})))
+		r.soon(func() bool { return p.Holds(gem) })
+		must(t, p.Attach(gem, cart))
+		gems = append(gems, gem)
+	}
+	r.Run(time.Second)
+	forgetEvents(a, b)
+	must(t, a.Despawn(cart))
+	r.Run(time.Second)
+	for _, gem := range gems {
+		everywhere(r, peer.Position, gem, peer.Vec{X: 101})
+	}
+	equal(t, "despawned", slices.Concat(a.saw(peer.Despawned), b.saw(peer.Despawned)), []peer.Event{{Kind: peer.Despawned, Entity: cart}})
+}
+
+func TestFamilyComesBackFromASave(t *testing.T) {
+	p := offline(t, peer.Config{})
+	cart, err := p.Spawn(peer.ByRequest, peer.In("road"), peer.At(100, 0))
+	must(t, err, second(p.Spawn(peer.Kind("lamp"), peer.ChildOf(cart), peer.At(1, 2))), p.Move(cart, "inn"))
+	loaded := load(t, saved(t, p), peer.Config{})
+	lamp := ofKind(loaded, "lamp")[0]
+	equal(t, "its place", []any{info(loaded, lamp).Parent, loaded.ScopeOf(lamp), standsAt(loaded, lamp)}, []any{cart, "inn", peer.Vec{X: 101, Y: 2}})
+}

@@ -18,7 +18,7 @@ type walker struct {
 	sprites map[peer.Entity]string
 }
 
-func (w *walker) walk(room string) { check(w.peer.Enter(room), w.peer.Move(w.avatar, room)) }
+func (w *walker) walk(room string) { check(w.peer.Travel(w.avatar, room, peer.Vec{})) }
 
 func (w *walker) frame(p *peer.Peer, events []peer.Event) {
 	for _, e := range events {

@@ -2,6 +2,8 @@ package peer_test
 
 import (
 	"math"
+	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -99,5 +101,28 @@ func TestFocusDoesNotCountForAnHeir(t *testing.T) {
 			must(t, r.await(near.Request(body)), near.Give(body, host.Domain()))
 			r.soon(func() bool { return host.Holds(wolf) })
 		})
+	}
+}
+
+func TestUrgentEntityGetsMoreOfAThinUplink(t *testing.T) {
+	r := newRoom(t, steady)
+	watcher, thin := r.join(peer.Config{}), r.join(peer.Config{Uplink: 8000})
+	boss := r.spawn(thin, peer.ByRequest, peer.Urgency(10), heading.With(0))
+	for range 300 {
+		must(t, second(thin.Spawn(peer.ByRequest, heading.With(0))))
+	}
+	rng := rand.New(rand.NewPCG(1, 1))
+	thin.frame = func() {
+		for e := range thin.Held() {
+			must(t, heading.Set(thin.Peer, e, rng.Float64()))
+		}
+	}
+	r.Run(8 * time.Second)
+	forgetEvents(watcher)
+	r.Run(4 * time.Second)
+	all := watcher.saw(peer.Changed)
+	urgent := len(slices.DeleteFunc(slices.Clone(all), func(e peer.Event) bool { return e.Entity != boss }))
+	if usual := float64(len(all)-urgent) / 300; usual == 0 || float64(urgent) < 3*usual {
+		t.Errorf("the urgent entity came %d times, and the others %.1f each", urgent, usual)
 	}
 }

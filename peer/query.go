@@ -63,16 +63,16 @@ func (q *Query) each(yield func(Entity) bool) {
 	p := q.peer
 	x := &p.world.index
 	// The results of queries that are in progress lie one above another.
-	start := len(x.found)
-	defer func() {
-		clear(x.found[start:])
-		x.found = x.found[:start]
-	}()
+	start, removals := len(x.found), x.removals
+	defer func() { x.found = x.found[:start] }()
 	x.found = x.table(&p.world, q.form).AppendNear(x.found, q.group, q.at, q.radius)
-	slices.SortFunc(x.found[start:], compareIDs)
-	for _, e := range x.found[start:] {
-		p.frame.read(e, "")
-		if !e.dead && !yield(e.id) {
+	slices.Sort(x.found[start:])
+	for _, id := range x.found[start:] {
+		// In a large world an entity is seldom in the cache, so it is looked at only if it has to be.
+		if (x.removals != removals || p.frame.reads != nil) && p.look(id, "") == nil {
+			continue
+		}
+		if !yield(id) {
 			return
 		}
 	}
@@ -81,7 +81,7 @@ func (q *Query) each(yield func(Entity) bool) {
 // matches says how an entity is filed in the table of a form, if it is.
 func (f *form) matches(w *world, e *entity) (g group, at space.Vec, ok bool) {
 	switch {
-	case e.dead, f.byComponent && e.cell(f.component) == nil:
+	case e == nil, f.byComponent && e.cell(f.component) == nil:
 		return g, at, false
 	case f.byScope:
 		g.scope = w.scopeOf(e)

@@ -27,14 +27,16 @@ type index struct {
 	tables  []table
 	queries uint64
 	// unfiled has the entities that have changed since the last query, and listed the same as a set.
-	unfiled []*entity
-	listed  map[*entity]bool
-	found   []*entity
+	unfiled []Entity
+	listed  map[Entity]bool
+	found   []Entity
+	// removals counts the entities that have left the world.
+	removals uint64
 }
 
 type table struct {
 	form form
-	grid *space.Grid[group, *entity]
+	grid *space.Grid[group, Entity]
 	used uint64
 }
 
@@ -43,6 +45,9 @@ func (w *world) changed(e *entity) {
 	w.families.file(e)
 	w.foci.file(e)
 	w.scopes.file(e)
+	if e.dead {
+		w.index.removals++
+	}
 	w.moved(e)
 }
 
@@ -58,10 +63,10 @@ func (w *world) wrote(e *entity, name string) {
 // moved is changed for an entity of which none of the protocol's components has changed, but for its position.
 func (w *world) moved(e *entity) {
 	x := &w.index
-	if len(x.tables) == 0 || x.listed[e] {
+	if len(x.tables) == 0 || x.listed[e.id] {
 		return
 	}
-	x.listed[e], x.unfiled = true, append(x.unfiled, e)
+	x.listed[e.id], x.unfiled = true, append(x.unfiled, e.id)
 	// A game that has stopped asking must not keep every entity that has since died.
 	if len(x.unfiled) > 2*len(w.byID)+1024 {
 		x.tables = nil
@@ -70,7 +75,7 @@ func (w *world) moved(e *entity) {
 }
 
 // table returns the table of a form, up to date.
-func (x *index) table(w *world, f form) *space.Grid[group, *entity] {
+func (x *index) table(w *world, f form) *space.Grid[group, Entity] {
 	x.catchUp(w)
 	x.queries++
 	for i := range x.tables {
@@ -88,12 +93,12 @@ func (x *index) table(w *world, f form) *space.Grid[group, *entity] {
 		}
 		x.tables = slices.Delete(x.tables, oldest, oldest+1)
 	}
-	t := table{form: f, grid: space.NewGrid[group, *entity](max(f.cellSize, space.CellSize(0))), used: x.queries}
+	t := table{form: f, grid: space.NewGrid[group, Entity](max(f.cellSize, space.CellSize(0))), used: x.queries}
 	for e := range w.all {
-		t.file(w, e)
+		t.file(w, e.id)
 	}
 	if x.listed == nil {
-		x.listed = map[*entity]bool{}
+		x.listed = map[Entity]bool{}
 	}
 	x.tables = append(x.tables, t)
 	return t.grid
@@ -101,24 +106,23 @@ func (x *index) table(w *world, f form) *space.Grid[group, *entity] {
 
 // catchUp files what has changed, and what hangs from it.
 func (x *index) catchUp(w *world) {
-	for _, e := range x.unfiled {
-		delete(x.listed, e)
+	for _, id := range x.unfiled {
+		delete(x.listed, id)
 		for i := range x.tables {
-			x.tables[i].file(w, e)
-			for below := range w.families.forest.Descendants(e.id) {
-				x.tables[i].file(w, w.byID[below])
+			x.tables[i].file(w, id)
+			for below := range w.families.forest.Descendants(id) {
+				x.tables[i].file(w, below)
 			}
 		}
 	}
-	clear(x.unfiled)
 	x.unfiled = x.unfiled[:0]
 }
 
-func (t *table) file(w *world, e *entity) {
-	if g, at, ok := t.form.matches(w, e); ok {
-		t.grid.Put(e, g, at)
+func (t *table) file(w *world, id Entity) {
+	if g, at, ok := t.form.matches(w, w.byID[id]); ok {
+		t.grid.Put(id, g, at)
 	} else {
-		t.grid.Remove(e)
+		t.grid.Remove(id)
 	}
 }
 

@@ -71,7 +71,7 @@ func (in *Interest) refresh() {
 }
 
 // Audience returns who wants an entity at a tick, valid until the next call. See [stream.Config].
-func (in *Interest) Audience(r *lww.Record, tick clock.Tick, wide bool) stream.Audience {
+func (in *Interest) Audience(r *lww.Record, tick clock.Tick, _ bool) stream.Audience {
 	l := in.leases
 	in.refresh()
 	scope, others := l.Families.Scope(r), len(l.Players())-1
@@ -90,11 +90,11 @@ func (in *Interest) Audience(r *lww.Record, tick clock.Tick, wide bool) stream.A
 			in.peers = append(in.peers, p.ID)
 		}
 	}
-	if !placed || wide && scope != "" {
+	if !placed {
 		for _, p := range l.Players() {
 			add(p)
 		}
-		return stream.Audience{Peers: in.peers, Scoped: true}
+		return stream.Audience{Peers: in.peers}
 	}
 	for _, p := range in.omniscient {
 		add(p)
@@ -111,7 +111,7 @@ func (in *Interest) Audience(r *lww.Record, tick clock.Tick, wide bool) stream.A
 			return in.widest * horizon
 		})
 	}
-	return stream.Audience{Peers: in.peers, Scoped: scope != ""}
+	return stream.Audience{Peers: in.peers}
 }
 
 // addKeepers adds the players that see a scope, and keep an entity in it or one of its ancestors near.
