@@ -162,8 +162,14 @@ func TestAMatchThatIsFillingKeepsTheSeatOfAPlayerWhoseSocketIsDown(t *testing.T)
 			a.redial(s)
 		}
 		c, d := s.stay(trio), s.stay(trio)
-		together(a, b.redial(s), c)
-		together(d, s.stay(trio), s.stay(trio))
+		b.redial(s)
+		if restart { // b's pass might have listed a third player, so c was not let in
+			together(a, b, s.stay(trio))
+			together(c, d, s.stay(trio))
+		} else {
+			together(a, b, c)
+			together(d, s.stay(trio), s.stay(trio))
+		}
 	}
 }
 

@@ -53,6 +53,17 @@ func (g *group[S]) others(seat Seat, now int64) tally {
 	return t
 }
 
+// regrouping reports whether a player has yet to return from a restart. Its pass
+// may be newer than the others', and list seats that they know nothing of.
+func (g *group[S]) regrouping(now int64) bool {
+	for _, hold := range g.held {
+		if hold.Restored && now < hold.Until {
+			return true
+		}
+	}
+	return false
+}
+
 // has reports whether a seat is taken or held in the group.
 func (g *group[S]) has(seat Seat, now int64) bool {
 	return now < g.held[seat].Until || slices.ContainsFunc(g.members, func(e *entry[S]) bool { return e.holds(seat) })

@@ -19,6 +19,8 @@ type Hold struct {
 	Sealed bool `cbor:"6,keyasint,omitempty"`
 	// Arriving says that the player has yet to enter for the first time.
 	Arriving bool `cbor:"7,keyasint,omitempty"`
+	// Restored says that the player is known only from another's pass.
+	Restored bool `cbor:"8,keyasint,omitempty"`
 }
 
 // keepsSeats reports whether a room's seats are scarce enough to hold. A star

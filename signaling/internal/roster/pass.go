@@ -67,7 +67,10 @@ func (r *Roster[S]) Restore(request Request, now int64) []Hold {
 	var holds []Hold
 	for _, seat := range pass.Seats {
 		if seat != "" && r.rooms[request.Room].groupOf(seat) == nil {
-			holds = append(holds, Hold{Room: request.Room, Group: pass.Group, Seat: seat, Since: born, Until: born + r.hold, Sealed: pass.Sealed})
+			holds = append(holds, Hold{
+				Room: request.Room, Group: pass.Group, Seat: seat,
+				Since: born, Until: born + r.hold, Sealed: pass.Sealed, Restored: true,
+			})
 		}
 	}
 	holds = holds[:min(len(holds), space)]

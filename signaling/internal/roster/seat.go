@@ -137,7 +137,10 @@ func (r *Roster[S]) vacancy(request Request, seat Seat, now int64) uuid.UUID {
 			continue // the host has gone, or is about to be replaced
 		}
 		// A group of nothing but held seats may have nobody left to play with.
-		if others := g.others(seat, now); len(g.members) > 0 && (next == 0 || others.seated+others.held < next) {
+		if len(g.members) == 0 || g.regrouping(now) {
+			continue
+		}
+		if others := g.others(seat, now); next == 0 || others.seated+others.held < next {
 			return g.id
 		}
 	}
