@@ -80,7 +80,8 @@ func (h *herd) spawnSmall(i int) peer.Entity {
 // populate spawns entities, and waits until all have them and their transactions have been forgotten.
 func (h *herd) populate(n int) {
 	for i := range n {
-		if h.entities = append(h.entities, h.spawnSmall(i)); i%100 == 99 {
+		h.entities = append(h.entities, h.spawnSmall(i))
+		if i%100 == 99 {
 			h.tick()
 		}
 	}

@@ -65,3 +65,16 @@ func TestAGameIsToldWhenChangesCannotHaveEveryWrite(t *testing.T) {
 	equal(t, "skipped", b.saw(peer.Skipped), []peer.Event{{Kind: peer.Skipped}})
 	equal(t, "the last write", (*seen)[len(*seen)-1].Health, rounds-1)
 }
+
+func TestAGameThatCatchesUpFromASnapshotIsToldThatWritesWereSkipped(t *testing.T) {
+	r, a, _, c := trio(t, peer.Config{})
+	lamp := r.spawn(a, health.With(0))
+	r.Isolate(c.machine)
+	for n := range 60 {
+		must(t, health.Set(a.Peer, lamp, n))
+		r.Run(time.Second)
+	}
+	r.Heal()
+	r.soon(func() bool { return get(health, c, lamp) == 59 })
+	equal(t, "told", len(c.saw(peer.Skipped)) > 0, true)
+}

@@ -144,7 +144,8 @@ func TestAStreamNeverGoesBackAndItsLastValueArrivesExactly(t *testing.T) {
 	a.frame = nil
 	r.Settle()
 	everywhere(r, heading, e, get(heading, a, e))
-	if seen = slices.Compact(seen); !slices.IsSorted(seen) || len(seen) < 20 {
+	seen = slices.Compact(seen)
+	if !slices.IsSorted(seen) || len(seen) < 20 {
 		t.Errorf("want 20 or more rising values, saw %v", seen)
 	}
 }

@@ -27,7 +27,8 @@ func (c *collector) frame(p *peer.Peer, _ []peer.Event) {
 		return
 	}
 	err := c.reaching.Err()
-	if c.reaching = nil; err == nil {
+	c.reaching = nil
+	if err == nil {
 		// Both writes are in one frame, so no peer sees the item in two places, or in none.
 		err = p.Atomically(func() error {
 			info, _ := p.Info(c.item)

@@ -72,7 +72,8 @@ func TestAGameMaySpawnAndDespawnWhileItIterates(t *testing.T) {
 	}
 	var visited []int
 	for _, h := range health.Held(p) {
-		if visited = append(visited, h); h == 0 {
+		visited = append(visited, h)
+		if h == 0 {
 			must(t, p.Despawn(all[2]), second(p.Spawn(health.With(9))))
 		}
 	}
@@ -188,4 +189,18 @@ func TestLeavingInsideAtomicallyCommitsNoHalfOfIt(t *testing.T) {
 	}), peer.ErrClosed)
 	r.soon(func() bool { return len(b.saw(peer.Left)) > 0 })
 	equal(t, "the chest", []any{get(health, b, chest), get(label, b, chest)}, []any{1, "before"})
+}
+
+func TestOneAtomicallyMayNotOverwriteMoreThanCanTravelWithIt(t *testing.T) {
+	p, blob := offline(t, peer.Config{}), peer.NewComponent[[]byte]("blob").With(make([]byte, 256<<10))
+	for range 13 {
+		must(t, second(p.Spawn(blob)), p.Commit())
+	}
+	fails(t, "despawning them all", p.Atomically(func() (err error) {
+		for e := range p.Entities() {
+			err = errors.Join(err, p.Despawn(e))
+		}
+		return err
+	}), peer.ErrTooLarge)
+	equal(t, "entities", len(slices.Collect(p.Entities())), 13)
 }

@@ -24,7 +24,8 @@ func FuzzSavedWorld(f *testing.F) {
 	_, err2 := p.Spawn(peer.At(3, 4), peer.ByProximity, friends.With(map[string]peer.Entity{"best": first}))
 	err = errors.Join(err1, err2, p.Commit(), p.SaveFile(path), p.Close())
 	saved, errRead := os.ReadFile(path)
-	if err = errors.Join(err, errRead); err != nil {
+	err = errors.Join(err, errRead)
+	if err != nil {
 		f.Fatal(err)
 	}
 	f.Add(saved[:len(saved)-sha256.Size])

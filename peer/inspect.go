@@ -7,7 +7,6 @@ import (
 
 	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/node"
-	"github.com/dunlin/dunlin/internal/core/space"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/ownership"
@@ -73,13 +72,24 @@ func (p *Peer) inspect(c *charter.Charter, key lww.ID, e node.Entity) EntityStat
 	id, l := Entity(name), e.Lease
 	s := EntityState{Entity: id, Info: describe(id, l.Traits, l.Epoch, shownDomain(c, l.Holder, id.Domain())), Components: map[string]Raw{}}
 	s.Info.Player, s.Info.Held = PlayerID(key.Maker), l.Holder == p.self
-	for _, component := range e.State {
-		s.Info.note(component.Name, component.Value, component.Tick)
-		if !ownership.Reserved(component.Name) {
-			s.Components[component.Name] = slices.Clone(fromWire(c, component.Value))
-		} else if at, ok := space.Decode(component.Value); ok && component.Name == ownership.Position {
-			s.Position = (*Vec)(&at)
+	copied := &entity{}
+	for i, component := range e.State {
+		e.State[i].Value = fromWire(c, component.Value)
+	}
+	copied.mirror(e.State, nil)
+	for _, cell := range copied.cells {
+		s.Info.note(cell.name(), cell.value, cell.tick)
+		if !ownership.Reserved(cell.name()) {
+			s.Components[cell.name()] = cell.value
 		}
+	}
+	if at, ok := Position.of(copied); ok {
+		s.Position = &at
+	}
+	s.Info.Urgency = urgencyOf(copied)
+	if parent, ok := parentCell.of(copied); ok {
+		kin, _ := p.node.Kin(key)
+		s.Info.Parent, s.Info.Scope = parent, kin.Scope
 	}
 	return s
 }

@@ -17,7 +17,8 @@ func Join(ctx context.Context, url string, cfg Config) (*Peer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = p.driver.Wait(ctx, func() bool { return p.node.Ready() || p.node.Err() != nil }); err != nil {
+	err = p.driver.Wait(ctx, func() bool { return p.node.Ready() || p.node.Err() != nil })
+	if err != nil {
 		err = fmt.Errorf("join %s: %w", redact(url), err)
 	} else {
 		p.early, err = len(p.Update()), p.err

@@ -73,7 +73,8 @@ func TestJoinTimesOutIfNoLinkOpens(t *testing.T) {
 	r := newRoom(t, "network: {blocked_pairs: 100%}")
 	r.join(peer.Config{})
 	err := r.refusal(peer.Config{JoinTimeout: 3 * time.Second})
-	if fails(t, "join", err, peer.ErrJoinTimeout); err != nil && !strings.Contains(err.Error(), "TURN") {
+	fails(t, "join", err, peer.ErrJoinTimeout)
+	if err != nil && !strings.Contains(err.Error(), "TURN") {
 		t.Errorf("%q does not give the way out", err)
 	}
 }

@@ -38,9 +38,9 @@ func Migrate[Old, New any](s *Saved, from Component[Old], to Component[New], con
 		if err != nil {
 			return fmt.Errorf("migrate %s of entity %v: %w", label(from.name), id, err)
 		}
-		e.Components = withoutSaved(e.Components, from.name, to.name)
-		at, _ = findSaved(e.Components, to.name)
-		e.Components = slices.Insert(e.Components, at, save.Component{Name: to.name, Value: value.ToWire(encoded, keyOf), Streamed: to.streamed, Confirmed: to.confirmed, Tick: old.Tick})
+		e.Components = withSaved(withoutSaved(e.Components, from.name), save.Component{
+			Name: to.name, Value: value.ToWire(encoded, keyOf), Streamed: to.streamed, Confirmed: to.confirmed, Tick: old.Tick,
+		})
 	}
 	w.Entities = migrated
 	return nil
@@ -77,6 +77,13 @@ func (s *Saved) Drop(component string) {
 
 func findSaved(components []save.Component, name string) (int, bool) {
 	return slices.BinarySearchFunc(components, name, func(c save.Component, name string) int { return strings.Compare(c.Name, name) })
+}
+
+// withSaved returns a copy of some components with c among them, in place of any of its name.
+func withSaved(components []save.Component, c save.Component) []save.Component {
+	components = withoutSaved(components, c.Name)
+	at, _ := findSaved(components, c.Name)
+	return slices.Insert(components, at, c)
 }
 
 func withoutSaved(components []save.Component, names ...string) []save.Component {

@@ -37,7 +37,8 @@ func TestEachRefusalHasItsOwnError(t *testing.T) {
 	equal(t, "the state of a host that has refused them all", a.State(), peer.Connected)
 	b := r.join(peer.Config{Build: "1.2"})
 	err := r.refusal(peer.Config{Build: "1.2"})
-	if fails(t, "a third of two", err, peer.ErrRoomFull); err != nil && !strings.Contains(err.Error(), "2 of 2") {
+	fails(t, "a third of two", err, peer.ErrRoomFull)
+	if err != nil && !strings.Contains(err.Error(), "2 of 2") {
 		t.Errorf("%q does not give the room's size", err)
 	}
 	equal(t, "joined", a.saw(peer.Joined), []peer.Event{b.joined()})
@@ -61,12 +62,14 @@ func TestABadConfigIsRefusedByName(t *testing.T) {
 		"ICEServers":     {ICEServers: []signaling.ICEServer{{URLs: []string{"turn:"}}}},
 	} {
 		_, err := peer.Offline(cfg)
-		if fails(t, field, err, peer.ErrInvalid); err != nil && !strings.Contains(err.Error(), field) {
+		fails(t, field, err, peer.ErrInvalid)
+		if err != nil && !strings.Contains(err.Error(), field) {
 			t.Errorf("%q does not name %s", err, field)
 		}
 	}
 	_, err := peer.Connect("http://user:secret@localhost/room?token=secret", peer.Config{})
-	if fails(t, "not a WebSocket URL", err, peer.ErrInvalid); err != nil && strings.Contains(err.Error(), "secret") {
+	fails(t, "not a WebSocket URL", err, peer.ErrInvalid)
+	if err != nil && strings.Contains(err.Error(), "secret") {
 		t.Errorf("%q gives a secret away", err)
 	}
 }

@@ -1,12 +1,14 @@
 package peer
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
 	"github.com/dunlin/dunlin/internal/core/save"
+	"github.com/dunlin/dunlin/internal/core/space"
 	"github.com/dunlin/dunlin/internal/platform/atomicfile"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/ownership"
@@ -49,7 +51,7 @@ func (p *Peer) savedWorld() *save.World {
 			continue
 		}
 		used = append(used, e.key)
-		if e.keeper == 0 || e.keeper == p.self {
+		if p.saves(e) {
 			w.Entities = append(w.Entities, p.savedEntity(e))
 		}
 	}
@@ -70,6 +72,10 @@ func (p *Peer) savedWorld() *save.World {
 	return w
 }
 
+func (p *Peer) saves(e *entity) bool {
+	return e != nil && !e.local && (e.keeper == 0 || e.keeper == p.self)
+}
+
 func (p *Peer) savedEntity(e *entity) save.Entity {
 	saved := save.Entity{Maker: e.key.Maker, Entity: e.key.Entity, Policy: e.policy, Kind: e.kind, DestroyOnLeave: e.destroyOnLeave}
 	for _, c := range e.cells {
@@ -85,5 +91,21 @@ func (p *Peer) savedEntity(e *entity) save.Entity {
 		}
 		saved.Components = append(saved.Components, component)
 	}
+	if parent := p.world.parentOf(e); parent != 0 && !p.saves(p.world.byID[parent]) {
+		saved.Components = p.putDown(e, saved.Components)
+	}
 	return saved
+}
+
+// putDown detaches a saved entity where it stands. With its parent left out, it would never be shown.
+func (p *Peer) putDown(e *entity, components []save.Component) []save.Component {
+	components = withoutSaved(components, ownership.Parent, ownership.Anchor, ownership.InScope)
+	if scope := p.world.scopeOf(e); scope != "" {
+		path, _ := encode(p, scope, false, inScope.codec) // A string always encodes.
+		components = withSaved(components, save.Component{Name: ownership.InScope, Value: bytes.Clone(path)})
+	}
+	if at, placed := p.world.positionOf(e); placed {
+		components = withSaved(components, save.Component{Name: ownership.Position, Value: space.Append(nil, at, at.Z != 0), Streamed: true})
+	}
+	return components
 }

@@ -201,7 +201,8 @@ func TestADamagedFileIsRefusedWithTheReason(t *testing.T) {
 	refused := func(data []byte, reason string) {
 		t.Helper()
 		_, err := peer.Load(bytes.NewReader(data), peer.Config{})
-		if fails(t, reason, err, peer.ErrBadSave); err != nil && !strings.Contains(err.Error(), reason) {
+		fails(t, reason, err, peer.ErrBadSave)
+		if err != nil && !strings.Contains(err.Error(), reason) {
 			t.Errorf("%q does not say %q", err, reason)
 		}
 	}
@@ -310,4 +311,16 @@ func TestTheTickCarriesOnAtAnyRate(t *testing.T) {
 			t.Errorf("saved at tick %d and %v; at %d a second, loaded at %d and %v", p.Tick(), p.Time(), rate, loaded.Tick(), loaded.Time())
 		}
 	}
+}
+
+func TestWhatRidesOnAnEntityThatIsNotSavedIsStillLoaded(t *testing.T) {
+	r, a, b, _ := trio(t, peer.Config{})
+	cart := r.spawn(b, peer.In("road"), peer.At(100, 0))
+	chest := r.spawn(a, peer.ChildOf(cart), peer.At(1, 0), peer.DestroyOnLeave(false))
+	coin := r.spawn(a, peer.ChildOf(chest), peer.At(0, 1))
+
+	loaded := load(t, saved(t, a.Peer), peer.Config{})
+	at, _ := peer.Position.Get(loaded, chest)
+	equal(t, "the chest", []any{exists(loaded, chest), info(loaded, chest).Parent, info(loaded, chest).Scope, at}, []any{true, peer.Entity(0), "road", peer.Vec{X: 101}})
+	equal(t, "the coin's parent", info(loaded, coin).Parent, chest)
 }

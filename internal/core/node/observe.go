@@ -43,7 +43,8 @@ func Dissect(packet []byte, f func(Part)) {
 			if wire.Type(msg[0]) == wire.Routed && len(msg) > mesh.RoutedOverhead {
 				msg = msg[mesh.RoutedOverhead:]
 			}
-			if part.Kind = wire.Type(msg[0]).String(); wire.Type(msg[0]) == wire.Transaction {
+			part.Kind = wire.Type(msg[0]).String()
+			if wire.Type(msg[0]) == wire.Transaction {
 				stamp, _ := gossip.Peek(msg)
 				part.Author, part.Seq = stamp.Author, stamp.Seq
 			}

@@ -177,7 +177,8 @@ func (n network) Apply(id mesh.LinkID, s mesh.Signal) {
 	if _, err := fmt.Sscan(s.Text, &number, &far.link); err != nil || s.Kind != mesh.Offer || number >= uint(len(n.room.members)) {
 		return
 	}
-	if far.member = n.room.members[number]; far.ends[far.link].member != nil {
+	far.member = n.room.members[number]
+	if far.ends[far.link].member != nil {
 		return
 	}
 	n.ends[id], far.ends[far.link] = far, end{n.member, id}
