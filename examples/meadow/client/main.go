@@ -21,7 +21,7 @@ func main() {
 
 // play returns why the game ended.
 func play(page js.Value) error {
-	config := game.Config(page.Get("name").String())
+	config := game.Config(cmp.Or(game.MendName(page.Get("name").String()), page.Get("guest").String()))
 	config.Loopback = page.Get("loopback").Bool()
 	p, err := peer.Join(context.Background(), page.Get("room").String(), config)
 	if err != nil {

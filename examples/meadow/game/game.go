@@ -48,17 +48,13 @@ type Game struct {
 	me      peer.Entity
 	lantern peer.Entity // the one that I carry or have asked for, or 0
 	asking  *peer.Call
+	filling *peer.Call
 	view    *predict.View[peer.Vec]
 }
 
 // Start puts a player in the meadow that p has joined.
 func Start(p *peer.Peer) (*Game, error) {
 	p.Update() // brings in the world as it is
-	if p.Host() == p.Domain() {
-		if err := populate(p); err != nil {
-			return nil, err
-		}
-	}
 	// An avatar is pinned, which is the default: only I can move it, and it goes
 	// when I do. Focus says that this is where I am, for deciding who is nearest.
 	me, err := p.Spawn(peer.Kind(player), somewhere(), colour.With(freeColour(p)), peer.Focus)
@@ -66,16 +62,25 @@ func Start(p *peer.Peer) (*Game, error) {
 	return &Game{p: p, me: me, view: view}, err
 }
 
-// populate is the founder's job. What it spawns outlives it.
-func populate(p *peer.Peer) error {
-	return p.Atomically(func() error {
+// fill spawns the sheep and the lanterns, unless someone has. Every player tries, and the room
+// confirms a key only once, so no race, restart or merge of two rooms can double them.
+func (g *Game) fill() {
+	const key = "meadow"
+	p := g.p
+	if _, done := p.Keyed(key); done || g.filling.Pending() {
+		return
+	}
+	g.filling = p.Confirm(func() error {
 		for i := range 30 {
 			// A sheep is simulated by the nearest player. A lantern is held by whoever asks.
-			kind, policy := sheep, peer.ByProximity
+			options := []peer.SpawnOption{somewhere(), peer.Kind(sheep), peer.ByProximity}
 			if i < 5 {
-				kind, policy = lantern, peer.ByRequest
+				options = []peer.SpawnOption{somewhere(), peer.Kind(lantern), peer.ByRequest}
 			}
-			if _, err := p.Spawn(peer.Kind(kind), somewhere(), policy); err != nil {
+			if i == 0 {
+				options = append(options, peer.Keyed(key))
+			}
+			if _, err := p.Spawn(options...); err != nil {
 				return err
 			}
 		}
@@ -92,6 +97,7 @@ func (g *Game) Frame(in Input) {
 			g.me = event.Entity // two rooms have merged, and I have a new id
 		}
 	}
+	g.fill()
 	// Moving by the clock is smooth at any frame rate. A fixed-step game would use p.Steps.
 	last := g.time
 	g.time = p.Time()
@@ -100,6 +106,7 @@ func (g *Game) Frame(in Input) {
 	at := g.at(g.me)
 	g.walk(g.me, peer.Vec{X: at.X + in.X*reach, Y: at.Y + in.Y*reach}, playerSpeed*seconds*min(1, math.Hypot(in.X, in.Y)))
 	g.carry(in.Use, seconds)
+	g.keepColourApart()
 
 	// This loop is all that a game does to share out its simulation. Dunlin moves
 	// each sheep to the nearest player, who finds its goal where the last one left it.
@@ -169,16 +176,4 @@ func (g *Game) walk(e peer.Entity, to peer.Vec, stride float64) {
 func (g *Game) at(e peer.Entity) peer.Vec {
 	at, _ := peer.Position.Get(g.p, e)
 	return at
-}
-
-// freeColour returns the first colour that no player has.
-func freeColour(p *peer.Peer) (free int) {
-	taken := map[int]bool{}
-	for _, c := range colour.All(p) {
-		taken[c] = true
-	}
-	for taken[free] {
-		free++
-	}
-	return free
 }

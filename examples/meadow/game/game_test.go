@@ -1,6 +1,7 @@
 package game
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -36,6 +37,7 @@ func (me *tester) arrived() bool { return distance(me.at(me.me), me.to) < 1 }
 func TestOfTwoWhoGrabALanternOneCarriesIt(t *testing.T) {
 	sim := netsim.New(t, "network: {latency: 40ms}")
 	a, b := enter(t, sim, "a"), enter(t, sim, "b")
+	sim.Run(time.Second)
 	e, _ := a.nearestLantern()
 	a.to, b.to = a.at(e), a.at(e)
 	sim.Until(time.Minute, func() bool { return a.arrived() && b.arrived() })
@@ -79,5 +81,46 @@ func TestSheepWearTheNearestPlayersColourAndOutliveTheFounder(t *testing.T) {
 	}
 	if flock != 25 {
 		t.Errorf("the last player has %d sheep", flock)
+	}
+}
+
+func TestPlayersWhoStartAtOnceGetOneMeadowAndDifferentColours(t *testing.T) {
+	sim := netsim.New(t, "network: {latency: 40ms}")
+	var machines []*netsim.Player
+	for range 4 {
+		machines = append(machines, sim.Join(Config("guest"), nil))
+	}
+	var games []*Game
+	for _, machine := range machines { // No time passes, so none sees another's avatar.
+		g, err := Start(machine.Peer())
+		if err != nil {
+			t.Fatal(err)
+		}
+		games = append(games, g)
+		machine.Frame = func(*peer.Peer, []peer.Event) { g.Frame(Input{}) }
+	}
+	sim.Run(2 * time.Second)
+	for _, g := range games {
+		worn := map[int]bool{}
+		for _, c := range colour.All(g.p) {
+			worn[c] = true
+		}
+		if things := len(g.Scene().Sprites); len(worn) != len(games) || things != len(games)+30 {
+			t.Errorf("%d players wear %v, among %d things", len(games), worn, things)
+		}
+	}
+}
+
+func TestANameIsMended(t *testing.T) {
+	for typed, want := range map[string]string{
+		"Ada":                    "Ada",
+		"  Ada \t\n Lovelace ":   "Ada Lovelace",
+		" \u00a0\u200b\u3164":    "",
+		"a\xffb":                 "a\ufffdb",
+		strings.Repeat("🐑", 200): strings.Repeat("🐑", 31) + "…",
+	} {
+		if got := MendName(typed); got != want {
+			t.Errorf("%q became %q, want %q", typed, got, want)
+		}
 	}
 }

@@ -11,8 +11,8 @@ export class Controls {
   #down = new Set();
   /** Keys pressed since the last frame, so that the briefest tap still counts. @type {Set<string>} */
   #tapped = new Set();
-  /** @type {PointerEvent | undefined} */
-  #pointer;
+  /** The fingers on the field, in the order in which they came. The first steers. @type {Map<number, PointerEvent>} */
+  #pointers = new Map();
 
   /**
    * @param {HTMLElement} field
@@ -35,10 +35,10 @@ export class Controls {
     button.onkeydown = (event) => event.code === "Enter" && this.#tapped.add("Space");
     field.onpointerdown = (event) => {
       field.setPointerCapture(event.pointerId);
-      this.#pointer = event;
+      this.#pointers.set(event.pointerId, event);
     };
-    field.onpointermove = (event) => (this.#pointer &&= event);
-    field.onpointerup = field.onpointercancel = () => (this.#pointer = undefined);
+    field.onpointermove = (event) => this.#pointers.has(event.pointerId) && this.#pointers.set(event.pointerId, event);
+    field.onpointerup = field.onpointercancel = (event) => this.#pointers.delete(event.pointerId);
     field.oncontextmenu = (event) => event.preventDefault();
   }
 
@@ -52,9 +52,10 @@ export class Controls {
       x += directions[code]?.[0] ?? 0;
       y += directions[code]?.[1] ?? 0;
     }
-    if (this.#pointer) {
+    const [pointer] = this.#pointers.values();
+    if (pointer) {
       const fullSpeed = 50; // pixels away
-      const dx = this.#pointer.clientX - me.x, dy = this.#pointer.clientY - me.y;
+      const dx = pointer.clientX - me.x, dy = pointer.clientY - me.y;
       if (Math.hypot(dx, dy) > 6) [x, y] = [dx / fullSpeed, dy / fullSpeed];
     }
     const use = this.#tapped.has("Space");

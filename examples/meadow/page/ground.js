@@ -59,8 +59,14 @@ export function paintGround(width, height) {
   for (const out of [100, 160]) {
     const plant = (/** @type {number} */ x, /** @type {number} */ y) =>
       trees.push({ x: x + random(-14, 14), y: y + random(-12, 12), size: random(42, 58), hue: random(112, 150) });
-    for (let x = -hedge; x < width + hedge; x += 64) plant(x, -out - 10), plant(x, height + out);
-    for (let y = -hedge; y < height + hedge; y += 60) plant(-out, y), plant(width + out, y);
+    for (let x = -hedge; x < width + hedge; x += 64) {
+      plant(x, -out - 10);
+      plant(x, height + out);
+    }
+    for (let y = -hedge; y < height + hedge; y += 60) {
+      plant(-out, y);
+      plant(width + out, y);
+    }
   }
   for (const { x, y, size } of trees) blob(pen, "#1c3a2820", x + 8, y + 20, size * 1.15, size);
   for (const { x, y, size, hue } of trees.sort((a, b) => a.y - b.y)) {

@@ -56,12 +56,22 @@ function fail(reason) {
   byId("status").textContent = `${reason}. Reload to try again.`;
 }
 
+/** The name of a player who gives none. The tab keeps it over a reload. */
+function guestName() {
+  const guests = ["Wren", "Lark", "Finch", "Robin", "Pipit", "Linnet", "Swift", "Martin", "Siskin", "Heron"];
+  const drawn = guests[Math.floor(Math.random() * guests.length)];
+  try {
+    return (sessionStorage.guest ??= drawn);
+  } catch {
+    return drawn; // The player has turned storage off.
+  }
+}
+
 async function start() {
   const { room, loopback } = await (await fetch("settings.json")).json();
-  const guests = ["Wren", "Lark", "Finch", "Robin", "Pipit", "Linnet", "Swift", "Martin", "Siskin", "Heron"];
-  const name = new URLSearchParams(location.search).get("name") || guests[Math.floor(Math.random() * guests.length)];
+  const name = new URLSearchParams(location.search).get("name") ?? "";
   const globals = /** @type {any} */ (globalThis); // Go comes from wasm_exec.js
-  globals.meadow = { room: location.origin.replace("http", "ws") + room, name, loopback, play, fail };
+  globals.meadow = { room: location.origin.replace("http", "ws") + room, name, guest: guestName(), loopback, play, fail };
   const go = new globals.Go();
   const { instance } = await WebAssembly.instantiateStreaming(fetch("meadow.wasm"), go.importObject);
   byId("status").textContent = "Finding the others…";

@@ -12,7 +12,9 @@ const dark = "#3b3440";
  */
 export function colourOf(index, lightness = 58) {
   if (index < 0) return `hsl(0 0% ${lightness}%)`;
-  return `hsl(${hues[index % hues.length] + 17 * Math.floor(index / hues.length)} 82% ${lightness}%)`;
+  // More hues could not be told apart, so each comes again darker, then paler, then both: 32 in all, a full room.
+  const round = Math.floor(index / hues.length);
+  return `hsl(${hues[index % hues.length]} ${round & 2 ? 36 : 82}% ${round & 1 ? lightness * 0.62 : lightness}%)`;
 }
 
 /**
