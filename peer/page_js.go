@@ -2,27 +2,87 @@ package peer
 
 import "syscall/js"
 
-// leaveWithPage makes the end of the page a polite leave, and returns what undoes that.
-// A closing tab gets one turn and no answers, so everything is sent at once.
+// leaveWithPage ties the peer to the life of the page that runs it, and returns what undoes that.
 func (p *Peer) leaveWithPage() (undo func()) {
-	page := js.Global()
-	if page.Get("addEventListener").IsUndefined() {
-		return func() {}
+	document := js.Global().Get("document")
+	if document.IsUndefined() {
+		return func() {} // Node and workers have no page, and their timers run on time.
 	}
+	var clock hiddenClock
+	clock.follow(document)
+	stopHearing := listenTo(js.Global(), "pagehide", func(event js.Value) { p.pageHidden(event.Get("persisted").Truthy()) })
+	stopWatching := listenTo(document, "visibilitychange", func(js.Value) { clock.follow(document) })
+	return func() {
+		stopHearing()
+		stopWatching()
+		clock.stop()
+	}
+}
+
+// pageHidden is the page's last turn, in which no answer can come, so everything is sent at once.
+//
+// A player who can come back only drops out, which keeps its seat and its entities. It can if the game gave
+// a key, with which a reloaded page is the same player, or if the browser has cached the page: Back then
+// wakes this very peer, which rejoins as after any suspension. Any other player leaves.
+func (p *Peer) pageHidden(cached bool) {
 	// Wasm has one thread, so the game's goroutine is at rest whenever this runs.
-	quit := js.FuncOf(func(js.Value, []js.Value) any {
-		now := p.driver.Lock()
-		defer p.driver.Unlock()
-		if p.frame.attempts == 0 {
-			p.endFrame(now)
-		}
-		p.leaving = true
-		p.node.Quit(now)
+	now := p.driver.Lock()
+	defer p.driver.Unlock()
+	if p.frame.attempts == 0 {
+		p.endFrame(now)
+	}
+	if !p.leaving && (cached || p.cfg.Key != nil) {
+		p.node.StepAway(now)
+		return
+	}
+	p.leaving = true
+	p.node.Quit(now)
+}
+
+// hiddenClock keeps Go's timers on time while the tab is hidden. A browser runs a hidden page's timers once a
+// second, or once a minute, so the peer would miss its own deadlines and its neighbours' too. A worker's timers
+// are not slowed, and each message from one enters Go, which then runs all that is due.
+type hiddenClock struct {
+	worker      js.Value
+	stopHearing func() // nil unless the worker runs
+}
+
+const hiddenClockScript = "setInterval(() => postMessage(0), 20)"
+
+func (c *hiddenClock) follow(document js.Value) {
+	c.stop()
+	if document.Get("hidden").Truthy() {
+		c.start()
+	}
+}
+
+func (c *hiddenClock) start() {
+	// A page's security policy may forbid the worker. Each packet that arrives still does the timers' work.
+	defer func() { _ = recover() }()
+	global := js.Global()
+	script := global.Get("Blob").New([]any{hiddenClockScript}, map[string]any{"type": "text/javascript"})
+	url := global.Get("URL").Call("createObjectURL", script)
+	defer global.Get("URL").Call("revokeObjectURL", url)
+	c.worker = global.Get("Worker").New(url)
+	c.stopHearing = listenTo(c.worker, "message", func(js.Value) {})
+}
+
+func (c *hiddenClock) stop() {
+	if c.stopHearing != nil {
+		c.stopHearing()
+		c.worker.Call("terminate")
+		c.stopHearing = nil
+	}
+}
+
+func listenTo(target js.Value, name string, hear func(event js.Value)) (stop func()) {
+	listener := js.FuncOf(func(_ js.Value, args []js.Value) any {
+		hear(args[0])
 		return nil
 	})
-	page.Call("addEventListener", "pagehide", quit)
+	target.Call("addEventListener", name, listener)
 	return func() {
-		page.Call("removeEventListener", "pagehide", quit)
-		quit.Release()
+		target.Call("removeEventListener", name, listener)
+		listener.Release()
 	}
 }
