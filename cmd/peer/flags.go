@@ -53,6 +53,8 @@ type roomFlags struct {
 
 	Build          string  `group:"The room" help:"Play only with peers of this build." placeholder:"ID"`
 	TickRate       int     `group:"The room" help:"Ticks a second, the same for every member (60)." placeholder:"N"`
+	StreamRate     int     `group:"The room" help:"How many times a second streamed values are sent (20)." placeholder:"N"`
+	PositionStep   float64 `group:"The room" help:"Round the positions that this peer writes, which makes them smaller (no rounding)." placeholder:"S"`
 	MaxMembers     int     `group:"The room" help:"The most members, if this peer founds the room (32)." placeholder:"N"`
 	Topology       string  `group:"The room" help:"The shape of the links: partial, full, or a star around the host (${default})." enum:"partial,full,star" default:"partial" placeholder:"SHAPE"`
 	Range          float64 `group:"The room" help:"How near a player must be to take a proximity entity (no limit)." placeholder:"R"`
@@ -65,6 +67,7 @@ type roomFlags struct {
 	HideAfter    time.Duration `group:"Timeouts" help:"How long a member is unreachable before it has left (5s)." placeholder:"D"`
 	DropAfter    time.Duration `group:"Timeouts" help:"How long its entities are kept for its restart (2m)." placeholder:"D"`
 	CallTimeout  time.Duration `group:"Timeouts" help:"How long a request or a message waits for its answer (10s)." placeholder:"D"`
+	AloneAfter   time.Duration `group:"Timeouts" help:"How long a side with no quorum waits before it confirms alone (10s for two, else 30s). Negative is never." placeholder:"D"`
 }
 
 // config checks the flags of a peer that needs a room, and turns them into its settings.
@@ -82,6 +85,7 @@ func (f *roomFlags) offlineConfig(mesh *meshFlags, std cli.Streams) (peer.Config
 		Build: f.Build, TickRate: f.TickRate, MaxMembers: f.MaxMembers, Range: f.Range,
 		InterestRadius: f.InterestRadius, RelayOnly: f.RelayOnly, JoinTimeout: f.JoinTimeout, MaxHeld: f.MaxHeld,
 		LinkTimeout: f.LinkTimeout, StallTimeout: f.StallTimeout, HideAfter: f.HideAfter, DropAfter: f.DropAfter, CallTimeout: f.CallTimeout,
+		AloneAfter: f.AloneAfter, StreamRate: f.StreamRate, PositionStep: f.PositionStep,
 		Fallback: map[string]peer.Fallback{"stay": peer.StayPut, "host": peer.ToHost, "sleep": peer.Sleep}[f.Fallback],
 		Topology: map[string]peer.Topology{"partial": peer.Partial, "full": peer.Full, "star": peer.Star}[f.Topology],
 		Logger:   slog.New(slog.NewTextHandler(std.Err, &slog.HandlerOptions{Level: mesh.LogLevel})),

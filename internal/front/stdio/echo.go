@@ -13,9 +13,10 @@ func (s *Session) echo(r request, result fields) {
 		for i, op := range r.Ops {
 			s.echo(op, result.Results[i].fields)
 		}
-	case "spawn":
+	case "spawn", "room":
 		s.echoWhole(result.Entity)
-	case "set":
+	case "put": // The program reads maps from the peer, and keeps no copy.
+	case "set", "add":
 		s.echoChange(*r.Entity, r.names())
 	default:
 		if r.Entity != nil {

@@ -1,6 +1,7 @@
 package stdio
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"github.com/dunlin/dunlin/internal/front/cborjson"
@@ -13,13 +14,18 @@ type event struct {
 	Own        bool                       `json:"own,omitzero"`
 	Domain     *peer.Domain               `json:"domain,omitzero"`
 	Name       string                     `json:"name,omitzero"`
+	Player     peer.PlayerID              `json:"player,omitzero"`
+	Subject    string                     `json:"subject,omitzero"`
+	Meta       map[string]string          `json:"meta,omitempty"`
 	Entity     peer.Entity                `json:"entity,omitzero"`
 	Was        peer.Entity                `json:"was,omitzero"`
 	Epoch      *peer.Epoch                `json:"epoch,omitzero"`
 	Tick       *peer.Tick                 `json:"tick,omitzero"`
+	Held       bool                       `json:"held,omitzero"`
 	Kind       string                     `json:"kind,omitzero"`
 	Scope      *string                    `json:"scope,omitzero"`
 	Components map[string]json.RawMessage `json:"components,omitzero"`
+	Maps       map[string][]entry         `json:"maps,omitzero"`
 	Position   []float64                  `json:"position,omitzero"`
 	Set        []string                   `json:"set,omitempty"`
 	Removed    []string                   `json:"removed,omitempty"`
@@ -30,55 +36,45 @@ type event struct {
 	To         *peer.Domain               `json:"to,omitzero"`
 	Channel    string                     `json:"channel,omitzero"`
 	ID         uint64                     `json:"id,omitzero"`
+	Call       string                     `json:"call,omitzero"`
+	Changes    []change                   `json:"changes,omitzero"`
 	Data       json.RawMessage            `json:"data,omitzero"`
 }
 
 func (s *Session) report(e peer.Event) {
-	p, out := s.peer, event{Entity: e.Entity}
+	p, out := s.peer, event{Event: e.Kind.String(), Entity: e.Entity}
 	switch e.Kind {
-	case peer.Joined:
-		member, _ := p.Member(e.Domain)
-		out.Event, out.Domain, out.Name = "joined", &e.Domain, member.Name
-	case peer.Left:
-		out.Event, out.Domain = "left", &e.Domain
-	case peer.HostChanged:
-		out.Event, out.Domain = "host", &e.Domain
-	case peer.DomainChanged:
-		out.Event, out.Domain = "domain", &e.Domain
+	case peer.Joined, peer.Left, peer.MemberChanged:
+		out = memberEvent(e)
+	case peer.HostChanged, peer.DomainChanged:
+		out.Domain = &e.Domain
 	case peer.StateChanged:
-		out.Event, out.State = "state", p.State().String()
-	case peer.Misbehaved:
-		out.Event, out.Domain, out.Reason = "misbehaved", &e.Domain, e.Reason
+		out.State = p.State().String()
+	case peer.Misbehaved, peer.Missed:
+		out.Domain, out.Reason = &e.Domain, e.Reason
 
-	case peer.Spawned:
-		out = whole(p, "spawned", e.Entity)
-	case peer.Appeared:
-		out = whole(p, "appeared", e.Entity)
+	case peer.Spawned, peer.Appeared:
+		out = whole(p, out.Event, e.Entity)
+		out.Maps = mapsIn(p, e, out.Components)
 	case peer.Changed:
 		out = changes(p, e)
-	case peer.Despawned:
-		out.Event = "despawned"
-	case peer.Vanished:
-		out.Event = "vanished"
+		out.Maps = mapsIn(p, e, out.Components)
 	case peer.Rebound:
-		out.Event, out.Was = "rebound", e.Was
+		out.Was = e.Was
 	case peer.Voided:
-		out.Event, out.Set, out.Removed, out.Despawn = "voided", e.Components, e.Removed, e.Despawn
+		out.Set, out.Removed, out.Despawn = e.Components, e.Removed, e.Despawn
 
 	case peer.Acquired:
-		out.Event, out.Epoch, out.Tick, out.From = "acquired", &e.Epoch, &e.Tick, &e.Domain
+		out.Epoch, out.Tick, out.From = &e.Epoch, &e.Tick, &e.Domain
 	case peer.Lost:
-		out.Event, out.Epoch, out.To = "lost", &e.Epoch, &e.Domain
-	case peer.Entered:
-		out.Event, out.Scope = "entered", &e.Scope
-	case peer.Opened:
-		out.Event, out.Scope = "opened", &e.Scope
+		out.Epoch, out.To = &e.Epoch, &e.Domain
+	case peer.Entered, peer.Opened:
+		out.Scope = &e.Scope
 
 	case peer.Received:
 		out = messageEvent(e.Message)
 		out.ID = s.inbox.admit(e.Message)
-	default:
-		return
+	default: // The name and the entity are all that it has.
 	}
 	s.emit(out)
 }
@@ -91,7 +87,7 @@ func messageEvent(m *peer.Message) event {
 func whole(p *peer.Peer, name string, e peer.Entity) event {
 	info, _ := p.Info(e)
 	d := describe(p, e, info)
-	out := event{Event: name, Entity: e, Kind: d.Kind, Components: d.Components, Position: d.Position, Tick: &info.Changed}
+	out := event{Event: name, Entity: e, Kind: d.Kind, Components: d.Components, Position: d.Position, Tick: &info.Changed, Held: info.Held}
 	if d.Scope != "" {
 		out.Scope = &d.Scope
 	}
@@ -114,9 +110,6 @@ func changes(p *peer.Peer, e peer.Event) event {
 // written returns the writer's tick for a change. One Update may bring several of the writer's
 // frames. Then the position's tick counts, as that is what an engine interpolates, or else the newest.
 func written(p *peer.Peer, e peer.Event) (newest peer.Tick) {
-	if len(e.Components) == 0 {
-		return p.Tick() // A removal leaves no tick behind.
-	}
 	for _, name := range e.Components {
 		tick, _ := peer.NewComponent[peer.Raw](name).Written(p, e.Entity)
 		if name == peer.Position.Name() {
@@ -124,5 +117,5 @@ func written(p *peer.Peer, e peer.Event) (newest peer.Tick) {
 		}
 		newest = max(newest, tick)
 	}
-	return newest
+	return cmp.Or(newest, p.Tick()) // A removal, or a change to a map, leaves no tick under its name.
 }

@@ -16,9 +16,6 @@ import (
 // stall timeout, so that a slow answer does not cost the peer its leases.
 const answerTime = 500 * time.Millisecond
 
-// cborNull is the reply to a call that is only acknowledged.
-const cborNull = "\xf6"
-
 var errUnanswered = errors.New("the receiver did not answer in time")
 
 // inbox holds the messages that the program has asked to answer itself. The
@@ -79,7 +76,7 @@ func (b *inbox) admit(m *peer.Message) uint64 {
 func (b *inbox) acknowledge(p *peer.Peer) {
 	for _, name := range b.unheeded {
 		peer.NewMethod[peer.Raw, peer.Raw](name).Handle(p, func(*peer.Message, peer.Raw) (peer.Raw, error) {
-			return peer.Raw(cborNull), nil
+			return peer.Raw{}, nil
 		})
 	}
 	b.unheeded = nil

@@ -23,7 +23,7 @@ func (s *Session) Read(line []byte) {
 }
 
 // perform serves an op that is answered at once.
-func (s *Session) perform(r request) (_ fields, err error) {
+func (s *Session) perform(r request) (result fields, err error) {
 	p := s.peer
 	if read := reads[r.Op]; read != nil {
 		return read(p, r)
@@ -35,14 +35,24 @@ func (s *Session) perform(r request) (_ fields, err error) {
 		err = changeEntity(p, r)
 	case "enter", "subscribe":
 		err = changeView(p, r)
-	case "pass_host", "kick":
+	case "pass_host", "kick", "ban", "close_room":
 		err = govern(p, r)
+	case "describe":
+		err = describeSelf(p, r)
+	case "room":
+		result, err = roomEntity(p)
 	case "broadcast":
 		err = broadcast(p, r)
 	case "listen":
 		s.inbox.listen(r.channel(), r.on())
 	case "reply", "refuse":
 		err = s.inbox.answer(r)
+	case "consider":
+		s.proposals.considering = r.on()
+	case "accept", "decline":
+		err = s.proposals.answer(r)
+	case "go_alone":
+		p.GoAlone()
 	case "save":
 		if r.Path == "" {
 			return fields{}, r.missing("path")
@@ -57,7 +67,9 @@ func (s *Session) perform(r request) (_ fields, err error) {
 	if err != nil {
 		return fields{}, err
 	}
-	return fields{}, s.commit()
+	err = s.commit()
+	s.echo(r, result)
+	return result, err
 }
 
 func requestLease(p *peer.Peer, r request) (wait, error) {
@@ -100,16 +112,5 @@ func changeView(p *peer.Peer, r request) error {
 		return p.Enter(*r.Scope)
 	default:
 		return p.Subscribe(*r.Scope, r.on())
-	}
-}
-
-func govern(p *peer.Peer, r request) error {
-	switch {
-	case r.Peer == nil:
-		return r.missing("peer")
-	case r.Op == "kick":
-		return p.Kick(*r.Peer, r.Ban)
-	default:
-		return p.PassHost(*r.Peer)
 	}
 }

@@ -14,6 +14,7 @@ import (
 // reads are the ops that only look.
 var reads = map[string]func(*peer.Peer, request) (fields, error){
 	"world": world, "info": info, "query": query, "scope": scopeEntity, "players": players, "status": readStatus,
+	"keyed": keyed, "entries": readEntries,
 }
 
 // entity is an entity as world shows it: only what every peer agrees on.
@@ -31,13 +32,14 @@ type entity struct {
 
 // detail is what info adds.
 type detail struct {
-	Spawner        peer.Domain `json:"spawner"`
-	Held           bool        `json:"held"`
-	Changed        peer.Tick   `json:"changed"`
-	Locked         bool        `json:"locked"`
-	Asleep         bool        `json:"asleep"`
-	Focus          bool        `json:"focus"`
-	DestroyOnLeave bool        `json:"destroy_on_leave"`
+	Spawner        peer.Domain   `json:"spawner"`
+	Player         peer.PlayerID `json:"player"`
+	Held           bool          `json:"held"`
+	Changed        peer.Tick     `json:"changed"`
+	Locked         bool          `json:"locked"`
+	Asleep         bool          `json:"asleep"`
+	Focus          bool          `json:"focus"`
+	DestroyOnLeave bool          `json:"destroy_on_leave"`
 }
 
 func describe(p *peer.Peer, e peer.Entity, info peer.Info) entity {
@@ -77,6 +79,8 @@ func query(p *peer.Peer, r request) (fields, error) {
 	entities := p.Entities()
 	if r.Held {
 		entities = p.Held()
+	} else if r.Player != 0 {
+		entities = p.Belongings(r.Player)
 	}
 	found := []peer.Entity{}
 	for e := range entities {
@@ -87,17 +91,26 @@ func query(p *peer.Peer, r request) (fields, error) {
 	return fields{Found: found}, nil
 }
 
-func info(p *peer.Peer, r request) (fields, error) {
+// existing describes the entity that r names.
+func existing(p *peer.Peer, r request) (peer.Info, error) {
 	if r.Entity == nil {
-		return fields{}, r.missing("entity")
+		return peer.Info{}, r.missing("entity")
 	}
 	i, ok := p.Info(*r.Entity)
 	if !ok {
-		return fields{}, fmt.Errorf("entity %d: %w", *r.Entity, peer.ErrNoEntity)
+		return i, fmt.Errorf("entity %d: %w", *r.Entity, peer.ErrNoEntity)
+	}
+	return i, nil
+}
+
+func info(p *peer.Peer, r request) (fields, error) {
+	i, err := existing(p, r)
+	if err != nil {
+		return fields{}, err
 	}
 	d := describe(p, *r.Entity, i)
 	d.detail = &detail{
-		Spawner: i.Spawner, Held: i.Held, Changed: i.Changed,
+		Spawner: i.Spawner, Player: i.Player, Held: i.Held, Changed: i.Changed,
 		Locked: i.Locked, Asleep: i.Asleep, Focus: i.Focus, DestroyOnLeave: i.DestroyOnLeave,
 	}
 	return fields{Info: &d}, nil
@@ -114,21 +127,6 @@ func scopeEntity(p *peer.Peer, r request) (fields, error) {
 	return fields{Entity: e}, nil
 }
 
-type player struct {
-	Domain peer.Domain       `json:"domain"`
-	Name   string            `json:"name"`
-	Meta   map[string]string `json:"meta,omitempty"`
-	Scope  string            `json:"scope,omitzero"`
-}
-
-func players(p *peer.Peer, _ request) (fields, error) {
-	list := []player{}
-	for _, m := range p.Members() {
-		list = append(list, player{Domain: m.Domain, Name: m.Name, Meta: m.Meta, Scope: m.Scope})
-	}
-	return fields{Players: list}, nil
-}
-
 type status struct {
 	Domain          peer.Domain   `json:"domain"`
 	Host            peer.Domain   `json:"host"`
@@ -137,6 +135,8 @@ type status struct {
 	ClockMS         float64       `json:"clock_ms"`
 	WallMS          float64       `json:"wall_ms"`
 	TickRate        int           `json:"tick_rate"`
+	Quorum          bool          `json:"quorum"`
+	RoomClosed      bool          `json:"room_closed"`
 	State           string        `json:"state"`
 	ServerConnected bool          `json:"server_connected"`
 	BytesSent       uint64        `json:"bytes_sent"`
@@ -149,7 +149,7 @@ func readStatus(p *peer.Peer, _ request) (fields, error) {
 	s := &status{
 		Domain: p.Domain(), Host: p.Host(), Members: []peer.Domain{}, Links: []peer.Domain{},
 		TickRate: p.TickRate(), State: p.State().String(), ServerConnected: stats.ServerConnected,
-		BytesSent: stats.BytesSent, BytesReceived: stats.BytesReceived, Malformed: stats.Malformed,
+		Quorum: p.HasQuorum(), RoomClosed: p.RoomClosed(), BytesSent: stats.BytesSent, BytesReceived: stats.BytesReceived, Malformed: stats.Malformed,
 	}
 	for _, m := range p.Members() {
 		s.Members = append(s.Members, m.Domain)

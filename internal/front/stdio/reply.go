@@ -25,8 +25,11 @@ type fields struct {
 	Results  []reply         `json:"results,omitzero"`
 	Entities []entity        `json:"entities,omitzero"`
 	Found    []peer.Entity   `json:"found,omitzero"`
+	Entries  []entry         `json:"entries,omitzero"`
 	Info     *entity         `json:"info,omitzero"`
-	Players  []player        `json:"players,omitzero"`
+	Players  []member        `json:"players,omitzero"`
+	Away     []member        `json:"away,omitzero"`
+	Banned   []member        `json:"banned,omitzero"`
 	Data     json.RawMessage `json:"data,omitzero"`
 	*status
 }
@@ -43,6 +46,8 @@ var codes = []struct {
 	code string
 }{
 	{peer.ErrRoomFull, "room_full"},
+	{peer.ErrRoomClosed, "room_closed"},
+	{peer.ErrRefused, "not_admitted"},
 	{peer.ErrVersion, "wrong_version"},
 	{peer.ErrTickRate, "wrong_tick_rate"},
 	{peer.ErrBuild, "wrong_build"},
@@ -51,7 +56,12 @@ var codes = []struct {
 	{peer.ErrKicked, "kicked"},
 	{peer.ErrReplaced, "replaced"},
 	{peer.ErrBadSave, "bad_save"},
+	{peer.ErrUndelivered, "undelivered"},
 
+	{peer.ErrConflict, "conflict"},
+	{peer.ErrNoQuorum, "no_quorum"},
+	{peer.ErrNotConfirmed, "not_confirmed"},
+	{peer.ErrRolledBack, "rolled_back"},
 	{peer.ErrUnknownOutcome, "timeout"},
 	{peer.ErrNoEntity, "no_entity"},
 	{peer.ErrNoMember, "no_entity"},

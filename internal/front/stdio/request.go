@@ -28,6 +28,17 @@ type request struct {
 	Position   []*float64      `json:"position"`
 	Ops        []request       `json:"ops"`
 
+	Confirmed json.RawMessage `json:"confirmed"`
+	Expect    []expectation   `json:"expect"`
+	Key       *string         `json:"key"`
+	Call      string          `json:"call"`
+	// confirming marks an op inside a confirm.
+	confirming bool
+
+	Counters map[string]int64 `json:"counters"`
+	Map      string           `json:"map"`
+	Entries  []entry          `json:"entries"`
+
 	Policy         string  `json:"policy"`
 	Kind           string  `json:"kind"`
 	Focus          bool    `json:"focus"`
@@ -42,6 +53,10 @@ type request struct {
 	Tick     *peer.Tick      `json:"tick"`
 	ID       uint64          `json:"id"`
 	Reason   string          `json:"reason"`
+
+	Player peer.PlayerID     `json:"player"`
+	Name   *string           `json:"name"`
+	Meta   map[string]string `json:"meta"`
 
 	On   *bool  `json:"on"`
 	Ban  bool   `json:"ban"`

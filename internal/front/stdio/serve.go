@@ -38,8 +38,7 @@ func Serve(ctx context.Context, p *peer.Peer, in io.Reader, out io.Writer, optio
 	box := newOutbox(out)
 	s := NewSession(p, box.add, options)
 	inputEnded, err := s.loop(ctx, requests, box)
-	s.End()
-	err = errors.Join(err, s.peer.Close(), box.flush(ctx))
+	err = errors.Join(err, s.Close(), box.flush(ctx))
 	if inputEnded {
 		err = errors.Join(err, readErr)
 	}

@@ -28,11 +28,12 @@ type Options struct {
 // Session turns requests into calls on a peer, and the peer's events into
 // lines. Like the peer, it belongs to one goroutine.
 type Session struct {
-	peer    *peer.Peer
-	out     func(line []byte)
-	options Options
-	waiting []wait
-	inbox   inbox
+	peer      *peer.Peer
+	out       func(line []byte)
+	options   Options
+	waiting   []wait
+	inbox     inbox
+	proposals proposals
 	// handler is set while one of the program's handlers runs.
 	handler *handlerRun
 
@@ -79,6 +80,9 @@ func (s *Session) reportAll(events []peer.Event) {
 		s.report(e)
 	}
 	s.inbox.acknowledge(s.peer)
+	for _, e := range s.proposals.hold(s.peer) {
+		s.emit(e)
+	}
 }
 
 // gameFrame is the frame op. The messages that the program has not answered by now are refused.
@@ -161,12 +165,14 @@ func (s *Session) serve(r request) {
 // Idle reports whether every request has had its reply.
 func (s *Session) Idle() bool { return len(s.waiting) == 0 && len(s.staged) == 0 }
 
-// End answers the requests that still wait, whose outcome will now stay unknown.
-func (s *Session) End() {
+// Close leaves the room, and then answers the requests that still wait, as far as their outcomes are known.
+func (s *Session) Close() error {
 	s.Flush()
 	s.inbox.close(s.peer)
+	err := s.peer.Close()
 	s.settle()
 	s.abandonWaiting()
+	return err
 }
 
 // commit sends what has been written, unless the frame is open for answers.

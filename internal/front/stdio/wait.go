@@ -44,6 +44,10 @@ func (s *Session) starter(op string) starter {
 		return requestLease
 	case op == "send":
 		return sendMessage
+	case op == "confirm":
+		return confirm
+	case op == "outcome":
+		return lookUpOutcome
 	case op == "open":
 		return openRoom
 	case op == "join" && s.options.Connect != nil:

@@ -17,12 +17,12 @@ var policies = map[string]peer.Policy{
 }
 
 func isWrite(op string) bool {
-	return op == "spawn" || op == "set" || op == "remove" || op == "despawn" || op == "batch"
+	return op == "spawn" || op == "set" || op == "remove" || op == "despawn" || op == "add" || op == "put" || op == "batch"
 }
 
 // transact applies a write, or a batch of them, whole or not at all.
 func transact(p *peer.Peer, r request) (result fields, err error) {
-	if r.Op == "set" && (isAbsent(r.Components) || string(r.Components) == "{}") {
+	if r.Op == "set" && isAbsent(r.Confirmed) && (isAbsent(r.Components) || string(r.Components) == "{}") {
 		return fields{}, stream(p, r)
 	}
 	err = p.Atomically(func() (err error) {
@@ -79,10 +79,14 @@ func write(p *peer.Peer, r request) (fields, error) {
 		change = set
 	case "remove":
 		change = remove
+	case "add":
+		change = add
+	case "put":
+		change = put
 	case "despawn":
 		change = func(p *peer.Peer, e peer.Entity, _ request) error { return p.Despawn(e) }
 	default:
-		return fields{}, fmt.Errorf("a batch takes spawn, set, remove and despawn, not %.40q", r.Op)
+		return fields{}, fmt.Errorf("a batch takes spawn, set, remove, add, put and despawn, not %.40q", r.Op)
 	}
 	e, err := target(p, r)
 	if err != nil {
@@ -93,15 +97,13 @@ func write(p *peer.Peer, r request) (fields, error) {
 
 // target returns the entity that r would change, if this peer may change it.
 func target(p *peer.Peer, r request) (peer.Entity, error) {
-	if r.Entity == nil {
-		return 0, r.missing("entity")
+	info, err := existing(p, r)
+	if err != nil {
+		return 0, err
 	}
 	e := *r.Entity
-	info, ok := p.Info(e)
 	switch {
-	case !ok:
-		return 0, fmt.Errorf("entity %d: %w", e, peer.ErrNoEntity)
-	case !info.Held && info.Policy != peer.Shared:
+	case !info.Held && info.Policy != peer.Shared && !r.confirming: // A confirm asks the holder's consent.
 		return 0, fmt.Errorf("entity %d is with domain %d: %w", e, info.Holder, peer.ErrNotHolder)
 	case r.Epoch != nil && *r.Epoch != info.Epoch:
 		return 0, fmt.Errorf("entity %d is at epoch %d, not %d: %w", e, info.Epoch, *r.Epoch, peer.ErrNotHolder)
@@ -124,6 +126,9 @@ func spawn(p *peer.Peer, r request) (peer.Entity, error) {
 	}
 	if position != nil {
 		options = append(options, peer.Coordinates.With(position))
+	}
+	if r.Key != nil {
+		options = append(options, peer.Keyed(*r.Key))
 	}
 	if r.Focus {
 		options = append(options, peer.Focus)
@@ -161,8 +166,12 @@ func remove(p *peer.Peer, e peer.Entity, r request) error {
 	if json.Unmarshal(r.Components, &names) != nil || names == nil {
 		return errors.New(`remove needs "components", a list of names`)
 	}
+	var tier []peer.ComponentOption
+	if r.confirming {
+		tier = append(tier, peer.Confirmed)
+	}
 	for _, name := range names {
-		if err := peer.NewComponent[peer.Raw](name).Remove(p, e); err != nil {
+		if err := peer.NewComponent[peer.Raw](name, tier...).Remove(p, e); err != nil {
 			return err
 		}
 	}
@@ -186,14 +195,16 @@ func (r *request) values() (values []value, position []float64, err error) {
 	reliable, errReliable := encode("components", r.Components)
 	streamed, errStreamed := encode("streamed", r.Streamed, peer.Streamed)
 	physics, errPhysics := encode("physics", r.Physics, peer.Physics)
-	return slices.Concat(reliable, streamed, physics), position, cmp.Or(errReliable, errStreamed, errPhysics)
+	confirmed, errConfirmed := encode("confirmed", r.Confirmed, peer.Confirmed)
+	return slices.Concat(reliable, streamed, physics, confirmed), position, cmp.Or(errReliable, errStreamed, errPhysics, errConfirmed)
 }
 
-// names lists the components that a set has written, as an event would.
+// names lists the components that a set or an add has written, as an event would.
 func (r *request) names() (names []string) {
 	if r.Position != nil {
 		names = append(names, peer.Position.Name())
 	}
+	names = slices.AppendSeq(names, maps.Keys(r.Counters))
 	for _, object := range []json.RawMessage{r.Components, r.Streamed, r.Physics} {
 		var byName map[string]json.RawMessage
 		if !isAbsent(object) && json.Unmarshal(object, &byName) == nil {
