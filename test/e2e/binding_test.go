@@ -3,11 +3,6 @@
 package e2e
 
 import (
-	"context"
-	"net/http"
-	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -15,45 +10,9 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
-
-	"github.com/dunlin/dunlin/web"
 )
 
-// serveBinding builds the binding, and serves it beside an empty page.
-func serveBinding(t *testing.T) (url string) {
-	dir := t.TempDir()
-	if err := web.Build(t.Context(), dir); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(filepath.Join(dir, "index.html"), []byte(`<!doctype html><link rel="icon" href="data:,">`), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	site := httptest.NewServer(http.FileServer(http.Dir(dir)))
-	t.Cleanup(site.Close)
-	return site.URL
-}
-
-// webPlayer is a page with a joined peer in window.peer, and its events in window.heard.
-type webPlayer struct {
-	tab
-	domain int
-}
-
-func joinFromPage(t *testing.T, browser context.Context, site, room string, options ...chromedp.ContextOption) webPlayer {
-	t.Helper()
-	b := open(t, browser, site, options...)
-	return webPlayer{b, eval[int](b, `import("./dunlin.js").then(async ({join}) => {
-		window.peer = await join(%q, {loopback: true});
-		window.heard = [];
-		for (const name of ["joined", "left", "spawned", "acquired", "lost", "closed"]) peer.on(name, (e) => heard.push(e));
-		return peer.domain;
-	})`, room)}
-}
-
-func (w webPlayer) world() []entity { return eval[[]entity](w.tab, `peer.world()`) }
-func (w webPlayer) state() line     { return eval[line](w.tab, `peer.status()`) }
-
-func TestBrowserAndNativePeersShareOneWorld(t *testing.T) {
+func TestBrowsersOfBothKindsAndNativePeersShareOneWorld(t *testing.T) {
 	site, room, browser := serveBinding(t), newRoom(t), chromium(t)
 	// At home, a member that merely vanishes keeps its avatar for longer than the test lasts.
 	home := join(t, room, "--hide-after", "1h", "--drop-after", "2h")
@@ -63,57 +22,82 @@ func TestBrowserAndNativePeersShareOneWorld(t *testing.T) {
 	gem := home.do(`{"op":"spawn","policy":"request"}`).Entity
 	agree(t, 3, natives...)
 
-	a, b := joinFromPage(t, browser, site, room), joinFromPage(t, browser, site, room)
+	chromiumTab := open(t, browser, site)
+	a, b := joinFromPage(chromiumTab, room, ""), joinFromPage(firefox(t, site), room, "")
 	everyone := []member{natives[0], natives[1], natives[2], natives[3], a, b}
 	a.until(`heard.some((e) => e.entity === %d && e.components.id === 9007199254740993n)`, avatar)
-	visitor := eval[int](a.tab, `peer.spawn({position: [900, 0], focus: true, components: {id: 18446744073709551615n}})`)
+	visitor := eval[int](a, `peer.spawn({position: [900, 0], focus: true, components: {id: 18446744073709551615n}})`)
 	if got := string(home.hears("spawned", visitor).Components["id"]); got != "18446744073709551615" {
 		t.Errorf("a bigint arrived as %s", got)
 	}
 	agree(t, 4, everyone...)
 	eventually(t, func() error { return need(slices.Contains(a.state().Links, b.domain), "the two pages have no link") })
-	if got := eval[string](a.tab, `peer.set(%d, {components: {hp: 0}}).catch((e) => e.code)`, wolf); got != "not_holder" {
+	if got := eval[string](a, `peer.set(%d, {components: {hp: 0}}).catch((e) => e.code)`, wolf); got != "not_holder" {
 		t.Errorf("a write to another's entity gave %q", got)
 	}
 
 	t.Log("a lease passes from native to browser and back")
-	eval[any](a.tab, `peer.set(%d, {position: [101, 0]})`, visitor)
+	eval[any](a, `peer.set(%d, {position: [101, 0]})`, visitor)
 	a.until(`heard.some((e) => e.event === "acquired" && e.entity === %d)`, wolf)
-	eval[any](a.tab, `peer.set(%d, {components: {hp: 8}}).then(() => peer.set(%d, {position: [900, 0]}))`, wolf, visitor)
+	eval[any](a, `peer.set(%d, {components: {hp: 8}}).then(() => peer.set(%d, {position: [900, 0]}))`, wolf, visitor)
 	home.hears("acquired", wolf)
 	if hp := string(home.do(`{"op":"info","entity":%d}`, wolf).Info.Components["hp"]); hp != "8" {
 		t.Errorf("the wolf came back with %s hp", hp)
 	}
 
 	t.Log("a page answers messages")
-	eval[any](a.tab, `(peer.on("message", (m) => peer.reply(m.id, m.data + 1)), peer.listen("add"))`)
-	if got := eval[int](b.tab, `peer.send({entity: %d, channel: "add"}, 41)`, visitor); got != 42 {
+	eval[any](a, `(peer.on("message", (m) => peer.reply(m.id, m.data + 1)), peer.listen("add"))`)
+	if got := eval[int](b, `peer.send({entity: %d, channel: "add"}, 41)`, visitor); got != 42 {
 		t.Errorf("the reply is %d", got)
 	}
 
+	t.Log("a handler answers a typed call, and one that throws is undone")
+	eval[any](b, `peer.spawn({kind: "chest", components: {gold: 9}}).then(() => peer.method("take").handle((amount, {entity}) => {
+		const gold = peer.get(entity).components.gold - amount;
+		peer.set(entity, {components: {gold}}).catch(() => {});
+		if (gold < 0) throw new Error("too greedy");
+		return gold;
+	}))`)
+	a.until(`(window.chest = peer.query({kind: "chest"})[0])`)
+	if got := eval[string](a, `Promise.all([4, 6, 1].map((n) => peer.method("take").call(chest.entity, n).catch((e) => e.message))).then(String)`); got != "5,denied: too greedy,4" {
+		t.Errorf("the calls gave %s", got)
+	}
+	a.until(`chest.components.gold === 4`)
+	eval[any](b, `peer.despawn(peer.query({kind: "chest"})[0].entity)`)
+
+	t.Log("a view plays a native peer's motion back through the places between")
+	eval[any](b, `((view) => (window.drawn = new Set(), peer.on("frame", () => drawn.add(view.get(%d)[1]))))(peer.view())`, avatar)
+	step := 0
+	eventually(t, func() error {
+		step++
+		home.do(`{"op":"set","entity":%d,"position":[0,%d]}`, avatar, step%2)
+		return need(eval[bool](b, `[...drawn].some((y) => y > 0.1 && y < 0.9)`), "the view only jumps")
+	})
+
 	t.Log("closing a tab is a polite leave, and orphans nothing")
-	eval[any](a.tab, `peer.request(%d).then(() => peer.set(%d, {position: [101, 0]}))`, gem, visitor)
+	eval[any](a, `peer.request(%d).then(() => peer.set(%d, {position: [101, 0]}))`, gem, visitor)
 	heldBy(t, home, wolf, a.domain)
-	eval[any](a.tab, `peer.set(%d, {components: {last: "word"}})`, gem)
-	a.close()
+	eval[any](a, `peer.set(%d, {components: {last: "word"}})`, gem)
+	chromiumTab.close()
 	home.hears("despawned", visitor)
 	agree(t, 3, slices.Delete(everyone, 4, 5)...)
 	if got := string(home.do(`{"op":"info","entity":%d}`, gem).Info.Components["last"]); got != `"word"` {
 		t.Errorf("the tab's last write became %s", got)
 	}
 
-	eval[any](b.tab, `peer.leave()`)
+	eval[any](b, `peer.leave()`)
 	agree(t, 3, natives...)
-	if got := eval[string](b.tab, `peer.world().catch((e) => e.code)`); got != "closed" {
+	if got := eval[string](b, `peer.world().catch((e) => e.code)`); got != "closed" {
 		t.Errorf("a call after leaving gave %q", got)
 	}
 }
 
 func TestBrowserInTheBackgroundRelaysAndHandsItsLeasesOn(t *testing.T) {
 	site, room, browser := serveBinding(t), newRoom(t), chromium(t)
-	hub := joinFromPage(t, browser, site, room, chromedp.WithNewWindow(false))
-	eval[int](hub.tab, `peer.spawn({position: [0, 0], focus: true})`)
-	wolf := eval[int](hub.tab, `peer.spawn({policy: "proximity", position: [1, 0]})`)
+	hubTab := open(t, browser, site, chromedp.WithNewWindow(false))
+	hub := joinFromPage(hubTab, room, `topology: "star"`)
+	eval[int](hub, `peer.spawn({position: [0, 0], focus: true})`)
+	wolf := eval[int](hub, `peer.spawn({policy: "proximity", position: [1, 0]})`)
 	// In a star, all that passes between these two passes through the page.
 	a, b := join(t, room, "--topology", "star"), join(t, room, "--topology", "star")
 	avatar := a.do(`{"op":"spawn","position":[500,0],"focus":true}`).Entity
@@ -137,7 +121,7 @@ func TestBrowserInTheBackgroundRelaysAndHandsItsLeasesOn(t *testing.T) {
 		t.Error("a member dropped out while the tab was hidden")
 	}
 
-	call(hub.tab, page.BringToFront, cdp.Empty{})
+	call(hubTab, page.BringToFront, cdp.Empty{})
 	heldBy(t, b, wolf, hub.domain)
 	agree[member](t, 3, hub, a, b)
 }

@@ -5,11 +5,10 @@ package e2e
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"flag"
-	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/cdproto/browser"
@@ -25,7 +24,7 @@ const markup = `<img src=x onerror=pwned=1><b>`
 
 // chromium starts a headless browser. It throttles hidden tabs as a real one
 // does, and reaches nothing but loopback.
-func chromium(t *testing.T) context.Context {
+func chromium(t testing.TB) context.Context {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium")),
 		chromedp.DisableGPU,
@@ -54,21 +53,26 @@ func chromium(t *testing.T) context.Context {
 	return ctx
 }
 
+// refusedOnPurpose recognises what Chromium logs when a server refuses a page, or is down, which some tests arrange.
+func refusedOnPurpose(message string) bool {
+	return strings.Contains(message, "WebSocket connection to") || strings.Contains(message, "Failed to load resource")
+}
+
 // tab is a page. An error on its console fails the test.
 type tab struct {
-	t   *testing.T
+	t   testing.TB
 	ctx context.Context
 }
 
 // open loads url in a window of its own, unless an option says otherwise.
-func open(t *testing.T, parent context.Context, url string, options ...chromedp.ContextOption) tab {
+func open(t testing.TB, parent context.Context, url string, options ...chromedp.ContextOption) tab {
 	t.Helper()
 	ctx, cancel := chromedp.NewContext(parent, options...)
 	console, watched := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(watched)
 		for message, err := range console {
-			if err == nil && (message.IsException() || message.Type == "error") {
+			if err == nil && (message.IsException() || message.Type == "error" && !refusedOnPurpose(message.String())) {
 				t.Errorf("%s: %v", url, message)
 			} else if err == nil {
 				t.Logf("%s: %v", url, message)
@@ -97,31 +101,17 @@ func call[P, R any](b tab, command cdp.Command[P, R], params P) {
 	}
 }
 
-// eval returns the value of a JavaScript expression, which may use await.
-func eval[T any](b tab, format string, args ...any) (value T) {
-	b.t.Helper()
+func (b tab) test() testing.TB { return b.t }
+
+func (b tab) evaluate(script string) (string, error) {
 	ctx, cancel := context.WithTimeout(b.ctx, patience)
 	defer cancel()
-	script := fmt.Sprintf(format, args...)
-	text, err := chromedp.Run(ctx, chromedp.Evaluate[string](
-		`(async () => JSON.stringify(await (`+script+`) ?? null, (_, v) => typeof v === "bigint" ? JSON.rawJSON(String(v)) : v))()`,
-		chromedp.EvalAwaitPromise))
-	if err == nil {
-		err = json.Unmarshal([]byte(text), &value)
-	}
-	if err != nil {
-		b.t.Fatalf("%s: %v", script, err)
-	}
-	return value
+	return chromedp.Run(ctx, chromedp.Evaluate[string](script, chromedp.EvalAwaitPromise))
 }
 
-// until waits for a JavaScript condition.
 func (b tab) until(format string, args ...any) {
 	b.t.Helper()
-	condition := fmt.Sprintf(format, args...)
-	eventually(b.t, func() error {
-		return need(eval[bool](b, "Boolean(%s)", condition), "still false: %s\n%.600s", condition, eval[string](b, "document.body.innerText"))
-	})
+	until(b, format, args...)
 }
 
 // click aims at where an element is, as a user does: a live page may replace the element meanwhile.

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
 )
 
 func (b tab) key(kind input.DispatchKeyEventType, code string) {
@@ -95,8 +96,27 @@ func TestBrowserPlaysTheMeadow(t *testing.T) {
 	eventually(t, func() error {
 		return need(find(walker.Entity).Position[0] > walker.Position[0]+20, "the avatar has not moved")
 	})
+	t.Log("a second finger comes and goes, and the walk goes on")
+	first, second := &input.TouchPoint{X: 5, Y: 400, ID: new(1.0)}, &input.TouchPoint{X: 385, Y: 500, ID: new(2.0)}
+	troll.touch()
+	troll.touch(first)
+	troll.touch(first, second)
+	call(troll, input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: "touchEnd", TouchPoints: []*input.TouchPoint{second}})
+	eventually(t, func() error {
+		return need(find(walker.Entity).Position[0] < walker.Position[0]-20, "the avatar has stopped")
+	})
 	troll.touch()
 	troll.screenshot("meadow-phone")
+
+	t.Log("a blank name becomes a guest's, which a reload keeps, and a long one is cut")
+	const mine = `document.querySelector("li.me bdi")?.textContent`
+	troll.do(chromedp.Navigate(site + "?name=%20%E2%80%8B"))
+	troll.until(`/^\w+ \(you\)$/.test(%s)`, mine)
+	guest := eval[string](troll, mine)
+	troll.do(chromedp.Reload())
+	troll.until(`%s === %q`, mine, guest)
+	troll.do(chromedp.Navigate(site + "?name=" + strings.Repeat("%C3%A9", 500)))
+	troll.until(`%s?.endsWith("é… (you)")`, mine)
 
 	t.Log("closing the tabs leaves every sheep and lantern with a holder")
 	b.close()

@@ -1,4 +1,4 @@
-// Command build writes the JavaScript binding to a folder.
+// Command build writes the JavaScript binding to a folder, as an npm package.
 package main
 
 import (
@@ -10,7 +10,7 @@ import (
 )
 
 type command struct {
-	Dir string `arg:"" help:"Where to write dunlin.js, dunlin.d.ts, dunlin.wasm and wasm_exec.js."`
+	Dir string `arg:"" help:"Where to write the npm package, whose files also work as they are."`
 }
 
 func (c *command) Run(ctx context.Context, std cli.Streams) error {
@@ -25,7 +25,7 @@ func main() {
 	cli.Program{
 		Name:        "build",
 		Description: "Build Dunlin's JavaScript binding.",
-		Examples:    "go run ./web/build ../my-game/public/dunlin",
+		Examples:    "go run ./web/build /tmp/dunlin && npm pack /tmp/dunlin\ngo run ./web/build ../my-game/public/dunlin",
 		Grammar:     &command{},
 	}.Main()
 }

@@ -1,0 +1,71 @@
+//go:build browser
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/dunlin/dunlin/signaling/server"
+)
+
+func TestBrowserReloadWithAKeyIsTheSamePlayer(t *testing.T) {
+	room, b := newRoom(t), open(t, chromium(t), serveBinding(t))
+	home := join(t, room)
+	before := joinFromPage(b, room, "key: dunlin.storedKey()")
+	avatar := eval[int](b, `peer.spawn({components: {gold: 500}})`)
+	home.hears("spawned", avatar)
+
+	b.do(chromedp.Reload())
+	after := joinFromPage(b, room, "key: dunlin.storedKey()")
+	after.until(`peer.holds(%d) && peer.get(%[1]d).components.gold === 500`, avatar)
+	if agree[member](t, 1, home, after); after.domain != before.domain {
+		t.Errorf("domain %d became %d", before.domain, after.domain)
+	}
+}
+
+func TestBrowserBackButtonWakesThePeer(t *testing.T) {
+	room, site := newRoom(t), serveBinding(t)
+	home, b := join(t, room), open(t, chromium(t), site)
+	player := joinFromPage(b, room, "")
+	avatar := eval[int](b, `peer.spawn({components: {gold: 500}})`)
+	home.hears("spawned", avatar)
+
+	b.do(chromedp.Navigate(site + "/elsewhere"))
+	home.hears("left", 0)
+	eval[any](b, `void setTimeout(() => history.back())`)
+	eventually(t, func() error {
+		path, err := b.evaluate(`location.pathname`)
+		return need(err == nil && path == "/", "the page is at %q: %v", path, err)
+	})
+	if !eval[bool](b, `"peer" in window`) {
+		t.Fatal("Chromium did not keep the page in its back/forward cache")
+	}
+	eval[any](b, `peer.set(%d, {components: {gold: 501}})`, avatar)
+	if gold := string(agree[member](t, 1, home, player)[0].Components["gold"]); gold != "501" {
+		t.Errorf("the avatar has %s gold", gold)
+	}
+}
+
+func TestBrowserAsksForItsTokenAtEachDial(t *testing.T) {
+	secret := strings.Repeat("s", 32)
+	signal, addr := signalServer(t, "127.0.0.1:0", "--token-secret", secret)
+	mint := func() string {
+		token, err := server.Token{Subject: "ada", Expires: time.Now().Add(time.Hour)}.Sign(secret)
+		must(t, err)
+		return token
+	}
+	b := open(t, chromium(t), serveBinding(t))
+	eval[any](b, `window.token = %q`, mint())
+	player := joinFromPage(b, "ws://"+addr+"/room", "token: async () => token")
+
+	secret = strings.Repeat("t", 32) // The first token is no good now.
+	eval[any](b, `window.token = %q`, mint())
+	signal.kill()
+	eventually(t, func() error { return need(!player.state().ServerConnected, "the page has not noticed") })
+	signalServer(t, addr, "--token-secret", secret)
+	eventually(t, func() error { return need(player.state().ServerConnected, "the page has not come back") })
+}

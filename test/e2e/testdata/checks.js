@@ -1,0 +1,135 @@
+// Checks of the binding that need no second player. Chromium, Firefox and Node all run them.
+
+/** Text that is the same for two values only if their types and contents are. */
+function show(value) {
+  if (typeof value !== "object" || value === null) return `${typeof value} ${Object.is(value, -0) ? "-0" : JSON.stringify(String(value))}`;
+  const items = Symbol.iterator in value ? [...value] : Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
+  return `${Object.prototype.toString.call(value)}(${items.map(show)})`;
+}
+
+function same(got, want) {
+  if (show(got) !== show(want)) throw new Error(`got ${show(got).slice(0, 300)}, want ${show(want).slice(0, 300)}`);
+}
+
+const codeOf = (promise) => promise.then(() => "ok", (error) => error.code);
+
+const checks = {
+  async valuesComeBackAsTheyWent({ offline, load }) {
+    const values = [
+      null, true, "", "é\u0000🐑 1234567890123456789,", 0, -0, 0.1, 1e17, -1e21, 2 ** 53, 2 ** 53 - 1, 5e-324, NaN, -Infinity,
+      0n, -5n, 2n ** 53n, -(2n ** 64n), 10n ** 40n, [undefined, [], {}], { gone: undefined },
+      new Uint8Array([0, 255]), new Uint8Array(200_000).subarray(1), new Set([3, "a"]),
+      new Map(), new Map([["b", 1], ["2", 2], ["a", new Set()]]), new Map([[2, "x"], [1n, "y"], [[0], NaN]]),
+      { $entity: 7 }, { $entity: -1 }, { $entity: 0.5 }, { $bytes: "AQID" }, { $bytes: new Uint8Array(1) }, { $map: [] }, { $object: { $float: "NaN" } },
+      { $price: 1n }, JSON.parse('{"__proto__": {"x": 1}}'),
+    ];
+    const peer = await offline();
+    const entities = await Promise.all(values.map((v) => peer.spawn({ policy: "shared", components: { v }, position: [1e17, 0] })));
+    const loaded = await load(peer.save());
+    for (const [i, entity] of entities.entries()) {
+      for (const { components, position } of [peer.get(entity), await peer.info(entity), loaded.get(entity)]) {
+        same([components.v, position], [values[i], [1e17, 0]]);
+      }
+    }
+    await Promise.all([peer.leave(), loaded.leave()]);
+  },
+
+  async whatWouldNotComeBackIsRefused({ offline }) {
+    const [cycle, holes] = [[], []];
+    cycle.push(cycle);
+    holes[2] = 1;
+    const peer = await offline();
+    for (const v of [undefined, new ArrayBuffer(1), new Float32Array(1), new Date(), /x/, new (class Sword {})(), () => {}, Symbol("s"), "\ud83d", cycle, holes]) {
+      same(await codeOf(peer.spawn({ components: { v } })), "bad_request");
+    }
+    same(await codeOf(peer.spawn({ position: [NaN, 0] })), "bad_request");
+    same(await codeOf(peer.spawn({ components: new Map([["hp", 1]]) })), "bad_request");
+    same(peer.entities.size, 0);
+    await peer.leave();
+  },
+
+  async aWriteShowsWithNoAwait({ offline }) {
+    const peer = await offline({ positionStep: 0.5 });
+    void peer.spawn({ kind: "wolf", components: { hp: 9, bag: [] } });
+    const [wolf] = peer.held({ kind: "wolf" });
+    void peer.set(wolf.entity, { position: [1.1, 2], streamed: { angle: 3 } });
+    void peer.remove(wolf.entity, ["bag"]);
+    same([wolf.position, wolf.components, wolf.held], [[1, 2], { hp: 9, angle: 3 }, true]);
+    same([peer.view().get(wolf.entity), peer.view("angle", "angle").get(wolf.entity)], [[1, 2, 0], 3]);
+    same(await codeOf(peer.batch([{ op: "despawn", entity: wolf.entity }, { op: "despawn", entity: 99 }])), "no_entity");
+    same(peer.details(wolf.entity).holder, peer.domain);
+    void peer.despawn(wolf.entity);
+    same(peer.get(wolf.entity), undefined);
+    await peer.leave();
+    same([await codeOf(peer.spawn()), peer.state], ["closed", "closed"]);
+  },
+
+  async framesCountTheTicks({ offline }) {
+    for (const manualFrames of [false, true]) {
+      const peer = await offline({ manualFrames });
+      const frames = [];
+      peer.on("frame", (frame) => frames.push(frame));
+      while (frames.reduce((sum, { steps }) => sum + steps, 0) < 5) {
+        await new Promise((later) => setTimeout(later, 20));
+        if (manualFrames) peer.update();
+      }
+      same([frames.at(-1).tick, peer.state, peer.host], [peer.tick, "offline", peer.domain]);
+      await peer.leave();
+    }
+  },
+
+  async validationRefusesAWrite({ offline }) {
+    const peer = await offline({
+      validate: (name, value) => (name === "nosy" ? peer.members.length > 0 : name !== "hp" || value <= 9),
+      validatePosition: ([x]) => x >= 0,
+    });
+    const writes = [{ components: { hp: 9 }, position: [0, 0] }, { components: { hp: 10 } }, { position: [-1, 0] }, { components: { nosy: 1 } }];
+    same(await Promise.all(writes.map((write) => codeOf(peer.spawn(write)))), ["ok", "denied", "denied", "denied"]);
+    await peer.leave();
+  },
+
+  async scarceThingsAreConfirmedAndSharedOnesMerge({ offline }) {
+    const peer = await offline();
+    const once = () => peer.spawnOnce("chest", { policy: "shared", confirmed: { gold: 5 } });
+    const [chest, again] = await Promise.all([once(), once()]);
+    const take = (call) => peer.confirm([{ op: "set", entity: chest, confirmed: { gold: 0 } }], { expect: [{ entity: chest, confirmed: { gold: 5 } }], call });
+    same([again, await codeOf(take("a")), await codeOf(take("b")), await peer.outcome("a"), await peer.outcome("b")], [chest, "ok", "conflict", true, false]);
+    const tiles = peer.map("tiles");
+    void Promise.all([peer.add(chest, { opened: 2 }), tiles.set(chest, 7, new Uint8Array(1)), tiles.set(chest, "7", 1), tiles.set(chest, 8, 1), tiles.delete(chest, 8)]);
+    same(peer.get(chest).components, { gold: 0, opened: 2 });
+    same([tiles.get(chest, 8), tiles.all(chest)], [undefined, new Map([[7, new Uint8Array(1)], ["7", 1]])]);
+    await peer.leave();
+  },
+
+  async eachFailureToStartHasItsCode({ join, offline, load }, { room, guarded, nowhere }) {
+    const founder = await join(room, { loopback: true, iceServers: [{ urls: "stun:127.0.0.1:3478" }] });
+    same(await Promise.all([
+      offline({ ticks: 30 }), offline({ key: new Uint8Array(3) }), join("http://127.0.0.1/room"), load(new Uint8Array(9)),
+      join(room, { loopback: true }), join(guarded, { token: "wrong" }), join(guarded, { token: () => Promise.reject(new Error("signed out")) }), join(nowhere),
+    ].map(codeOf)), ["bad_request", "bad_request", "bad_request", "bad_save", "room_full", "unauthorized", "token_failed", "server_unreachable"]);
+    await founder.leave();
+  },
+
+  async aLobbyIsMadeFoundAndLocked({ join, Lobbies }, { lobbyServer }) {
+    const lobbies = new Lobbies(lobbyServer);
+    const metadata = { run: String(Math.random()) };
+    const owner = await lobbies.create({ name: "Dunes", password: "sesame", metadata });
+    const peer = await join(owner.url, { loopback: true, lobby: owner });
+    same((await lobbies.list({ metadata, open: true })).rooms.map((found) => [found.name, found.players]), [["Dunes", 1]]);
+    same(await codeOf(lobbies.join(owner.room.code)), "wrong_password");
+    same((await lobbies.join(` ${owner.room.code.toLowerCase()} `, "sesame")).url.startsWith("ws://"), true);
+    await (await lobbies.reclaim(owner.room.code, owner.key)).update({ locked: true });
+    same([await codeOf(lobbies.join(owner.room.code, "sesame")), await codeOf(lobbies.get("../x"))], ["locked", "not_found"]);
+    same((await lobbies.match({ metadata })).room.code, (await lobbies.match({ metadata })).room.code);
+    await peer.leave();
+  },
+};
+
+/** Returns the failures. */
+export async function check(dunlin, servers) {
+  const failures = [];
+  for (const [name, run] of Object.entries(checks)) {
+    await run(dunlin, servers).catch((error) => failures.push(`${name}: ${error.message}`));
+  }
+  return failures;
+}
