@@ -7,6 +7,7 @@ import (
 
 	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/node"
+	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/ownership"
 )
 
@@ -78,7 +79,7 @@ func (p *Peer) respawnAdrift(now time.Duration, room *node.Room) {
 			p.emit(Event{Kind: Rebound, Entity: id, Was: e.id})
 			renames[e.id], e.id = id, id
 		}
-		e.local, e.unborn = false, true
+		e.local, e.unborn, e.epoch = false, true, lww.Epoch{}
 		w.add(e)
 	}
 	for e := range w.all {

@@ -130,6 +130,9 @@ func TestASaveOpenedOnItsLiveWorldYieldsAndKeepsWhatWasSpawnedSince(t *testing.T
 					horse, _ = late.Spawn(peer.Kind("horse"), target.With(cart))
 					setPhase(t, late.Peer, "stale")
 				}
+				for _, e := range ofKind(late.Peer, "cart") {
+					must(t, health.Set(late.Peer, e, 1))
+				}
 			}
 			late.machine = r.Load(save, peer.Config{Key: key(loader)}, late.play)
 			r.Run(3 * time.Second)
@@ -153,7 +156,7 @@ func TestASaveOpenedOnItsLiveWorldYieldsAndKeepsWhatWasSpawnedSince(t *testing.T
 			everywhere(r, health, tree, 2)
 			everywhere(r, target, now[cart], tree)
 			everywhere(r, target, now[horse], now[cart])
-			must(t, health.Set(late.Peer, now[horse], 1), late.Commit())
+			equal(t, "the cart was acquired anew", slices.Contains(late.story(now[cart]), "acquired"), false)
 		})
 	}
 }

@@ -38,9 +38,10 @@ type Config struct {
 	Validate func(name string, value []byte) error
 }
 
-// Node is one peer's state machine. The embedded mesh takes the driver's inputs.
+// Node is one peer's state machine. Its parts are exported for tests and for the
+// simulator's observer and cheats. Package peer calls only its methods.
 type Node struct {
-	*mesh.Mesh
+	Mesh     *mesh.Mesh
 	Store    *lww.Store
 	Gossip   *gossip.Gossip
 	Streams  *stream.Streams
