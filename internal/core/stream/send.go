@@ -112,7 +112,7 @@ func (s *sender) sendFlow(f *flow, slowTurn, affordable bool) (cost, size int) {
 	switch {
 	case changed && affordable:
 		s.stats.Sent++
-		audience, f.urgency = s.cfg.Audience(f.record, false), 0
+		audience, f.urgency = s.cfg.Audience(f.record), 0
 	case changed:
 		s.stats.Deferred++
 		s.short = true

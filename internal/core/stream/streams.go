@@ -30,8 +30,8 @@ const (
 type Config struct {
 	// Rate is how many times a second changes are sent to those who want them.
 	Rate int
-	// Audience says who wants an entity in this round. With wide, it includes those in its scope but out of range.
-	Audience func(r *lww.Record, wide bool) Audience
+	// Audience says who wants an entity in this round.
+	Audience func(r *lww.Record) Audience
 	// Valid judges a value from another peer.
 	Valid func(name string, value []byte) bool
 	// Changed is called when a value has come from another peer, or has expired. [Streams.Take] gives the value.
@@ -47,8 +47,6 @@ type Config struct {
 type Audience struct {
 	Everyone bool
 	Peers    []mesh.ID
-	// Scoped means that the entity's detailed components are for Peers alone.
-	Scoped bool
 }
 
 // Style says how a component is streamed.
