@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/dunlin/dunlin/internal/core/confirm/ledger"
-	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/ownership"
 )
@@ -153,7 +152,7 @@ func sample(view *ledger.View, cells []cellRef, scanned []string) (reads []ledge
 
 func (p *Peer) birthOf(e *entity) *ledger.Birth {
 	const cborTrue = 0xf5
-	birth := &ledger.Birth{Traits: e.traits(), Components: append(p.stateOf(e), lww.Component{Name: node.Scarce, Value: []byte{cborTrue}})}
+	birth := &ledger.Birth{Traits: e.traits(), Components: append(p.stateOf(e), lww.Component{Name: ownership.Scarce, Value: []byte{cborTrue}})}
 	birth.Traits.DestroyOnLeave = false
 	slices.SortFunc(birth.Components, func(a, b lww.Component) int { return strings.Compare(a.Name, b.Name) })
 	return birth

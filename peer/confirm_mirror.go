@@ -6,6 +6,7 @@ import (
 
 	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/ownership"
 )
 
 // source says where a cell's value comes from. One that is not from the lease is
@@ -71,7 +72,7 @@ func (p *Peer) overrule(key lww.ID, stored node.Entity) node.Entity {
 			lease.Traits.DestroyOnLeave = false
 			stored.Lease = &lease
 		}
-	case account.Despawned(), stored.Lease != nil && stored.Lease.Cell(node.Scarce) != nil:
+	case account.Despawned(), stored.Lease != nil && stored.Lease.Cell(ownership.Scarce) != nil:
 		return node.Entity{}
 	}
 	return stored

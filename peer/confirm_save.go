@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/internal/core/confirm/ledger"
-	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/internal/core/save"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/ownership"
@@ -52,7 +51,7 @@ func (p *Peer) loadConfirmed(now time.Duration, w *save.World) error {
 				account.Values = append(account.Values, ledger.Value{Name: c.Name, Data: c.Value})
 			}
 		}
-		if _, scarce := findSaved(e.Components, node.Scarce); scarce {
+		if _, scarce := findSaved(e.Components, ownership.Scarce); scarce {
 			account.Birth = savedBirth(e, &spare)
 		}
 		if account.Scarce() || len(account.Values) > 0 {

@@ -50,6 +50,8 @@ type call struct {
 	submission
 	// asking has the holders that have yet to consent.
 	asking []mesh.ID
+	// reachedAt is when all of those could last be reached.
+	reachedAt time.Duration
 	// sentTo is zero until it has been sent. From then on only the log can end it.
 	sentTo   leadership
 	resendAt time.Duration
@@ -147,6 +149,7 @@ func (c *calls) revise(l *ledger.Ledger, self mesh.ID) {
 func (c *calls) wake(asleep time.Duration) {
 	for _, p := range c.pending {
 		p.madeAt += asleep
+		p.reachedAt += asleep
 	}
 }
 
@@ -154,7 +157,7 @@ func (c *calls) wake(asleep time.Duration) {
 func (r *Replica) Call(now time.Duration, tx ledger.Tx) (seq uint64, err error) {
 	c := &r.calls
 	tx.Seq = c.last + 1
-	p := &call{seq: tx.Seq, madeAt: now, submission: submission{Tx: marshal(tx)}}
+	p := &call{seq: tx.Seq, madeAt: now, reachedAt: now, submission: submission{Tx: marshal(tx)}}
 	for i := range tx.Writes {
 		holder, _ := r.holder(r.self, &tx.Writes[i])
 		if holder != 0 && holder != r.self && !slices.Contains(p.asking, holder) {

@@ -161,7 +161,7 @@ func (r *Replica) wake(now, asleep time.Duration) {
 	}
 }
 
-// Message takes what another replica has sent or posted. An error means that it was malformed.
+// Message takes what another replica has sent. An error means that it was malformed.
 func (r *Replica) Message(now time.Duration, from mesh.ID, msg []byte) error {
 	defer r.settle(now)
 	return r.open(now, from, msg)
@@ -216,7 +216,7 @@ func transferTime(bytes int) time.Duration { return time.Duration(bytes) * time.
 
 func (r *Replica) hosts() bool { return r.room.Host() == r.self }
 
-// send is for all that the protocol itself sends again. As mail, each lost message would hold up those behind it.
+// send does not use the mesh's mail, where one lost letter would hold up all behind it. Whatever matters is sent again.
 func (r *Replica) send(now time.Duration, to mesh.ID, msg []byte) {
 	if to == r.self {
 		r.loopback = append(r.loopback, msg)

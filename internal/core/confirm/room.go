@@ -53,12 +53,10 @@ type Keys interface {
 	Verify(who *mesh.Identity, signed []byte) bool
 }
 
-// Network carries a replica's messages, and proves who sent them.
+// Network carries a replica's messages. It may lose, repeat or reorder any, but must prove who sent them.
 type Network interface {
-	// Send sends a message to [Replica.Message] on another peer. It may be lost, repeated or overtaken.
+	// Send sends a message to [Replica.Message] on another peer.
 	Send(now time.Duration, to mesh.ID, msg []byte)
-	// Post is Send for a message that must arrive once, unless the peer is lost.
-	Post(now time.Duration, to mesh.ID, msg []byte)
 	// Publish sends a message to [Replica.Bulletin] on all the others.
 	Publish(now time.Duration, msg []byte)
 }

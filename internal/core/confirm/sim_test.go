@@ -177,8 +177,6 @@ func (s *sim) send(m packet) {
 	s.flying = append(s.flying, m)
 }
 
-func (p *testPeer) Post(now time.Duration, to mesh.ID, msg []byte) { p.Send(now, to, msg) }
-
 func (p *testPeer) Send(_ time.Duration, to mesh.ID, msg []byte) {
 	if len(msg) > mesh.MaxMail {
 		p.sim.t.Fatalf("%d posts %d bytes, which the mesh would refuse", p.number, len(msg))

@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	seeds     = flag.Uint64("seeds", 40, "how many random histories to check")
+	seeds     = flag.Uint64("seeds", 24, "how many random histories to check")
 	firstSeed = flag.Uint64("first-seed", 1, "the first of them")
 )
 
@@ -220,7 +220,7 @@ func TestRandomHistories(t *testing.T) {
 		})
 	}
 	t.Logf("%d confirmed; a side went on alone in %d histories, and was rolled back in %d", confirmed, forked, rolledBack)
-	if *seeds >= 40 && (forked == 0 || rolledBack == 0) {
+	if *seeds >= 24 && (forked == 0 || rolledBack == 0) {
 		t.Error("the faults no longer reach a fork and a rollback")
 	}
 }

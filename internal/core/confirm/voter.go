@@ -151,6 +151,12 @@ func (v *voter) step(now time.Duration, m *raftpb.Message, has uint64) {
 	switch last := v.last().Index; m.GetType() {
 	case raftpb.MsgHeartbeat:
 		m.Commit = new(min(m.GetCommit(), last)) // Raft panics at one that is out of range.
+	case raftpb.MsgApp:
+		// In a pair, an entry of the leader's term is committed as soon as the follower has it. If the
+		// follower waited to be told, it would not show a call that the leader had confirmed just before crashing.
+		if n := len(m.GetEntries()); len(v.committee.ids) == 2 && n > 0 && m.GetEntries()[n-1].GetTerm() == m.GetTerm() {
+			m.Commit = new(m.GetIndex() + uint64(n))
+		}
 	case raftpb.MsgAppResp:
 		if m.GetIndex() > last {
 			return

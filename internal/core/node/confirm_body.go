@@ -5,11 +5,8 @@ import (
 
 	"github.com/dunlin/dunlin/internal/core/confirm/ledger"
 	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/ownership"
 )
-
-// Scarce marks the body of a scarce entity: the part that moves about under a lease.
-// Only the ledger says whether the entity lives, so a body is shown only while it has an account.
-const Scarce = "\x01c"
 
 const (
 	bodyInterval = 2 * time.Second
@@ -17,7 +14,8 @@ const (
 	reapAfter = time.Minute
 )
 
-// bodies keeps the store in step with the ledger.
+// bodies keeps the store in step with the ledger. A scarce entity's body is the part of it that
+// moves about under a lease. Only the ledger says whether the entity lives.
 type bodies struct {
 	// spawned is set once this peer has made one.
 	spawned bool
@@ -56,7 +54,7 @@ func (n *Node) reapBodies(now time.Duration, hosts bool) {
 		if lease == nil || lease.Holder != n.ID() && (lease.Holder != 0 || !hosts) {
 			continue
 		}
-		if a := books.Account(r.ID); a.Scarce() || !a.Despawned() && lease.Cell(Scarce) == nil {
+		if a := books.Account(r.ID); a.Scarce() || !a.Despawned() && lease.Cell(ownership.Scarce) == nil {
 			continue
 		}
 		since, known := b.unaccounted[r.ID]

@@ -17,10 +17,6 @@ func (c confirmNetwork) Send(now time.Duration, to mesh.ID, msg []byte) {
 	c.n.Mesh.Send(now, to, msg, mesh.Delivery{Lane: confirmLane(msg), Reliable: true})
 }
 
-func (c confirmNetwork) Post(now time.Duration, to mesh.ID, msg []byte) {
-	c.n.Mesh.Post(now, to, msg, confirmLane(msg)) // If too much is waiting, the call is refused for want of an answer.
-}
-
 func confirmLane(msg []byte) mesh.Lane {
 	if len(msg) > 32*link.MTU {
 		return mesh.Bulk

@@ -7,6 +7,7 @@ import (
 	"github.com/dunlin/dunlin/internal/core/confirm"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
+	"github.com/dunlin/dunlin/ownership"
 )
 
 // confirmRoom answers the replica's questions from the charter, the routes and the store.
@@ -67,7 +68,7 @@ func (r confirmRoom) Body(entity lww.ID) confirm.Body {
 	if record == nil || record.Live() == nil {
 		return confirm.Body{}
 	}
-	return confirm.Body{Live: true, Scarce: record.Live().Cell(Scarce) != nil, Holder: record.Live().Holder}
+	return confirm.Body{Live: true, Scarce: record.Live().Cell(ownership.Scarce) != nil, Holder: record.Live().Holder}
 }
 
 func (r confirmRoom) MaySpawn(id mesh.ID) bool {

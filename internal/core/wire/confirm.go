@@ -7,7 +7,7 @@ const (
 	// LogHint tells a new neighbour that the room has confirmed state.
 	LogHint
 
-	// These go to one peer. The two about consent go as mail.
+	// These go to one peer.
 	Raft
 	Submit
 	Propose
