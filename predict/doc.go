@@ -1,7 +1,8 @@
 // Package predict hides latency: it makes local input show at once, and remote
 // movement look smooth.
 //
-// A game that only wants smooth movement needs a [View] and nothing else.
+// A game that only wants smooth movement needs a [View] and nothing else. With a
+// [Sighting], a shot that hits on the shooter's screen counts at the target's holder.
 //
 // A game that wants prediction writes its rules as a step: a plain function that
 // advances a [World] by one tick under some commands. A [Loop] runs that step on
