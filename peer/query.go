@@ -62,6 +62,9 @@ func (q Query) All() iter.Seq[Entity] {
 func (q *Query) each(yield func(Entity) bool) {
 	p := q.peer
 	x := &p.world.index
+	if q.form.byComponent {
+		p.scanning(q.form.component)
+	}
 	// The results of queries that are in progress lie one above another.
 	start, removals := len(x.found), x.removals
 	defer func() { x.found = x.found[:start] }()

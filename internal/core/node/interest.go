@@ -3,6 +3,7 @@ package node
 import (
 	"time"
 
+	"github.com/dunlin/dunlin/internal/core/stream"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/ownership"
 )
@@ -36,6 +37,11 @@ func (n *Node) touchFamily(r *lww.Record) {
 	for below := range n.Leases.Families.Descendants(r) {
 		n.Touch(below)
 	}
+}
+
+// audience returns who wants an entity's streams now.
+func (n *Node) audience(r *lww.Record) stream.Audience {
+	return n.interest.Audience(r, n.Tick(n.now), false)
 }
 
 // ScopeEntity returns the entity that stands for a scope, if there is one.
