@@ -26,6 +26,9 @@ const (
 	Asleep = "\x01z"
 
 	presenceName = "\x01m"
+	// headsName and markName are how a split is healed. See [heads] and [seizureMark].
+	headsName = "\x01j"
+	markName  = "\x01w"
 )
 
 // Reserved reports whether a component is the protocol's.
@@ -37,13 +40,25 @@ func mark(name string, tick clock.Tick) lww.Component {
 	return lww.Component{Name: name, Value: []byte{cborTrue}, Tick: tick}
 }
 
-func encode[T string | Presence](name string, v T, tick clock.Tick) lww.Component {
+// encodable is what this package stores in components.
+type encodable interface {
+	string | Presence | heads | seizureMark | plea | pageTitle | entry
+}
+
+func encode[T encodable](name string, v T, tick clock.Tick) lww.Component {
+	return lww.Component{Name: name, Value: marshal(v), Tick: tick}
+}
+
+func marshal[T encodable](v T) []byte {
 	value, err := encoding.Marshal(v)
 	if err != nil {
-		panic(err) // These types hold only numbers and strings.
+		panic(err) // These types hold only numbers, strings and lists of them.
 	}
-	return lww.Component{Name: name, Value: value, Tick: tick}
+	return value
 }
+
+// OfHolder reports whether a component is about an entity's lease, and so has no place in a save.
+func OfHolder(name string) bool { return name == Locked || name == Asleep || name == headsName || name == markName }
 
 var encoding, _ = cbor.CoreDetEncOptions().EncMode()
 

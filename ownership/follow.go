@@ -11,6 +11,12 @@ func (l *Leases) Ready() bool { return l.ready }
 
 // Follow carries out the charter machine's decisions. It is cheap when there are none.
 func (l *Leases) Follow(now time.Duration) {
+	if c := l.room.Charter(); c != l.followed {
+		if l.ready && c.Term() != l.followed.Term() {
+			l.Healer.follow(now, c)
+		}
+		l.followed = c
+	}
 	for d := l.room.Decide(now); d != nil; d = l.room.Decide(now) {
 		switch d := d.(type) {
 		case charter.Trust:
@@ -40,6 +46,7 @@ func (l *Leases) Follow(now time.Duration) {
 		l.ready, l.playedAt = true, now
 		l.announce(now)
 	}
+	l.seated(now)
 	if l.givenUp || len(l.earlier.list) > 0 {
 		l.restate(now)
 	}
@@ -49,9 +56,15 @@ func (l *Leases) settle(now time.Duration, c *charter.Charter) {
 	old, seat := l.charter, c.Seat(l.self)
 	l.charter = c
 	if old == nil || old.Term() != c.Term() {
-		l.voided.follow(seat)
+		if l.ready {
+			l.Healer.follow(now, c)
+		}
 		l.store.SetLineage(c.Lineage)
-		l.voided.reviewAll(l.store, l.self)
+		if old != nil && !c.Lineage.Stands(old.Term()) {
+			l.voids.recheck()
+			// Otherwise a lease that this side had seized from this peer would be its own again.
+			l.awaited, l.awaitedUntil = l.unclaimedOf(old), now+maxHearing
+		}
 	}
 	if old != nil && old.Room != c.Room {
 		l.streams.Expire(now, true)

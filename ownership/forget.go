@@ -27,15 +27,25 @@ func (l *Leases) forget(now time.Duration) {
 	}) {
 		dormantLife += l.cfg.DropAfter
 	}
+	var split uint32
+	for _, s := range c.Seats {
+		if s.Standing.Away() {
+			split = max(split, s.Lost)
+		}
+	}
 	l.store.Prune(now, func(lease *lww.Lease, live bool) time.Duration {
 		keeper := lease.Keeper()
 		switch seat := c.Seat(keeper); {
+		case lease.Dead && seizable(lease) && lease.Traits.Born.Number < split:
+			return forEver // Another side may still have it, and then this one must be able to say that it has died.
 		case !live:
 			return dormantLife
 		case keeper == 0 || keeper == l.self:
 			return forEver
 		case seat == nil:
 			return l.cfg.DropAfter
+		case lease.Traits.Kind == pageKind:
+			return forEver // Its groups may have to be undone without their author.
 		case seat.Standing == charter.Expired && !restatable(lease):
 			return forEver // Its keeper could not bring it back.
 		case seat.Standing.Gone():
@@ -43,5 +53,5 @@ func (l *Leases) forget(now time.Duration) {
 		}
 		return forEver
 	})
-	l.voided.prune(l.store, slices.ContainsFunc(c.Seats, func(s charter.Seat) bool { return s.Standing.Away() }))
+	l.Healer.prune(now)
 }

@@ -31,6 +31,7 @@ type Overwrite struct {
 
 // Despawn is an entity as it was before it was despawned.
 type Despawn struct {
+	_      struct{} `cbor:",toarray"`
 	Entity lww.ID
 	Traits lww.Traits
 	State  []lww.Component

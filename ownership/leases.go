@@ -54,20 +54,23 @@ func (c Config) withDefaults() Config {
 type Leases struct {
 	cfg Config
 	*replica
+	*Healer
 	*Roster
 	*Scopes
 	*Whereabouts
 	Families *Families
 	holdings *holdings
 	minter   minter
-	voided   voids
 
-	// charter is the last one settled on.
-	charter *charter.Charter
-	me      Presence
+	// followed is the last charter seen, and charter the last one settled on.
+	followed, charter *charter.Charter
+	me                Presence
 	// earlier has what an earlier run with this peer's key had pinned.
 	earlier records
 	rulings []Ruling
+	// awaited has the entities of this peer's old side that the host has yet to take over, until awaitedUntil.
+	awaited      map[lww.ID]*lww.Lease
+	awaitedUntil time.Duration
 
 	// givenUp means that the room has dropped what this peer had pinned. After left, the game's frames may go on, but it is playing no longer.
 	ready, givenUp, left bool
@@ -80,13 +83,14 @@ type Leases struct {
 // New returns the leases of a store. me is what the room is told of this peer.
 func New(now time.Duration, cfg Config, me Presence, m *mesh.Mesh, store *lww.Store, g *gossip.Gossip, s *stream.Streams) *Leases {
 	identity, _ := m.Identity(m.ID())
-	w := &replica{self: m.ID(), player: identity.Player(), mesh: m, room: m.Room(), store: store, gossip: g, streams: s}
+	w := &replica{self: m.ID(), player: identity.Player(), mesh: m, room: m.Room(), store: store, gossip: g, streams: s, hiddenIDs: hiddenIDs{run: m.ID()}}
 	roster, families := newRoster(w.self, w.room), newFamilies(store)
 	l := &Leases{
 		cfg: cfg.withDefaults(), replica: w, Roster: roster, Scopes: newScopes(store), Whereabouts: newWhereabouts(w.self, m.TickRate(), roster, s, families),
-		Families: families, holdings: newHoldings(w.self), minter: minter{player: w.player}, voided: newVoids(), me: me,
+		Families: families, holdings: newHoldings(w.self), minter: minter{player: w.player}, me: me,
 		playedAt: now, reviewAt: now, clashAt: now, forgetAt: now,
 	}
+	l.Healer = newHealer(w, l.Overrule)
 	store.Watch(l.track)
 	l.room.Attach(forCharter{l})
 	return l
@@ -96,14 +100,18 @@ func New(now time.Duration, cfg Config, me Presence, m *mesh.Mesh, store *lww.St
 func (l *Leases) track(r *lww.Record) {
 	if r.ID.Entity.Domain() == lww.ReservedDomain {
 		l.Roster.track(r)
+		l.trackHidden(r, l.ready)
 		return
 	}
 	lease, u := r.Live(), never
 	if lease != nil {
 		l.minter.skip(r.ID)
+		if lease.Epoch.Term != (lww.Term{}) {
+			delete(l.awaited, r.ID)
+		}
 		u = urgencyOf(lease, l.inTrust(r))
 	}
-	l.voided.review(r, l.self, l.store.Lineage())
+	l.Healer.track(r)
 	l.holdings.track(r, u, l.charter != nil && !l.charter.Present(l.self))
 	l.earlier.set(r, restatable(lease) && r.ID.Maker == l.player && lease.Holder != l.self)
 	l.Scopes.track(r)
@@ -130,15 +138,17 @@ func (l *Leases) Mint(time.Duration) (lww.ID, error) {
 
 // Holds reports whether this peer may write an entity at a tick. A shared entity has no holder.
 func (l *Leases) Holds(r *lww.Record, tick clock.Tick) bool {
-	lease := r.Live()
-	if lease == nil || lease.Holder != l.self {
-		return false
-	}
-	if l.holdings.withheld[r] {
-		return false
-	}
 	// The last holder may have written at the grant's tick, so this one starts after it.
-	return lease.Grant.Author == l.self || l.age(lease, tick) > 0 && !l.room.Fenced(lease.Grant)
+	return l.mayWrite(r) && (r.Live().Grant.Author == l.self || l.age(r.Live(), tick) > 0)
+}
+
+// mayWrite reports whether this peer has a lease, and nothing stops it from using it.
+func (l *Leases) mayWrite(r *lww.Record) bool {
+	lease := r.Live()
+	if lease == nil || lease.Holder != l.self || l.holdings.withheld[r] || l.awaited[r.ID] != nil {
+		return false
+	}
+	return lease.Grant.Author == l.self || !l.room.Fenced(lease.Grant)
 }
 
 // age is how many ticks a lease has run. One from the future is waited for, since its
@@ -158,12 +168,16 @@ func (l *Leases) Advance(now time.Duration) {
 	if !l.ready {
 		return
 	}
+	if now >= l.awaitedUntil {
+		l.awaited = nil
+	}
 	if l.hosting() {
 		l.partClashes(now)
 	}
 	tick := l.mesh.Tick(now)
 	l.Commit(now, tick, l.streams.Settle(now, false))
 	l.openScopes(now, tick)
+	l.Healer.advance(now)
 	if now-max(l.playedAt, l.mesh.WokeAt()) > l.cfg.StallTimeout {
 		l.Stall(now)
 	}
@@ -192,6 +206,7 @@ func (l *Leases) Frame(now time.Duration, tick clock.Tick) {
 	}
 	l.latestTick = max(l.latestTick, tick)
 	l.setStalled(now, false)
+	l.mend(now, tick, l.mayWrite)
 	if now >= l.reviewAt {
 		l.reviewAt = now + l.pauseAfter(l.handOn(now, tick, playing))
 	}

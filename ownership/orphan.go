@@ -105,28 +105,34 @@ func (l *Leases) restarted(id mesh.ID) *Player {
 // unclaimed returns the entities that a beaten side both made and seized. No other
 // history of them exists, so their void leases are all there is to go on.
 func (l *Leases) unclaimed() map[lww.ID]*lww.Lease {
-	var found map[lww.ID]*lww.Lease
-	mine := l.store.Lineage()
+	found := map[lww.ID]*lww.Lease{}
 	for _, theirs := range l.room.Beaten() {
-		for r := range l.store.Records() {
-			lease, standing := r.Under(theirs.Lineage), r.Winning()
-			if lease == nil || lease.Dead || mine.Stands(lease.Epoch.Term) {
-				continue
-			}
-			// An entity of this world's that was born in a standing term, or in its save, has a history here, or died here.
-			if theirs.World == l.room.Charter().World && mine.Stands(lease.Traits.Born) {
-				continue
-			}
-			// A member that is playing it under its first lease has taken its history up.
-			if standing == nil || standing.Epoch.Term == (lww.Term{}) && standing.Traits == lease.Traits && !standing.Dead && l.Here(standing.Holder) == nil {
-				if found == nil {
-					found = map[lww.ID]*lww.Lease{}
-				}
-				found[r.ID] = lease
-			}
+		maps.Copy(found, l.unclaimedOf(theirs))
+	}
+	return found
+}
+
+func (l *Leases) unclaimedOf(theirs *charter.Charter) map[lww.ID]*lww.Lease {
+	found, mine := map[lww.ID]*lww.Lease{}, l.store.Lineage()
+	for r := range l.store.Records() {
+		lease, standing := r.Under(theirs.Lineage), r.Winning()
+		if lease == nil || mine.Stands(lease.Epoch.Term) || lease.Dead && standing == nil {
+			continue
+		}
+		// An entity of this world's that was born in a standing term, or in its save, has a history here, or died here.
+		if theirs.World == l.room.Charter().World && mine.Stands(lease.Traits.Born) {
+			continue
+		}
+		if standing == nil || standing.Epoch.Term == (lww.Term{}) && standing.Traits == lease.Traits && !standing.Dead && !l.takenUp(standing, theirs) {
+			found[r.ID] = lease
 		}
 	}
 	return found
+}
+
+// takenUp reports whether an entity's first lease is in use on this side, by a member that had left the beaten one.
+func (l *Leases) takenUp(first *lww.Lease, theirs *charter.Charter) bool {
+	return l.Here(first.Holder) != nil && !theirs.Present(first.Holder)
 }
 
 // seize commits new leases for the orphans, under a term that is about to open.
@@ -135,12 +141,26 @@ func (l *Leases) seize(now time.Duration, d charter.Seize) {
 	tick, unclaimed := l.mesh.Tick(now), l.unclaimed()
 	for _, id := range slices.SortedFunc(maps.Keys(unclaimed), lww.ID.Compare) {
 		lease := unclaimed[id]
-		ops = append(ops, seizure(id, d.Term, lease.Traits, lease.Holder, storedState(lease)))
+		op := seizure(id, d.Term, lease.Traits, lease.Holder, storedState(lease))
+		if lease.Traits.Policy != lww.Shared {
+			// Its holder goes on as it was, lock and all.
+			op.Components = l.marked(lease, op.Components, tick)
+			if lock := lease.Cell(Locked); lock != nil {
+				op.Components = append(op.Components, lock.Component)
+			}
+		}
+		ops = append(ops, op)
+		if lease.Dead {
+			ops[len(ops)-1].To = l.self
+			ops = append(ops, lww.Op{Kind: lww.Despawn, ID: id, Epoch: op.Epoch})
+		}
 	}
 	for r := range l.store.Records() {
 		t, seizable := l.holdings.tenures[r]
 		if seizable && slices.Contains(d.Lost, t.holder) && l.dueWithFamily(now, r) && unclaimed[r.ID] == nil {
-			ops = append(ops, l.adoption(r, d.Term, tick))
+			op := l.adoption(r, d.Term, tick)
+			op.Components = l.marked(r.Live(), op.Components, tick)
+			ops = append(ops, op)
 		}
 	}
 	// Of two seizures of one entity in a term, the first counts. So rulings go first.

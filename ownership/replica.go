@@ -16,7 +16,7 @@ import (
 // maxBatch is the size at which a list of the protocol's own operations is split into another transaction.
 const maxBatch = 256 << 10
 
-// replica is this peer's copy of the world, and the layers that keep it in step. It has no state of its own.
+// replica is this peer's copy of the world, and the layers that keep it in step.
 type replica struct {
 	self    mesh.ID
 	player  lww.Player
@@ -25,6 +25,8 @@ type replica struct {
 	store   *lww.Store
 	gossip  *gossip.Gossip
 	streams *stream.Streams
+
+	hiddenIDs hiddenIDs
 }
 
 // Charter returns the charter on which the store stands, or nil. It trails the
@@ -65,12 +67,18 @@ func storedState(lease *lww.Lease) (state []lww.Component) {
 
 // Commit commits operations that need not be atomic together.
 func (w *replica) Commit(now time.Duration, tick clock.Tick, ops []lww.Op) {
+	for _, batch := range batches(ops) {
+		w.gossip.Commit(now, tick, batch, nil)
+	}
+}
+
+func batches(ops []lww.Op) (split [][]lww.Op) {
 	for len(ops) > 0 {
 		n, size := 0, 0
 		for ; n < len(ops) && size < maxBatch; n++ {
 			size += ops[n].Size()
 		}
-		w.gossip.Commit(now, tick, ops[:n:n], nil)
-		ops = ops[n:]
+		split, ops = append(split, ops[:n:n]), ops[n:]
 	}
+	return split
 }

@@ -2,21 +2,18 @@ package ownership
 
 import (
 	"maps"
-	"math"
 	"slices"
+	"time"
 
 	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 )
 
-const (
-	noCut = math.MaxUint64
-	// maxVoided bounds the reports that wait for a game to collect them.
-	maxVoided = 1 << 16
-)
+// maxAwaited bounds the calls that are watched after they have succeeded.
+const maxAwaited = 16384
 
-// Voided names this peer's operations on one entity that did not stand.
+// Voided names this peer's operations on one entity that did not stand, and that no group has undone.
 type Voided struct {
 	ID           lww.ID
 	Set, Removed []string
@@ -25,122 +22,197 @@ type Voided struct {
 	Held bool
 }
 
-// voids remembers this peer's last operation on each component of the entities
-// that a host could take away, to tell the game if they are voided.
+// voids watches what a split could cost this peer's game, to tell it: its
+// last operation on each component, and the calls that others have handled for it.
 type voids struct {
-	// held has the term of each lease that this peer holds.
-	held    map[*lww.Record]lww.Term
-	entries map[lww.ID][]entry
-	// cut is how much of this peer's log the standing term's host had, if it counted this peer as lost.
-	cut    uint64
-	voided []Voided
+	self mesh.ID
+	// held has the leases that this peer holds, and that a host could seize.
+	held map[*lww.Record]lww.Epoch
+	ops  map[lww.ID][]watched
+	// displaced has the entities with an operation under another term than the one that stands, as found at that time.
+	displaced map[lww.ID]time.Duration
+	calls     []awaitedCall
+
+	voided      []Voided
+	voidedCalls []uint64
 }
 
-// entry is one operation. A Grant stands for all that was streamed under a lease.
-type entry struct {
+// watched is one operation. A Grant stands for all that was streamed under a lease.
+type watched struct {
+	write
 	kind lww.OpKind
 	name string
-	term lww.Term
-	seq  uint64
 }
 
-func newVoids() voids {
-	return voids{held: map[*lww.Record]lww.Term{}, entries: map[lww.ID][]entry{}, cut: noCut}
+type awaitedCall struct {
+	write
+	token uint64
+	at    time.Duration
+	// suspect is set from suspectAt, when its handler was found to have been cut off.
+	suspect   bool
+	suspectAt time.Duration
 }
 
-// follow takes note of this peer's seat in a new term.
-func (j *voids) follow(seat *charter.Seat) {
-	switch {
-	case seat == nil:
-		j.cut = 0
-	case seat.Standing != charter.Present:
-		j.cut = seat.Cut
-	default:
-		j.cut = noCut
+// notYet stands for the time of a displacement until the next review.
+const notYet time.Duration = -1
+
+func newVoids(self mesh.ID) voids {
+	return voids{self: self, held: map[*lww.Record]lww.Epoch{}, ops: map[lww.ID][]watched{}, displaced: map[lww.ID]time.Duration{}}
+}
+
+// note watches the operations of a frame that is about to be committed, less those that a journal entry would undo.
+func (v *voids) note(w *replica, ops []lww.Op, drafts []draft) {
+	undoable := map[CellID]bool{}
+	for _, d := range drafts {
+		for _, s := range d.Steps {
+			undoable[s.Cell] = true
+		}
+		for _, despawn := range d.Despawned {
+			undoable[CellID{Entity: despawn.Entity}] = true
+		}
 	}
-}
-
-// Committed notes a transaction of this peer's.
-func (l *Leases) Committed(tx *lww.Tx) {
-	for _, op := range tx.Ops {
-		r := l.store.Record(op.ID)
-		if r == nil || r.Winning() == nil || !r.Winning().Traits.Policy.Movable() {
+	by := lww.Stamp{Author: v.self, Seq: w.gossip.Position(v.self) + 1}
+	for _, op := range ops {
+		lease := w.live(op.ID)
+		if lease == nil || !seizable(lease) {
 			continue
 		}
-		note := func(name string) {
-			others := slices.DeleteFunc(l.voided.entries[op.ID], func(e entry) bool { return e.name == name })
-			l.voided.entries[op.ID] = append(others, entry{op.Kind, name, op.Epoch.Term, tx.Stamp.Seq})
+		watch := func(name string) {
+			if !undoable[CellID{Entity: op.ID, Name: name}] {
+				others := slices.DeleteFunc(v.ops[op.ID], func(o watched) bool { return o.name == name && o.Epoch.Term == op.Epoch.Term })
+				v.ops[op.ID] = append(others, watched{write{useOf(op.ID, lease), by, w.Charter().Term()}, op.Kind, name})
+			}
 		}
 		switch op.Kind {
 		case lww.Despawn:
-			note("")
+			watch("")
 		case lww.Set, lww.Remove:
 			for _, c := range op.Components {
-				note(c.Name)
+				watch(c.Name)
 			}
 		default:
 		}
 	}
 }
 
-// review reports what was lost if a record's winning lease has moved to another term.
-func (j *voids) review(r *lww.Record, self mesh.ID, lineage lww.Lineage) {
-	entries, winning := j.entries[r.ID], r.Winning()
-	if term, held := j.held[r]; held && (winning == nil || winning.Epoch.Term != term) {
-		entries = append(entries, entry{kind: lww.Grant, term: term})
+// track notes when a record's winning lease has moved to another term than one that this peer wrote under.
+func (v *voids) track(r *lww.Record) {
+	winning := r.Winning()
+	if epoch, held := v.held[r]; held && winning != nil && winning.Epoch.Term != epoch.Term {
+		v.ops[r.ID] = append(v.ops[r.ID], watched{write: write{leaseUse: leaseUse{Entity: r.ID, Epoch: epoch}, by: lww.Stamp{Author: v.self}}, kind: lww.Grant})
 	}
-	if live := r.Live(); live != nil && live.Holder == self && live.Traits.Policy.Movable() {
-		j.held[r] = live.Epoch.Term
+	if live := r.Live(); live != nil && live.Holder == v.self && live.Traits.Policy.Movable() {
+		v.held[r] = live.Epoch
 	} else {
-		delete(j.held, r)
+		delete(v.held, r)
 	}
-	if len(entries) == 0 {
-		return
+	_, known := v.displaced[r.ID]
+	if !known && winning != nil && slices.ContainsFunc(v.ops[r.ID], func(o watched) bool { return o.Epoch.Term != winning.Epoch.Term }) {
+		v.displaced[r.ID] = notYet
 	}
-	v := Voided{ID: r.ID}
-	entries = slices.DeleteFunc(entries, func(e entry) bool {
-		switch stands := lineage.Stands(e.term); {
-		case winning == nil || winning.Epoch.Term == e.term || stands && winning.Epoch.Term.Number < e.term.Number:
-			return false // It stands, or its lease was forgotten and only a later term can tell.
-		case e.kind == lww.Grant:
-			v.Held = true
-		case stands && e.seq <= j.cut: // The next lease started from it.
-		case e.kind == lww.Despawn:
-			v.Despawned = true
-		case e.kind == lww.Set:
-			v.Set = append(v.Set, e.name)
+}
+
+// recheck follows a change of lineage, which can void an operation whose entity the store has forgotten.
+func (v *voids) recheck() {
+	for id := range v.ops {
+		if _, known := v.displaced[id]; !known {
+			v.displaced[id] = notYet
+		}
+	}
+}
+
+func (v *voids) review(j *judge) {
+	for _, id := range slices.SortedFunc(maps.Keys(v.displaced), lww.ID.Compare) {
+		if v.displaced[id] == notYet {
+			v.displaced[id] = j.now
+		}
+		v.reviewEntity(j, id)
+	}
+	v.calls = slices.DeleteFunc(v.calls, func(c awaitedCall) bool { return c.suspect && j.now-c.suspectAt > charter.JudgeWithin })
+	for i := 0; i < len(v.calls); i++ {
+		if v.callFell(j, &v.calls[i]) {
+			v.voidedCalls = append(v.voidedCalls[max(0, len(v.voidedCalls)+1-maxAwaited):], v.calls[i].token)
+			v.calls = slices.Delete(v.calls, i, i+1)
+			i--
+		}
+	}
+}
+
+func (v *voids) reviewEntity(j *judge, id lww.ID) {
+	report := Voided{ID: id}
+	var kept []watched
+	for _, o := range v.ops[id] {
+		if r := j.store.Record(id); r != nil && r.Winning() != nil && r.Winning().Epoch.Term == o.Epoch.Term {
+			kept = append(kept, o)
+			continue
+		}
+		if o.kind == lww.Grant {
+			o.by.Seq = j.gossip.Position(v.self) // No seizure has all that was streamed.
+		} else if !j.cutOff(o.by, o.term) {
+			continue
+		}
+		f, _ := j.fate(o.write, v.displaced[id])
+		switch {
+		case o.kind == lww.Grant && j.ledger.upholding(o.leaseUse, 0) != nil, f == stands:
+		case f == undecided:
+			return
+		case o.kind == lww.Grant:
+			report.Held = true
+		case o.kind == lww.Despawn:
+			report.Despawned = true
+		case o.kind == lww.Set:
+			report.Set = append(report.Set, o.name)
 		default:
-			v.Removed = append(v.Removed, e.name)
+			report.Removed = append(report.Removed, o.name)
 		}
+	}
+	delete(v.displaced, id)
+	delete(v.ops, id)
+	if kept != nil {
+		v.ops[id] = kept
+	}
+	if (report.Held || report.Despawned || report.Set != nil || report.Removed != nil) && len(v.voided) < maxReports {
+		v.voided = append(v.voided, report)
+	}
+}
+
+func (v *voids) callFell(j *judge, c *awaitedCall) bool {
+	if slices.ContainsFunc(j.ledger.byStamp[c.by], func(l *line) bool { return l.void }) {
 		return true
-	})
-	if j.entries[r.ID] = entries; len(entries) == 0 {
-		delete(j.entries, r.ID)
 	}
-	if (v.Held || v.Despawned || v.Set != nil || v.Removed != nil) && len(j.voided) < maxVoided {
-		j.voided = append(j.voided, v)
+	if c.Entity == (lww.ID{}) || !j.cutOff(c.by, c.term) {
+		return false
 	}
+	if !c.suspect {
+		c.suspect, c.suspectAt = true, j.now
+	}
+	f, _ := j.fate(c.write, c.suspectAt)
+	return f == fell
 }
 
-// reviewAll follows a change of lineage, which can void an entry and leave the winning lease as it was.
-func (j *voids) reviewAll(store *lww.Store, self mesh.ID) {
-	for _, id := range slices.SortedFunc(maps.Keys(j.entries), lww.ID.Compare) {
-		if r := store.Record(id); r != nil {
-			j.review(r, self, store.Lineage())
-		}
-	}
+// prune forgets the calls that are final, and the operations on entities that the store has forgotten.
+func (v *voids) prune(store *lww.Store, final time.Duration) {
+	v.calls = slices.DeleteFunc(v.calls, func(c awaitedCall) bool { return c.at < final })
+	maps.DeleteFunc(v.ops, func(id lww.ID, _ []watched) bool { return store.Record(id) == nil })
 }
 
-// prune drops the entries of the entities that the store has forgotten, unless
-// there may be another side, whose history could bring them back.
-func (j *voids) prune(store *lww.Store, split bool) {
-	if !split || len(j.entries) > maxVoided {
-		maps.DeleteFunc(j.entries, func(id lww.ID, _ []entry) bool { return store.Record(id) == nil })
+// Await watches a call that has succeeded. Its handler wrote in the transaction by, as the holder of entity.
+func (h *Healer) Await(now time.Duration, by lww.Stamp, entity lww.ID, token uint64) {
+	c := awaitedCall{write: write{by: by, term: h.world.Charter().Term()}, token: token, at: now}
+	if r := h.world.store.Record(entity); r != nil && r.Winning() != nil && seizable(r.Winning()) {
+		c.leaseUse = useOf(entity, r.Winning())
 	}
+	h.voids.calls = append(h.voids.calls[max(0, len(h.voids.calls)+1-maxAwaited):], c)
+}
+
+// TakeVoidedCalls returns the tokens of the awaited calls that a split has voided since the last time.
+func (h *Healer) TakeVoidedCalls() (tokens []uint64) {
+	tokens, h.voids.voidedCalls = h.voids.voidedCalls, nil
+	return tokens
 }
 
 // TakeVoided returns what has been voided since the last call.
-func (l *Leases) TakeVoided() (voided []Voided) {
-	voided, l.voided.voided = l.voided.voided, nil
+func (h *Healer) TakeVoided() (voided []Voided) {
+	voided, h.voids.voided = h.voids.voided, nil
 	return voided
 }

@@ -55,7 +55,8 @@ func TestTheLargerSidesHistoryStandsAndTheSmallerIsTold(t *testing.T) {
 			equal(t, "the other side's avatars", []bool{exists(big.Peer, theirs), exists(lone.Peer, ours)}, []bool{false, false})
 
 			r.Settle()
-			for e, want := range map[peer.Entity]int{ours: 1, theirs: 2, chest: 1, potion: 0, cart: 0, board: 1, made: 2} {
+			r.Run(3 * time.Second)
+			for e, want := range map[peer.Entity]int{ours: 1, theirs: 2, chest: 1, potion: 0, cart: 2, board: 1, made: 2} {
 				everywhere(r, health, e, want)
 			}
 			everywhere(r, label, board, "lone")
@@ -67,7 +68,6 @@ func TestTheLargerSidesHistoryStandsAndTheSmallerIsTold(t *testing.T) {
 			}
 			equal(t, "voided", voided, map[peer.Entity]peer.Event{
 				chest:  {Kind: peer.Voided, Entity: chest, Components: []string{"health"}},
-				cart:   {Kind: peer.Voided, Entity: cart, Components: []string{"health"}},
 				potion: {Kind: peer.Voided, Entity: potion, Despawn: true},
 			})
 			equal(t, "voided on the larger side", slices.Concat(big.saw(peer.Voided), other.saw(peer.Voided)), nil)

@@ -12,6 +12,8 @@ const (
 	quarantine = 10 * time.Minute
 	// MaxSplit is how long an expired seat stays, since its member may be playing on beyond a split.
 	MaxSplit = 30 * time.Minute
+	// JudgeWithin is how long it may take, once a member is back, to judge what it wrote while it was away.
+	JudgeWithin = 20 * time.Second
 	// MaxSubject bounds the subject of a member's token, in bytes.
 	MaxSubject = 256
 )
@@ -59,7 +61,8 @@ type Seat struct {
 	// admitted is the term in which it first sat.
 	admitted uint32
 
-	// Lost is the last term that was opened without it, or zero. Cut is how much of its log the host had then.
+	// Lost is the last term that was opened without it, or zero. Cut is how
+	// much of its log the host had when it lost touch. No seizure lacks any of that.
 	Lost uint32
 	Cut  uint64
 	// Returned means that it has come back from a split, or from another room, and so may

@@ -120,12 +120,17 @@ func (m *Machine) OpenTerm(now time.Duration) {
 	for i := range c.Seats {
 		s := &c.Seats[i]
 		missing := s.Standing == Present && (!m.peers.reachable(s.ID) || m.seceded(s.ID))
+		if !missing && (s.Standing == Present || m.poll == nil || !slices.Contains(m.poll.lost, s.ID)) {
+			continue
+		}
+		// The cut stays until what the member wrote beyond it has been judged.
+		if s.Lost == 0 || missing && m.Since(now, s) >= JudgeWithin {
+			s.Cut = m.replica.Position(s.ID)
+		}
 		if missing {
 			s.stand(Absent, now+m.skew)
 		}
-		if missing || s.Standing != Present && m.poll != nil && slices.Contains(m.poll.lost, s.ID) {
-			s.Lost, s.Cut, s.Tied = term.Number, m.replica.Position(s.ID), false
-		}
+		s.Lost, s.Tied = term.Number, false
 	}
 	if !c.Present(m.cfg.Self) {
 		m.seat(now, c, &m.peers.byID[m.cfg.Self].Peer)

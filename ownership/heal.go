@@ -1,0 +1,287 @@
+package ownership
+
+import (
+	"slices"
+	"time"
+
+	"github.com/dunlin/dunlin/clock"
+	"github.com/dunlin/dunlin/internal/core/charter"
+	"github.com/dunlin/dunlin/lww"
+)
+
+const (
+	judgeInterval = 100 * time.Millisecond
+	// maxReports bounds those of each kind that wait for a game to collect them.
+	maxReports = 1 << 16
+)
+
+// Healer makes a room whole after a split. Members appeal for what only their side changed. The
+// host declares void each group that has lost a part, and every holder undoes the rest of it.
+//
+// No step waits for another or needs a lock. It is always safe to uphold an appeal, and always safe
+// to declare a group void, because whatever was built on a group falls with it.
+type Healer struct {
+	world    *replica
+	overrule func(Ruling) bool
+	journal  journal
+	ledger   *ledger
+	appeals  *appeals
+	judge    judge
+	voids    voids
+
+	// pages has the line on each page that the store has, and verdicts those whose terms are not yet known to stand.
+	pages    map[*lww.Record]*line
+	verdicts []*line
+	// dirty has the entities that may have something to undo, and reviving the void lines that despawned something.
+	dirty    records
+	reviving []*line
+
+	undone  []Undone
+	judgeAt time.Duration
+}
+
+func newHealer(w *replica, overrule func(Ruling) bool) *Healer {
+	g, a := newLedger(), &appeals{replica: w, bases: map[lww.ID]base{}}
+	return &Healer{
+		world: w, overrule: overrule, journal: journal{replica: w}, ledger: g, appeals: a,
+		judge: judge{replica: w, ledger: g, appeals: a}, voids: newVoids(w.self), pages: map[*lww.Record]*line{},
+	}
+}
+
+// trackHidden brings the ledger and the open appeals into line with a hidden entity.
+func (h *Healer) trackHidden(r *lww.Record, ready bool) {
+	lease, known := r.Live(), h.pages[r]
+	h.appeals.open.set(r, lease != nil && lease.Traits.Kind == appealKind && restatable(lease))
+	switch {
+	case lease == nil && known != nil:
+		delete(h.pages, r)
+		h.ledger.remove(known)
+	case lease != nil && known == nil && lease.Traits.Kind == pageKind:
+		if l := readPage(lease); l != nil && h.ledger.lines[l.id] == nil {
+			// What a newcomer finds has been judged, on evidence that may have gone.
+			h.pages[r], l.closed = l, !ready
+			h.ledger.add(l)
+			if len(l.Void)+len(l.Revived) > 0 && l.Term.Host == l.id.Author {
+				h.verdicts = append(h.verdicts, l)
+			}
+		}
+	}
+}
+
+func (h *Healer) track(r *lww.Record) {
+	h.appeals.track(r)
+	h.voids.track(r)
+	if len(h.ledger.lines) > 0 && h.ledger.tainted(r.ID) {
+		h.dirty.set(r, true)
+	}
+}
+
+// CommitFrame commits a game's frame as one transaction, with what it would take to undo its groups.
+func (h *Healer) CommitFrame(now time.Duration, tick clock.Tick, ops []lww.Op, groups []Group, notes [][]byte) {
+	var drafts []draft
+	if len(groups) > 0 || len(h.ledger.lines) > 0 && slices.ContainsFunc(ops, func(op lww.Op) bool { return op.Kind == lww.Grant }) {
+		r := recorder{replica: h.world, ledger: h.ledger, nextID: h.journal.nextID, heads: map[lww.ID]heads{}}
+		for i := range groups {
+			r.record(&groups[i])
+		}
+		ops, drafts = r.link(ops, tick), r.drafts
+	}
+	h.voids.note(h.world, ops, drafts)
+	h.journal.commit(now, tick, ops, drafts, notes)
+}
+
+// advance judges what has come to light, and on the host, declares it.
+func (h *Healer) advance(now time.Duration) {
+	if now < h.judgeAt {
+		return
+	}
+	h.judgeAt = now + judgeInterval
+	h.appeals.withdraw(now)
+	h.conclude(now)
+	h.voids.review(&h.judge)
+	if h.world.hosting() {
+		h.revive(now)
+		h.seizeAbandoned()
+	}
+}
+
+// conclude judges the ledger, and on the host, declares what has fallen.
+func (h *Healer) conclude(now time.Duration) {
+	h.judge.sit(now)
+	if void := h.judge.review(); len(void) > 0 && h.world.hosting() {
+		h.declare(now, entry{Void: void})
+	}
+	h.takeVerdicts()
+}
+
+func (h *Healer) declare(now time.Duration, verdict entry) {
+	verdict.Term = h.world.Charter().Term()
+	h.journal.commit(now, h.world.mesh.Tick(now), nil, []draft{{h.journal.nextID(), verdict}}, nil)
+}
+
+// takeVerdicts acts on those of the hosts whose terms stand.
+func (h *Healer) takeVerdicts() {
+	h.verdicts = slices.DeleteFunc(h.verdicts, func(v *line) bool {
+		stands := h.world.store.Lineage().Stands(v.Term)
+		if stands {
+			h.ledger.declare(v)
+		}
+		return stands || h.ledger.lines[v.id] != v
+	})
+	for _, l := range h.ledger.takeFallen() {
+		for id := range l.entities {
+			if r := h.world.store.Record(id); r != nil {
+				h.dirty.set(r, true)
+			}
+		}
+		if len(l.Despawned) > 0 && !l.closed {
+			h.reviving = append(h.reviving, l)
+		}
+		if l.id.Author == h.world.self && len(h.undone) < maxReports {
+			h.undone = append(h.undone, undone(l)...)
+		}
+	}
+	h.reviving = slices.DeleteFunc(h.reviving, func(l *line) bool { return l.revived || h.ledger.lines[l.id] != l })
+}
+
+// revive has the host undo the despawns of void groups. Only a seizure can bring back an id.
+func (h *Healer) revive(now time.Duration) {
+	var done []entryID
+	for _, l := range h.reviving {
+		var due []Despawn
+		waiting := false
+		for _, d := range l.Despawned {
+			waiting = waiting || h.judge.awaits(l, d.Entity)
+			if h.judge.despawnStood(l, d.Entity) && h.revivable(l, d) {
+				due = append(due, d)
+			}
+		}
+		if waiting || len(due) > 0 && !h.overrule(func(term lww.Term, _ clock.Tick) []lww.Op { return h.revivals(l, due, term) }) {
+			continue
+		}
+		done = append(done, l.id)
+	}
+	if len(done) > 0 {
+		h.declare(now, entry{Revived: done})
+		h.takeVerdicts()
+	}
+}
+
+func (h *Healer) revivable(l *line, d Despawn) bool {
+	op := seizure(d.Entity, lww.Term{}, d.Traits, l.id.Author, d.State)
+	if op.Check() != nil || d.Entity.Entity.Domain() >= lww.PredictedDomain || d.Traits.DestroyOnLeave && !h.world.room.Here(l.id.Author) {
+		return false
+	}
+	// An entity whose spawn is void too was never there.
+	return !slices.ContainsFunc(h.ledger.byEntity[d.Entity], func(other *line) bool { return other.void && slices.Contains(other.Spawned, d.Entity) })
+}
+
+func (h *Healer) revivals(l *line, due []Despawn, term lww.Term) (ops []lww.Op) {
+	to := h.world.self
+	if h.world.room.Here(l.id.Author) {
+		to = l.id.Author
+	}
+	for _, d := range due {
+		if h.world.live(d.Entity) == nil {
+			ops = append(ops, seizure(d.Entity, term, d.Traits, to, without(d.State, markName, Locked)))
+		}
+	}
+	return ops
+}
+
+// seizeAbandoned has the host take in trust the lasting entities of those who have gone before they could undo their part.
+func (h *Healer) seizeAbandoned() {
+	w := h.world
+	for _, r := range slices.Clone(h.dirty.list) {
+		abandoned := func() bool {
+			lease := r.Live()
+			return lease != nil && lease.Traits.Policy == lww.Pinned && seizable(lease) && !w.mesh.Reachable(lease.Holder) &&
+				!w.room.Charter().Present(lease.Holder) && len(undoHeld(h.ledger, r.ID, lease, 0)) > 0
+		}
+		ruling := func(term lww.Term, tick clock.Tick) []lww.Op {
+			if !abandoned() {
+				return nil
+			}
+			return []lww.Op{seizure(r.ID, term, r.Live().Traits, w.self, w.marked(r.Live(), w.state(r), tick))}
+		}
+		if abandoned() && h.overrule(ruling) {
+			h.dirty.set(r, false)
+		}
+	}
+}
+
+// mend upholds appeals and undoes void groups, on the entities that this peer may write.
+// It is called between the game's frames, so that no write is based on what it replaces.
+func (h *Healer) mend(now time.Duration, tick clock.Tick, mayWrite func(*lww.Record) bool) {
+	w := h.world
+	for d := range h.appeals.upholdable(now) {
+		if mayWrite(d.target) {
+			ops, e := h.appeals.uphold(d, tick)
+			h.journal.commit(now, tick, ops, []draft{{h.journal.nextID(), e}}, nil)
+		}
+	}
+	h.takeVerdicts()
+	var ops []lww.Op
+	for _, r := range slices.Clone(h.dirty.list) {
+		var undo []lww.Op
+		switch lease := r.Live(); {
+		case lease == nil || !h.ledger.tainted(r.ID):
+		case lease.Traits.Policy == lww.Shared:
+			undo = undoShared(h.ledger, r.ID, lease, tick)
+			if len(undo) > 0 && !w.hosting() {
+				continue // It stays dirty, in case this peer becomes the host first.
+			}
+		default:
+			undo = undoHeld(h.ledger, r.ID, lease, tick)
+			if len(undo) > 0 && !mayWrite(r) {
+				continue
+			}
+		}
+		ops = append(ops, undo...)
+		h.dirty.set(r, false)
+	}
+	w.Commit(now, tick, ops)
+}
+
+// follow is called with each charter that this peer follows or settles on, before the store moves.
+func (h *Healer) follow(now time.Duration, c *charter.Charter) {
+	if !c.Present(h.world.self) {
+		h.appeals.keep(now)
+	}
+}
+
+// seated is called while this peer is present, and its store stands on the newest charter.
+func (h *Healer) seated(now time.Duration) {
+	if h.appeals.beaten != nil {
+		h.appeals.file(now)
+	}
+}
+
+func (h *Healer) prune(now time.Duration) {
+	final, anyFinal := h.journal.review(now)
+	h.journal.prune(now, final, anyFinal)
+	h.appeals.prune()
+	if anyFinal {
+		h.voids.prune(h.world.store, final)
+	}
+}
+
+// Healing reports whether this peer knows of anything that a split has left to be decided or undone.
+func (l *Leases) Healing() bool {
+	h := l.Healer
+	for line := range h.ledger.all {
+		if !line.void && !line.closed && !line.cleared && len(line.Under) > 0 && (line.suspect || h.judge.cutOff(line.stamp(), line.Term)) {
+			return true
+		}
+	}
+	return h.appeals.beaten != nil || len(h.appeals.open.list)+len(h.judge.pending)+len(h.voids.displaced)+len(h.reviving)+len(h.ledger.fallen)+len(l.rulings)+len(l.awaited) > 0 ||
+		slices.ContainsFunc(h.dirty.list, func(r *lww.Record) bool {
+			return r.Live() != nil && (r.Live().Keeper() == 0 || r.Live().Keeper() == l.self)
+		})
+}
+
+// TakeUndone returns what has been undone of this peer's groups since the last call.
+func (h *Healer) TakeUndone() (undone []Undone) {
+	undone, h.undone = h.undone, nil
+	return undone
+}
