@@ -58,7 +58,9 @@ func marshal[T encodable](v T) []byte {
 }
 
 // OfHolder reports whether a component is about an entity's lease, and so has no place in a save.
-func OfHolder(name string) bool { return name == Locked || name == Asleep || name == headsName || name == markName }
+func OfHolder(name string) bool {
+	return name == Locked || name == Asleep || name == headsName || name == markName
+}
 
 var encoding, _ = cbor.CoreDetEncOptions().EncMode()
 

@@ -19,7 +19,7 @@ type line struct {
 	// host has had time to judge it. It is then closed, as the evidence for a verdict does not last.
 	// Meanwhile cleared says that all of its writes stand.
 	suspect, closed, cleared bool
-	suspectAt       time.Duration
+	suspectAt                time.Duration
 	// restsOn has the upheld appeals by which its writes stand.
 	restsOn []entryID
 	// revived means that a host has undone its despawns.

@@ -41,6 +41,7 @@ const (
 	Rebound
 	// Voided: this peer's writes to Components of Entity, its removal of Removed,
 	// and its Despawn if set, did not stand. The lease had gone to another.
+	// It names no write of a group that was Undone.
 	Voided
 
 	// Received: Message has come.
@@ -71,6 +72,9 @@ const (
 	Approached
 	// Receded: Entity is no longer in range. It still exists.
 	Receded
+	// Undone: a split voided a part of one of this peer's groups, so Dunlin has taken back the rest: its
+	// writes to Components of Entity, its Spawn and its Despawn. The game has nothing to put right.
+	Undone
 )
 
 var eventNames = [...]string{
@@ -78,7 +82,7 @@ var eventNames = [...]string{
 	Spawned: "spawned", Changed: "changed", Despawned: "despawned", Appeared: "appeared", Vanished: "vanished",
 	Acquired: "acquired", Lost: "lost", Rebound: "rebound", Voided: "voided",
 	Received: "message", Entered: "entered", Opened: "opened", Misbehaved: "misbehaved",
-	Missed: "missed", Skipped: "skipped", MemberChanged: "member", RolledBack: "rolled_back",
+	Missed: "missed", Skipped: "skipped", MemberChanged: "member", RolledBack: "rolled_back", Undone: "undone",
 	Cleared: "cleared", Reparented: "reparented", Approached: "approached", Receded: "receded",
 }
 
@@ -93,13 +97,13 @@ func nameOf(names []string, i int) string {
 
 // Event is something that happened in the room. It and its slices are valid until the next Update.
 type Event struct {
-	Kind        EventKind
-	Despawn     bool
-	Departure   Departure
-	Domain      Domain
-	Entity, Was Entity
-	Epoch       Epoch
-	Tick        Tick
+	Kind           EventKind
+	Spawn, Despawn bool
+	Departure      Departure
+	Domain         Domain
+	Entity, Was    Entity
+	Epoch          Epoch
+	Tick           Tick
 	// Components and Removed are names.
 	Components, Removed []string
 	Scope, Reason       string
@@ -122,6 +126,8 @@ func (e Event) String() string {
 		return fmt.Sprintf("%v %v with %s", e.Kind, e.Entity, labels(e.Components))
 	case Changed:
 		return fmt.Sprintf("%v %v: set %s, removed %s", e.Kind, e.Entity, labels(e.Components), labels(e.Removed))
+	case Undone:
+		return fmt.Sprintf("%v %v: set %s, spawn %t, despawn %t", e.Kind, e.Entity, labels(e.Components), e.Spawn, e.Despawn)
 	case Voided:
 		return fmt.Sprintf("%v %v: set %s, removed %s, despawn %t", e.Kind, e.Entity, labels(e.Components), labels(e.Removed), e.Despawn)
 	case Despawned, Vanished, Reparented, Approached, Receded:

@@ -26,6 +26,9 @@ type Info struct {
 	// Urgency is its priority, or zero if that is the default. See [Peer.SetUrgency].
 	Urgency int
 
+	// Scarce means that it was spawned inside [Peer.Confirm], so only Confirm can despawn it.
+	Scarce bool
+
 	Locked, Asleep, Focus, DestroyOnLeave, Local bool
 }
 
@@ -65,6 +68,8 @@ func (i *Info) note(name string, value []byte, tick Tick) {
 	switch name {
 	case ownership.InScope:
 		i.Scope = scopePath(value)
+	case ownership.Scarce:
+		i.Scarce = true
 	case ownership.Locked:
 		i.Locked = true
 	case ownership.Asleep:

@@ -16,6 +16,7 @@ import (
 func (p *Peer) refreshWorld(changes *node.Changes) {
 	w := &p.world
 	p.reportVoided(changes.Voided)
+	p.reportUndone(changes.Undone)
 	changed, again := changes.Entities, w.again
 	w.again = nil
 	if w.renamed {

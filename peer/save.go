@@ -82,7 +82,7 @@ func (p *Peer) savedEntity(e *entity) save.Entity {
 		component := save.Component{Name: c.name(), Value: p.toWire(c.value), Streamed: c.streamed, Tick: min(c.tick, p.Tick())}
 		// These marks are about the holder, and the next one is whoever loads the file.
 		switch {
-		case c.value == nil || c.local || c.name() == ownership.Locked || c.name() == ownership.Asleep:
+		case c.value == nil || c.local || ownership.OfHolder(c.name()):
 			continue
 		case c.name() == ownership.Focus && !e.held && e.policy != lww.Pinned:
 			continue

@@ -17,6 +17,7 @@ type Changes struct {
 	Room     *Room
 	Offences []Offence
 	Voided   []ownership.Voided
+	Undone   []ownership.Undone
 	// Entities has those to look at again, with [Node.Entity]. All means that any other may have changed too.
 	Entities []lww.ID
 	All      bool
@@ -28,7 +29,7 @@ type Changes struct {
 
 // TakeChanges returns what has happened since the last call. [Node.TakeStreamed] has the rest.
 func (n *Node) TakeChanges() Changes {
-	c := Changes{Room: n.Room(), Offences: n.TakeOffences(), Voided: n.Leases.TakeVoided()}
+	c := Changes{Room: n.Room(), Offences: n.TakeOffences(), Voided: n.Leases.TakeVoided(), Undone: n.Leases.TakeUndone()}
 	c.Entities, c.All = n.changed.take()
 	c.Written, c.Skipped = n.written.take(n.Gossip.Stats().Snapshots)
 	return c

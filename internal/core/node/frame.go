@@ -85,7 +85,7 @@ func (n *Node) Commit(now time.Duration, f Frame) (receipt Receipt) {
 		}
 		notes := n.Exchange.Stage(now, f.Said)
 		if len(ops) > 0 || len(notes) > 0 {
-			n.Gossip.Commit(now, f.Tick, ops, notes)
+			n.Leases.CommitFrame(now, f.Tick, ops, f.Groups, notes)
 		}
 	}
 	clear(records)

@@ -80,7 +80,7 @@ func New(now time.Duration, cfg Config, net mesh.Network) *Node {
 	n.Streams = stream.New(n.Mesh, n.Store, stream.Config{
 		Rate: cfg.StreamRate, Valid: n.valid, Priority: interest.Priority, Frame: interest.Frame,
 		Changed:  func(r *lww.Record) { n.Leases.Moved(r) },
-		Audience: func(r *lww.Record) stream.Audience { return n.interest.Audience(r, n.Tick(n.now), false) },
+		Audience: n.audience,
 	})
 	n.Gossip = gossip.New(now, n.Mesh, n.Store, gossip.Hooks{
 		Valid: n.valid, Applied: n.applied, Misbehaved: n.misbehaved,
@@ -105,7 +105,6 @@ func (n *Node) valid(name string, value []byte) bool {
 
 func (n *Node) applied(now time.Duration, tx *lww.Tx) {
 	if tx.Stamp.Author == n.ID() {
-		n.Leases.Committed(tx)
 		return
 	}
 	n.written.note(n.Store, tx)
