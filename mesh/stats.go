@@ -10,6 +10,8 @@ type Stats struct {
 	Malformed uint64
 
 	ServerConnected bool
+	// Socket is this peer's id at the signal server, if it is connected.
+	Socket string
 	// ServerRefusal is why the server will not have this peer back, if it has said so.
 	ServerRefusal error
 	Links         []LinkStats
@@ -27,7 +29,7 @@ type LinkStats struct {
 // Stats returns the counters, and the links that are up.
 func (m *Mesh) Stats() Stats {
 	s := m.links.stats
-	s.ServerConnected = m.server.id != ""
+	s.ServerConnected, s.Socket = m.server.id != "", m.server.id
 	if m.server.refused {
 		s.ServerRefusal = m.server.failure
 	}
