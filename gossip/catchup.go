@@ -47,11 +47,13 @@ func (c *catchUp) progress() Progress {
 	return Progress{Done: c.fetch.done, Total: c.fetch.total, At: c.movedAt}
 }
 
-// doubt starts afresh: a snapshot that was asked for before may be of a history that has lost.
+// doubt gives up a download from before the present term, which may be of a history that has lost.
 func (c *catchUp) doubt() {
-	c.doubted = true
-	c.abandon()
-	c.term, c.source, c.pause = lww.Term{}, source{}, backoff{}
+	c.doubted, c.pause = true, backoff{}
+	if c.fetch != nil && c.fetch.manifest.term != c.mesh.Charter().Term() {
+		c.abandon()
+		c.source = source{}
+	}
 }
 
 func (c *catchUp) abandon() {
@@ -109,7 +111,7 @@ func (c *catchUp) advance(now time.Duration) {
 func (c *catchUp) onManifest(now time.Duration, from mesh.ID, m *manifest) bool {
 	// A neighbour could pass off an old one, and bring back what has died since.
 	stale := c.mesh.Clock().Ready() && m.made < c.mesh.Tick(now)-c.ticks(now-c.askedAt+2*maxReuse)
-	if c.fetch != nil || m.term != c.term || stale {
+	if c.fetch != nil || m.term != c.term || m.term != c.mesh.Charter().Term() || stale {
 		return false
 	}
 	c.term = lww.Term{}
