@@ -1,6 +1,9 @@
 package peer_test
 
 import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -20,5 +23,54 @@ func TestPhysicsInAnotherScopeIsAboutASecondOld(t *testing.T) {
 		if age := int(mover.Tick()) - get(limbs, outside, e); age > 66 {
 			t.Fatalf("it is %d ticks old", age)
 		}
+	}
+}
+
+func TestWhatASurvivorHasReachesAllHoweverLongTheSplit(t *testing.T) {
+	// The last is long enough for the seats of the far side to be forgotten.
+	for _, split := range []time.Duration{30 * time.Second, 150 * time.Second, 800 * time.Second} {
+		t.Run(fmt.Sprint(split), func(t *testing.T) {
+			r, host, bystander, third := trio(t, peer.Config{})
+			witness, maker := r.join(peer.Config{}), r.join(peer.Config{})
+			door := r.spawn(host, peer.Shared, health.With(1))
+			r.Isolate(witness.machine, maker.machine)
+			r.Run(time.Second)
+			chest, err := maker.Spawn(peer.ByRequest, health.With(7))
+			must(t, err, health.Set(maker.Peer, door, 2))
+			r.Run(time.Second)
+			maker.machine.Crash()
+			r.Run(split)
+			r.Heal()
+			r.Until(20*time.Second, func() bool {
+				return !slices.ContainsFunc([]*player{host, bystander, third, witness}, func(p *player) bool {
+					inChest, _ := health.Get(p.Peer, chest)
+					onDoor, _ := health.Get(p.Peer, door)
+					return inChest != 7 || onDoor != 2
+				})
+			})
+		})
+	}
+}
+
+func TestADownloadMayTakeLongerThanLogsAreKept(t *testing.T) {
+	r := newRoom(t, "network: {latency: 40ms, loss: 1%, uplink: 100kB/s}")
+	host := r.join(peer.Config{})
+	blob, random := peer.NewComponent[[]byte]("blob"), rand.NewChaCha8([32]byte{})
+	for range 30 {
+		noise := make([]byte, 100_000)
+		_, _ = random.Read(noise)
+		r.spawn(host, peer.Shared, blob.With(noise))
+	}
+	clock := r.spawn(host, health.With(0))
+	host.frame = func() { must(t, health.Set(host.Peer, clock, int(host.Tick()/10))) }
+	r.Run(25 * time.Second)
+
+	start := r.Now()
+	late := r.Start(peer.Config{}, nil)
+	r.Until(time.Minute, late.Ready)
+	r.Run(time.Second)
+	shown, _ := health.Get(late.Peer(), clock)
+	if took, behind := r.Now()-start, get(health, host, clock)-shown; took < 25*time.Second || took > 50*time.Second || behind > 2 {
+		t.Errorf("3 MB took %v, and the newcomer is %d writes behind", took, behind)
 	}
 }
