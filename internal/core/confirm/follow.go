@@ -80,15 +80,21 @@ func (f *follower) discard(through uint64) {
 	})
 }
 
-// Heeds reports whether a peer's bulletins count here, and so are worth passing on.
-func (r *Replica) Heeds(id mesh.ID) bool {
-	return id == r.room.Host() || r.log.trusts(id) || r.log.next != nil && r.log.next.has(id)
+// Heeds reports whether a peer's word on the log counts here, and so whether its bulletins are worth passing on.
+// While the host leads, nobody else's does, or one member of the committee could make entries up.
+func (r *Replica) Heeds(now time.Duration, id mesh.ID) bool {
+	if id == r.room.Host() || r.log.next != nil && r.log.next.has(id) {
+		return true
+	}
+	l, led := r.leader(now)
+	hostLeads := led && l.leader == r.room.Host() && now-r.follower.ledAt < leaderSilence && r.log.next == nil
+	return r.log.trusts(id) && !hostLeads
 }
 
 // Bulletin takes what another replica has published. An error means that it was malformed.
 func (r *Replica) Bulletin(now time.Duration, from mesh.ID, msg []byte) error {
 	b, err := decode[bulletin](msg)
-	if err != nil || !r.Heeds(from) {
+	if err != nil || !r.Heeds(now, from) {
 		return err
 	}
 	f, seen := &r.follower, sighting{from, b.Head, b.Index, now}
@@ -176,11 +182,16 @@ func (r *Replica) tendFollower(now time.Duration) {
 // fetch asks a peer for what it has beyond this one's log.
 func (r *Replica) fetch(now time.Duration, from mesh.ID) {
 	r.follower.stuck, r.follower.fetchAt = r.log.at.Index, now+fetchInterval
-	r.send(now, from, encode(wire.LogFetch, fetch{Head: r.log.head(), Index: r.log.at.Index, ChainOnly: !r.Heeds(from)}))
+	r.send(now, from, encode(wire.LogFetch, fetch{Head: r.log.head(), Index: r.log.at.Index, ChainOnly: !r.Heeds(now, from)}))
 }
 
 func (r *Replica) onFetch(now time.Duration, from mesh.ID, f fetch) error {
-	if !r.Begun() || !r.upload.allows(now, from) {
+	if !r.upload.allows(now, from) || !r.Begun() && r.Arriving(now) {
+		return nil
+	}
+	if !r.Begun() {
+		r.upload.charge(now, from, 0)
+		r.send(now, from, encode(wire.LogEntries, bulletin{}))
 		return nil
 	}
 	msg := encode(wire.LogChain, offer{Chain: r.log.chain, Index: r.log.at.Index})
@@ -193,7 +204,10 @@ func (r *Replica) onFetch(now time.Duration, from mesh.ID, f fetch) error {
 }
 
 func (r *Replica) onEntries(now time.Duration, from mesh.ID, b bulletin) error {
-	if !r.Heeds(from) || !r.Begun() || b.Head != r.log.head() {
+	if from == r.room.Host() && b.Head == (hash{}) {
+		r.follower.hintedUntil = min(r.follower.hintedUntil, now) // The host knows of no log, so the neighbour was wrong.
+	}
+	if !r.Heeds(now, from) || !r.Begun() || b.Head != r.log.head() {
 		return nil
 	}
 	before := r.log.at.Index

@@ -33,6 +33,11 @@ func (r *Replica) onRaft(now time.Duration, from mesh.ID, msg []byte) error {
 	case err != nil:
 		return err
 	case r.voter != nil && head == r.voter.committee.hash:
+		host := r.room.Host()
+		// One member must not be able to depose a host that is leading well, by naming a later term.
+		if from != host && m.GetTerm() > r.voter.term && r.room.Reachable(host) && r.voter.ledBy(now, host) {
+			return nil
+		}
 		r.voter.step(now, m, r.log.at.Index)
 		r.vote(now)
 	case len(m.GetEntries()) == 0 && r.log.chain.find(head) < 0:

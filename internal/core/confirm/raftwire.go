@@ -25,6 +25,11 @@ func encodeRaft(head hash, m *raftpb.Message) []byte {
 	return w
 }
 
+// commands reports whether only a leader sends messages of some kind.
+func commands(kind raftpb.MessageType) bool {
+	return kind == raftpb.MsgApp || kind == raftpb.MsgHeartbeat || kind == raftpb.MsgSnap || kind == raftpb.MsgTimeoutNow
+}
+
 func decodeRaft(from, to mesh.ID, r wire.Reader) (head hash, m *raftpb.Message, err error) {
 	copy(head[:], r.Take(len(head)))
 	kind := raftpb.MessageType(r.Byte())

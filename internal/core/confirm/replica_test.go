@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"go.etcd.io/raft/v3/raftpb"
+
 	"github.com/dunlin/dunlin/internal/core/confirm/ledger"
 	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/lww"
@@ -224,6 +226,42 @@ func TestAnOutsiderCannotReplaceTheLog(t *testing.T) {
 			}
 			s.want(peers[1], peers[1].swap(s.entity(0), "b"), ledger.Confirmed)
 		})
+	}
+}
+
+func TestOneMemberCannotMakeEntriesUpWhileTheHostLeads(t *testing.T) {
+	s, peers := begun(t, 6)
+	cheat := peers[4]
+	tx := blind(s.entity(0), "forged")
+	tx.Seq = 99
+	head, at := cheat.log.head(), cheat.log.at
+	forged := entry{Term: at.Term, Index: at.Index + 1, Batch: marshal(batch{Orders: []ledger.Order{{Author: cheat.id, Tx: tx}}})}
+	news := bulletin{Head: head, Index: forged.Index, Term: at.Term + 1, Entries: []entry{forged}}
+	cheat.Publish(s.now, marshal(news))
+	for _, p := range peers {
+		cheat.Send(s.now, p.id, encode(wire.LogEntries, news))
+		for _, term := range []uint64{at.Term, at.Term + 1} {
+			cheat.Send(s.now, p.id, encodeRaft(head, &raftpb.Message{
+				Type: raftpb.MsgApp.Enum(), Term: &term, LogTerm: &at.Term, Index: &at.Index, Commit: &forged.Index,
+				Entries: []*raftpb.Entry{{Term: &term, Data: forged.Batch}},
+			}))
+		}
+	}
+	cheat.crashed = true
+	s.run(time.Second)
+	s.everywhere(s.entity(0), "a")
+	s.want(peers[5], peers[5].swap(s.entity(0), "b"), ledger.Confirmed)
+}
+
+func TestAFalseHintHoldsANewcomerUpForOneRoundTrip(t *testing.T) {
+	s := newSim(t, 1, 0)
+	s.join(1, 0)
+	late := s.join(2, 0)
+	late.Hint(s.now)
+	before := late.Arriving(s.now)
+	s.run(10 * step)
+	if !before || late.Arriving(s.now) {
+		t.Errorf("it waits for a log: %t at first, and %t once the host has answered", before, late.Arriving(s.now))
 	}
 }
 

@@ -50,7 +50,7 @@ func (r *Replica) onOffer(now time.Duration, from mesh.ID, o offer) error {
 	if !o.Chain.seal() {
 		return wire.ErrMalformed
 	}
-	if r.download == nil && r.reports.answered(from, r.Heeds(from)) && r.yields(now, from, o) {
+	if r.download == nil && r.reports.answered(from, r.Heeds(now, from)) && r.yields(now, from, o) {
 		r.download = &download{from: from, head: o.Chain.head().hash, at: r.log.at}
 		r.askForPart(now)
 	}
@@ -63,7 +63,7 @@ func (r *Replica) yields(now time.Duration, from mesh.ID, o offer) bool {
 	verdict := r.log.chain.judge(o.Chain, r.cfg.Keys)
 	switch {
 	case verdict == level:
-		return r.Heeds(from) && o.Index > r.log.at.Index
+		return r.Heeds(now, from) && o.Index > r.log.at.Index
 	case verdict == ties:
 		return fromHost
 	case verdict == loses || !fromHost && !r.hosts():

@@ -109,6 +109,11 @@ func (v *voter) followed(now time.Duration) bool {
 	return v.leads() && majority(v.committee.ids, func(id mesh.ID) bool { return v.active(now, id) })
 }
 
+// ledBy reports whether a member leads, and is in touch.
+func (v *voter) ledBy(now time.Duration, id mesh.ID) bool {
+	return v.leader == id && (v.followed(now) || !v.leads() && now-v.ledAt < leaderSilence)
+}
+
 func (v *voter) active(now time.Duration, id mesh.ID) bool {
 	at, ok := v.heard[id]
 	return id == v.self || ok && now-at < leaderSilence
@@ -147,6 +152,9 @@ func (v *voter) step(now time.Duration, m *raftpb.Message, has uint64) {
 	from := mesh.ID(m.GetFrom())
 	if from == v.self || !v.committee.has(from) {
 		return
+	}
+	if commands(m.GetType()) && m.GetTerm() == v.term && v.leader != 0 && from != v.leader {
+		return // A term has one leader, and raft would follow any member that spoke as one.
 	}
 	switch last := v.last().Index; m.GetType() {
 	case raftpb.MsgHeartbeat:

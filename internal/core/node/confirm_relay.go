@@ -83,7 +83,7 @@ func (n *Node) onBulletin(now time.Duration, via mesh.ID, msg []byte) error {
 	}
 	identity, known := n.Mesh.Identity(origin)
 	seen, listed := c.relay.seen[origin]
-	if !known || origin == n.ID() || !c.Heeds(origin) || seen.has(serial) {
+	if !known || origin == n.ID() || !c.Heeds(now, origin) || seen.has(serial) {
 		return nil
 	}
 	if !n.Mesh.Verify(&identity, msg) {
