@@ -29,7 +29,7 @@ func (c *collector) frame(p *peer.Peer, _ []peer.Event) {
 	err := c.reaching.Err()
 	c.reaching = nil
 	if err == nil {
-		// Both writes are in one frame, so no peer sees the item in two places, or in none.
+		// The two writes stand or fall together, so the item is never in two places, or in none.
 		err = p.Atomically(func() error {
 			info, _ := p.Info(c.item)
 			bag, _ := Bag.Get(p, c.avatar)

@@ -58,7 +58,7 @@ func (p *Peer) Inspect() Inspection {
 		}
 	}
 	for _, key := range p.node.Entities() {
-		e := p.node.Entity(key, in.Tick)
+		e := p.node.Inspect(key, in.Tick)
 		if l := e.Lease; l != nil && key.Entity.Domain() < PredictedDomain && (l.Keeper() == 0 || here[l.Keeper()]) {
 			in.Entities = append(in.Entities, p.inspect(c, key, e))
 		}

@@ -44,3 +44,11 @@ func TestTraceSeesEveryPacketThatStatsCounts(t *testing.T) {
 	equal(t, "a transaction was among them", kinds["transaction"], true)
 	equal(t, "links and malformed packets", []int{len(after.Links), int(after.Malformed)}, []int{2, 0})
 }
+
+func TestAnInspectionHasConfirmedValuesAndNoneOfTheDead(t *testing.T) {
+	r, a, b, _ := trio(t, peer.Config{})
+	chest, boss := r.mint(a, peer.Shared, coins.With(5)), r.mint(a, peer.Shared)
+	must(t, r.decide(a.Confirm(func() error { return a.Despawn(boss) })))
+	r.Settle()
+	equal(t, "entities", b.Inspect().Entities, []peer.EntityState{{Entity: chest, Info: info(b.Peer, chest), Components: map[string]peer.Raw{"coins": {5}}}})
+}

@@ -1,6 +1,9 @@
 package node
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/gossip"
 	"github.com/dunlin/dunlin/internal/core/charter"
@@ -8,6 +11,7 @@ import (
 	"github.com/dunlin/dunlin/internal/core/wire"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
+	"github.com/dunlin/dunlin/ownership"
 )
 
 // Position returns how many of an author's transactions have been applied.
@@ -21,6 +25,19 @@ func (n *Node) Term() uint64 {
 
 // Watch has f called whenever a log's position moves.
 func (n *Node) Watch(f func(author mesh.ID, seq uint64)) { n.watch = f }
+
+// Inspect is [Node.Entity] with the ledger's word too: its confirmed values, and whether a scarce entity lives.
+func (n *Node) Inspect(id lww.ID, tick clock.Tick) Entity {
+	e, account := n.Entity(id, tick), n.confirmed.Ledger().Account(id)
+	if e.Lease == nil || !account.Scarce() && (account.Despawned() || e.Lease.Cell(ownership.Scarce) != nil) {
+		return Entity{}
+	}
+	for _, v := range account.All() {
+		e.State = append(slices.DeleteFunc(e.State, func(c lww.Component) bool { return c.Name == v.Name }), lww.Component{Name: v.Name, Value: v.Data})
+	}
+	slices.SortFunc(e.State, func(a, b lww.Component) int { return strings.Compare(a.Name, b.Name) })
+	return e
+}
 
 // Part is one message in a packet, or one fragment of a message.
 type Part struct {
