@@ -41,7 +41,7 @@ func (r *Room) try(e *scenario.Event, handoff roles) bool {
 		return slices.ContainsFunc(e.Selections(), func(s *scenario.Selection) bool { return s.Has(role) })
 	}
 	who := roles{}
-	if names(scenario.Host) || e.PassHost != nil {
+	if names(scenario.Host) || e.PassHost != nil || e.Ban != nil {
 		host := r.Host()
 		if host == nil {
 			return false
@@ -152,6 +152,7 @@ func (r *Room) strike(event *scenario.Event, who roles) {
 	each(e.Roam, (*Player).Roam)
 	each(e.Cheat, func(p *Player) { p.Cheat(e.How) })
 	each(e.PassHost, func(p *Player) { r.passHost(r.Players[who[scenario.Host]], p) })
+	each(e.Ban, func(p *Player) { r.ban(r.Players[who[scenario.Host]], p) })
 	for range e.Join {
 		r.Add(r.cast(len(r.Players)), 0)
 	}
@@ -180,9 +181,15 @@ func (r *Room) strike(event *scenario.Event, who roles) {
 func (r *Room) touch(e *scenario.Event) {
 	for _, p := range r.Players {
 		named := slices.ContainsFunc(e.Selections(), func(s *scenario.Selection) bool { return slices.Contains(s.Numbers(0), p.Number) })
-		if named || e.Partition != nil || e.Network != nil {
+		switch {
+		case e.Partition != nil || e.Network != nil:
 			r.Observer.Touch(p.Number)
+		case named:
+			r.Observer.Aim(p.Number)
 		}
+	}
+	if e.PassHost != nil || e.Network != nil || e.Access != nil {
+		r.Observer.HostMayMove()
 	}
 }
 
@@ -193,6 +200,18 @@ func (r *Room) passHost(host, to *Player) {
 	if err := host.Peer.PassHost(to.Peer.Domain()); err != nil {
 		r.Observer.Mark("the host could not pass on: " + err.Error())
 	}
+}
+
+func (r *Room) ban(host, p *Player) {
+	if !host.ready || !p.ready || host.game.suspended || host == p {
+		return
+	}
+	if err := host.Peer.Kick(p.Peer.Domain(), true); err != nil {
+		r.Observer.Mark("the host could not ban: " + err.Error())
+		return
+	}
+	p.cast.MayBeRefused = true
+	r.Observer.Banned(p.Subject)
 }
 
 // partition puts the side with the most live peers first, which is where the model keeps the unlisted.

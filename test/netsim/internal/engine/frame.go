@@ -64,6 +64,7 @@ func (g *game) run() {
 	if !g.midFrame {
 		if p.leaving && !g.left {
 			g.left = true
+			p.Subject.Leaving()
 			p.Peer.Leave()
 		}
 		events = p.Peer.Update()

@@ -42,6 +42,7 @@ func Run(ctx context.Context, s *scenario.Scenario, options Options) (*report.Re
 	if err != nil {
 		return nil, err
 	}
+	room.Observer.BuiltIn = true
 	if closer, ok := room.stage.(io.Closer); ok {
 		defer closer.Close()
 	}
@@ -58,7 +59,7 @@ func Run(ctx context.Context, s *scenario.Scenario, options Options) (*report.Re
 		room.Observer.Mark("the workload stops")
 		room.Calm()
 		dispute := room.Agree(ctx, game.Dispute)
-		game.Conclude()
+		game.Conclude(dispute == nil)
 		room.Observer.Conclude(dispute, room.Now()-s.Duration)
 	})
 	if err := ctx.Err(); err != nil {

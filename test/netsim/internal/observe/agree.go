@@ -46,10 +46,11 @@ func (o *Observer) Dispute() *Dispute {
 			return Disputef(s.number, "stands on term %#x, but peer %d on %#x", s.term(), first.number, first.term())
 		}
 	}
-	for _, author := range o.members {
-		if last, missing := o.behind(author); missing > 0 {
-			return Disputef(last.number, "lacks %d of peer %d's transactions", missing, author.number)
-		}
+	if member, author, missing := o.shortLog(); missing > 0 {
+		return Disputef(member.number, "lacks %d of peer %d's transactions", missing, author.number)
+	}
+	if dispute := o.disputeClocks(); dispute != nil {
+		return dispute
 	}
 	want := first.world()
 	for _, s := range o.members[1:] {
@@ -133,8 +134,13 @@ func (o *Observer) Conclude(dispute *Dispute, took time.Duration) {
 	r := &o.report
 	r.Converged = dispute == nil
 	r.ConvergeMS = report.Measure{Value: report.Milliseconds(took), Sampled: r.Converged}
-	if dispute != nil {
-		o.Fail("converged", dispute.Peer, "%s", dispute.What)
-		o.countLost()
+	if dispute == nil {
+		o.concludeBans()
+		return
+	}
+	o.Fail("converged", dispute.Peer, "%s", dispute.What)
+	if member, author, missing := o.shortLog(); missing > 0 {
+		r.Transactions.Lost += int(missing)
+		o.Fail("transactions.lost", member.number, "lacks %d of peer %d's %d transactions", missing, author.number, author.log.last)
 	}
 }

@@ -10,6 +10,7 @@ func (s *Subject) Node() *node.Node { return s.node }
 func (s *Subject) Disown() {
 	o := s.o
 	lastFault, broken := o.reach.lastFault, o.routes.broken
+	s.log.disowned, o.rooms.hostMayMove = true, true
 	s.End(false)
 	o.reach.lastFault, o.routes.broken = lastFault, broken
 	for _, other := range o.members {

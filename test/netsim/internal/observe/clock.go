@@ -32,6 +32,9 @@ func (s *Subject) Lead() time.Duration { return s.clock.lead }
 func (s *Subject) checkTick(events []peer.Event) {
 	c := &s.clock
 	tick, before, room := s.peer.Tick(), c.tick, s.room()
+	if room != c.room {
+		s.enter(room)
+	}
 	c.tick, c.room, c.moved = tick, room, c.moved || s.ready && room != c.room
 	told := c.moved && s.peer.State() == peer.Rejoined &&
 		slices.ContainsFunc(events, func(e peer.Event) bool { return e.Kind == peer.StateChanged })

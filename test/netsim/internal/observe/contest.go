@@ -10,6 +10,8 @@ const (
 	simulating = 250 * time.Millisecond
 	// newsTime is how long a side may take to learn that it has gained or lost a member.
 	newsTime = 3 * time.Second
+	// seniorBy is how much earlier one member must have been ready to have surely been admitted first.
+	seniorBy = 700 * time.Millisecond
 )
 
 // side is a group of connected members at a heal. A member that came or went close
@@ -35,6 +37,8 @@ func (s *side) least() int {
 type contest struct {
 	largest *side
 	splitAt time.Duration
+	// tie is set if largest is only the senior of two sides of one size.
+	tie bool
 }
 
 // openContests notes which side each branch is on, just before the sides meet.
@@ -55,6 +59,9 @@ func (o *Observer) openContests() {
 			sides[s].most += o.lately(s, now, func(other *Subject) bool { return sides[other] != sides[s] && sides[other] != c.largest })
 		}
 	}
+	if senior := o.seniorOfATie(sides); senior != nil {
+		c.largest, c.tie = senior, true
+	}
 	for _, b := range o.npcs() {
 		b.lineage.contest = nil
 		for _, br := range b.lineage.branches {
@@ -63,6 +70,22 @@ func (o *Observer) openContests() {
 			}
 		}
 	}
+}
+
+// seniorOfATie returns the side with the earliest member, if there are just two, certainly of one size.
+func (o *Observer) seniorOfATie(sides map[*Subject]*side) *side {
+	senior := sides[o.members[0]]
+	i := slices.IndexFunc(o.members, func(s *Subject) bool { return sides[s] != senior })
+	if i < 0 || slices.ContainsFunc(o.members, func(s *Subject) bool { return s.merged }) {
+		return nil
+	}
+	junior, half := sides[o.members[i]], len(o.members)/2
+	// Two that join together may be admitted in either order.
+	plain := !slices.ContainsFunc(junior.sure, func(s *Subject) bool { return o.readyAt[s.number]-senior.first.readyAt < seniorBy })
+	if !plain || senior.least() != half || senior.most != half || junior.least() != half || junior.most != half || len(o.members) != 2*half {
+		return nil
+	}
+	return senior
 }
 
 // unsettled reports whether two members that are apart have had a path since
@@ -131,9 +154,9 @@ func (o *Observer) Splitting() {
 func (o *Observer) judge(b *body, stood *branch) {
 	c := b.lineage.contest
 	b.lineage.contest = nil
-	if c != nil && stood.side != nil && stood.side != c.largest && stood.side.most < c.largest.least() {
+	if c != nil && stood.side != nil && stood.side != c.largest && (c.tie || stood.side.most < c.largest.least()) {
 		o.report.Ownership.MajorityOverwritten++
-		o.Fail("ownership.majority_overwritten", stood.writer.number, "%s has the history of a side of %d, not of the side of %d",
+		o.Fail("ownership.majority_overwritten", stood.writer.number, "%s has the history of a side of %d, not of the larger or senior side of %d",
 			o.Name(b.tag), stood.side.most, c.largest.least())
 	}
 }

@@ -27,6 +27,8 @@ func newScript(peers int) *script {
 			s.linkOpened(&note{subject: subject, binding: binding})
 			s.linkOpened(&note{subject: other, binding: binding})
 		}
+		subject.readyAt = time.Duration(number) * time.Second
+		s.readyAt[number] = subject.readyAt
 		subject.ready, s.members = true, append(s.members, subject)
 		s.introduce(subject)
 	}
@@ -133,6 +135,7 @@ func TestTheLargerSidesHistoryMustStand(t *testing.T) {
 		{[][]int{{1, 2, 3}, {0}}, false, 0},
 		{[][]int{{1, 2, 3}, {0}}, true, 1},
 		{[][]int{{1, 2}, {0, 3}}, true, 0},
+		{[][]int{{1, 2}, {0, 3}}, false, 1}, // A tie goes to the side of the founder.
 	} {
 		s, small := newScript(4), &hand{}
 		s.play(10, small)

@@ -1,10 +1,13 @@
 package observe
 
 import (
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/mesh"
+	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/test/netsim/internal/report"
 )
 
@@ -12,12 +15,18 @@ import (
 // kept. One that arrives after more counts as no younger than the oldest kept.
 const rememberedCommits = 1 << 13
 
+// logsSpread is how long after its author has gone a log is still passed on.
+const logsSpread = 4 * time.Minute
+
 // authorLog is one subject's transactions, and its progress through others'.
 type authorLog struct {
-	id      mesh.ID
-	last    uint64
-	times   []time.Duration // of the commits up to last
-	applied []uint64        // by the author's index
+	id    mesh.ID
+	last  uint64
+	times []time.Duration // of the commits up to last
+	// owed is how long the log was when its author began to leave, and disowned is set if that has cheated or been banned.
+	owed     uint64
+	disowned bool
+	applied  []uint64 // by the author's index
 }
 
 func (l *authorLog) committedAt(seq uint64) time.Duration {
@@ -28,6 +37,8 @@ func (l *authorLog) committedAt(seq uint64) time.Duration {
 type logs struct {
 	latency        report.Histogram
 	copies, needed int
+	// ended has the authors that have lately gone.
+	ended []*Subject
 }
 
 func (o *Observer) committed(n *note) {
@@ -84,10 +95,10 @@ func (s *Subject) position(author *Subject) uint64 {
 	return s.node.Position(author.log.id)
 }
 
-// behind returns the member that is least far through an author's log, and by how much.
-func (o *Observer) behind(author *Subject) (last *Subject, missing uint64) {
+// behind returns the member that is furthest short of a position in an author's log, and by how much.
+func (o *Observer) behind(author *Subject, position uint64) (last *Subject, missing uint64) {
 	for _, s := range o.members {
-		if short := author.log.last - min(s.position(author), author.log.last); short > missing {
+		if short := position - min(s.position(author), position); short > missing {
 			last, missing = s, short
 		}
 	}
@@ -100,11 +111,59 @@ func (o *Observer) reportLogs() {
 	t.Redundancy = report.Ratio(float64(max(o.logs.copies-o.logs.needed, 0)), float64(o.logs.needed), 4)
 }
 
-func (o *Observer) countLost() {
+// Leaving notes that the subject has begun a polite leave.
+func (s *Subject) Leaving() {
+	s.o.Drain()
+	s.log.owed = s.log.last
+}
+
+// retireLog notes that an author has gone. If it left and reported no error, a member that it knew of must have its log.
+func (o *Observer) retireLog(s *Subject) {
+	// Members stop taking the log of one that is thrown out, each at its own point.
+	if s.log.disowned || s.log.last == 0 || errors.Is(s.peer.Err(), peer.ErrKicked) {
+		return
+	}
+	o.logs.ended = append(slices.DeleteFunc(o.logs.ended, func(e *Subject) bool { return s.endedAt-e.endedAt > logsSpread }), s)
+	if s.crashed || s.log.owed == 0 || s.peer.Err() != nil || o.report.Cheats.Attempted > 0 {
+		return
+	}
+	company := slices.ContainsFunc(o.members, func(m *Subject) bool {
+		return m != s && m.clock.room == s.clock.room && m.connected(s, s.endedAt-newsTime)
+	})
+	taken := slices.ContainsFunc(o.subjects, func(m *Subject) bool { return m != s && m.position(s) >= s.log.owed })
+	takerGone := slices.ContainsFunc(o.gone, func(m *Subject) bool { return s.endedAt-m.endedAt < newsTime })
+	if company && !taken && !takerGone {
+		o.WriteLost(s.number, "left with no error, and no member has all of its %d transactions", s.log.owed)
+	}
+}
+
+// shortLog returns a member that lacks some of a log that is owed to all: a live
+// author's whole log, and as much of a dead one's as any survivor has.
+func (o *Observer) shortLog() (member, author *Subject, missing uint64) {
 	for _, author := range o.members {
-		if last, missing := o.behind(author); missing > 0 {
-			o.report.Transactions.Lost += int(missing)
-			o.Fail("transactions.lost", last.number, "lacks the last %d of peer %d's %d transactions", missing, author.number, author.log.last)
+		if member, missing := o.behind(author, author.log.last); missing > 0 {
+			return member, author, missing
 		}
 	}
+	for _, author := range o.logs.ended {
+		var furthest uint64
+		for _, s := range o.members {
+			furthest = max(furthest, s.position(author))
+		}
+		if member, missing := o.behind(author, furthest); missing > 0 && o.Now()-author.endedAt < logsSpread {
+			return member, author, missing
+		}
+	}
+	return nil, nil, 0
+}
+
+// WriteLost counts a write that is gone, though no documented loss covers it.
+func (o *Observer) WriteLost(peer int, format string, args ...any) {
+	o.report.Transactions.Lost++
+	o.Fail("transactions.lost", peer, format, args...)
+}
+
+// WrongValue fails the run for a value that the peers agree on, and that should not be there.
+func (o *Observer) WrongValue(format string, args ...any) {
+	o.Fail("values", report.NoPeer, format, args...)
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/mesh"
+	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/test/netsim/internal/netmodel"
 	"github.com/dunlin/dunlin/test/netsim/internal/report"
 	"github.com/dunlin/dunlin/test/netsim/internal/scenario"
@@ -39,6 +40,8 @@ type Config struct {
 	Now func() time.Duration
 	// Live says that drivers call from goroutines of their own.
 	Live bool
+	// BuiltIn says that the game is the built-in workload, which gives no orders of its own as host.
+	BuiltIn bool
 	// History keeps what a page needs.
 	History bool
 	// Trace, if set, gets a line for each thing that happens.
@@ -74,7 +77,10 @@ type Observer struct {
 	leases  leases
 	history *history
 	joins   report.Histogram
-	touched map[int]bool // the peers that an event has named, by number
+	rooms   rooms
+	bans    []peer.PlayerID // those that have yet to reach the whole room
+	// touched has the peers that an event has affected, and named those that it was aimed at, by number.
+	touched, named map[int]bool
 	// reporters add the figures of a workload's own books.
 	reporters []func(*report.Report)
 }
@@ -82,7 +88,8 @@ type Observer struct {
 // New returns an observer of an empty room.
 func New(config Config) *Observer {
 	s := config.Scenario
-	o := &Observer{Config: config, authors: map[mesh.ID]*Subject{}, readyAt: map[int]time.Duration{}, touched: map[int]bool{}}
+	o := &Observer{Config: config, authors: map[mesh.ID]*Subject{}, readyAt: map[int]time.Duration{}, touched: map[int]bool{}, named: map[int]bool{}}
+	o.rooms = rooms{byID: map[uint64]*room{}, outnumbered: map[int]bool{}, hostMayMove: len(s.Access) > 0 || s.Conditions().Uplink > 0 || s.Conditions().Downlink > 0}
 	o.links.halfOpen = map[string]*linkEnd{}
 	o.upload.payload = map[string]*uint64{}
 	o.report = report.Report{
@@ -128,6 +135,8 @@ func (o *Observer) Sample() {
 	o.Drain()
 	now := o.Now()
 	o.sampleReach(now)
+	o.sampleMajority()
+	o.sampleBans()
 	o.sampleClocks(now)
 	o.sampleRoutes(now)
 	o.sampleUpload(now)

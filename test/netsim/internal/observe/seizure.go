@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"slices"
 	"time"
 
 	"github.com/dunlin/dunlin/peer"
@@ -15,6 +16,18 @@ const (
 
 // Touch notes that an event of the scenario has affected a peer, which excuses every later seizure from it.
 func (o *Observer) Touch(number int) { o.touched[number] = true }
+
+// Aim notes that an event was aimed at a peer, and did not just affect it along with all the rest.
+func (o *Observer) Aim(number int) { o.touched[number], o.named[number] = true, true }
+
+// checkVoids fails the run if a game's writes are voided though no fault has stopped it, or parted it from another.
+func (s *Subject) checkVoids(events []peer.Event) {
+	i := slices.IndexFunc(events, func(e peer.Event) bool { return e.Kind == peer.Voided })
+	if i < 0 || s.o.touched[s.number] || s.o.reach.changedAt > 0 || s.merged {
+		return
+	}
+	s.o.Fail("ownership.needless_seizures", s.number, "was playing, and was told: %v", events[i])
+}
 
 // checkSeizures counts the leases that s was given though their holder was
 // playing, untouched, and not cut off from s by a fault of a third peer.

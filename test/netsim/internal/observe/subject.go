@@ -28,6 +28,7 @@ type Subject struct {
 
 	ready, stalled, suspended bool
 	ended, crashed            bool
+	hosts, merged             bool // it is the host; its room has yielded to another
 	readyAt, endedAt          time.Duration
 	framedAt                  time.Duration // its last Update
 
@@ -81,6 +82,8 @@ func (s *Subject) Updated(events []peer.Event) {
 	s.framedAt = s.o.Now()
 	s.checkTick(events)
 	s.checkSeizures(events)
+	s.checkVoids(events)
+	s.checkHost()
 }
 
 // Late reports whether a tick has passed since the subject's last Update.
@@ -89,7 +92,7 @@ func (s *Subject) Late() bool { return s.o.Now()-s.framedAt > s.o.tickLength() }
 // Stall notes that the game loop has stopped, or goes on.
 func (s *Subject) Stall(stalled bool) {
 	if stalled {
-		s.o.Touch(s.number)
+		s.o.Aim(s.number)
 	}
 	s.stalled = stalled
 }
@@ -97,7 +100,8 @@ func (s *Subject) Stall(stalled bool) {
 // Suspend notes that the process has stopped, or goes on.
 func (s *Subject) Suspend(suspended bool) {
 	if suspended {
-		s.o.Touch(s.number)
+		s.o.Aim(s.number)
+		s.o.rooms.anyFrozen = true
 		s.o.Splitting()
 	} else if s.o.Network.Whole() {
 		s.o.openContests()
@@ -111,6 +115,7 @@ func (s *Subject) End(crashed bool) {
 	o.Drain()
 	now := o.Now()
 	s.ended, s.crashed, s.endedAt = true, crashed, now
+	o.retireLog(s)
 	is := func(other *Subject) bool { return other == s }
 	o.subjects, o.members = slices.DeleteFunc(o.subjects, is), slices.DeleteFunc(o.members, is)
 	for link := range s.ends {

@@ -19,6 +19,7 @@ type Event struct {
 	Join      int         `key:"join" action:"" range:"1..512" doc:"So many new peers start, with the next numbers."`
 	Leave     Selection   `key:"leave" action:"" doc:"These peers leave politely."`
 	PassHost  Selection   `key:"pass_host" action:"" doc:"The host names this peer as the next."`
+	Ban       Selection   `key:"ban" action:"" doc:"The host throws these peers out, and bans them."`
 	Stall     Selection   `key:"stall" action:"for mid_frame?" doc:"The game loop stops; the network goes on."`
 	Suspend   Selection   `key:"suspend" action:"for freeze?" doc:"The whole process stops."`
 	ClockJump Selection   `key:"clock_jump" action:"by" doc:"The wall clock is set. The monotonic clock is not."`
@@ -76,7 +77,7 @@ func (e *Event) actions() []field {
 
 // Selections returns every list of peers in the event.
 func (e *Event) Selections() []*Selection {
-	all := []*Selection{&e.Cut, &e.Crash, &e.Restart, &e.Leave, &e.PassHost, &e.Stall, &e.Suspend, &e.ClockJump, &e.Roam, &e.Cheat, &e.To}
+	all := []*Selection{&e.Cut, &e.Crash, &e.Restart, &e.Leave, &e.PassHost, &e.Ban, &e.Stall, &e.Suspend, &e.ClockJump, &e.Roam, &e.Cheat, &e.To}
 	for i := range e.Partition {
 		all = append(all, &e.Partition[i])
 	}

@@ -31,7 +31,7 @@ func (d dice) lasting() time.Duration {
 func (d dice) faults() {
 	kinds := []func(at time.Duration, peers int){
 		d.partition, d.partition, d.partition, d.cut, d.crash, d.crash, d.leave, d.restart, d.join,
-		d.stall, d.suspend, d.outage, d.weather, d.trivia,
+		d.stall, d.suspend, d.outage, d.weather, d.trivia, d.ban, d.roam,
 	}
 	d.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
 	kinds = kinds[:d.between(2, len(kinds))]
@@ -96,6 +96,17 @@ func (d dice) restart(at time.Duration, peers int) {
 	d.add(scenario.Event{At: at, Restart: d.victim(peers), For: pick(d, 0, d.lasting())})
 }
 
+// ban has the banned peer try to come back, half of the time.
+func (d dice) ban(at time.Duration, peers int) {
+	banned := d.some(peers, 1)
+	d.add(scenario.Event{At: at, Ban: banned})
+	if d.chance(50) {
+		d.add(scenario.Event{At: at + d.lasting(), Restart: banned})
+	}
+}
+
+func (d dice) roam(at time.Duration, peers int) { d.add(scenario.Event{At: at, Roam: d.victim(peers)}) }
+
 func (d dice) join(at time.Duration, _ int) { d.add(scenario.Event{At: at, Join: d.between(1, 3)}) }
 
 func (d dice) stall(at time.Duration, peers int) {
@@ -130,7 +141,7 @@ func (d dice) trivia(at time.Duration, peers int) {
 // departures is the most peers that a scenario can lose for good.
 func departures(s *scenario.Scenario) (n int) {
 	for i := range s.Events {
-		for _, term := range slices.Concat(s.Events[i].Crash, s.Events[i].Leave) {
+		for _, term := range slices.Concat(s.Events[i].Crash, s.Events[i].Leave, s.Events[i].Ban) {
 			n += term.Last - term.First + 1
 		}
 	}

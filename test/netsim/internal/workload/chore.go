@@ -16,6 +16,8 @@ type chores struct {
 	done          int
 	shared, items []peer.Entity
 	request       *peer.Call
+	// latest has its last score on each entity.
+	latest map[peer.Entity]*scoreWrite
 }
 
 func (c *chores) learn(p *peer.Peer, e peer.Entity) {
@@ -60,13 +62,12 @@ func (p *Player) doChores(ticks int) {
 	}
 	c.owed--
 	c.done++
-	p.ok("score", score.Set(p.peer, p.avatar, c.done))
-	signature := c.done<<16 | p.number
+	p.ok("score", p.scores.set(p, p.avatar))
 	if e, ok := p.pick(c.shared); ok {
-		p.ok("write a shared entity", score.Set(p.peer, e, signature))
+		p.ok("write a shared entity", p.scores.set(p, e))
 	}
 	if i := slices.IndexFunc(c.items, p.peer.Holds); i >= 0 {
-		p.ok("write an item", score.Set(p.peer, c.items[i], signature))
+		p.ok("write an item", p.scores.set(p, c.items[i]))
 		p.ok("release an item", p.peer.Release(c.items[i]))
 	} else if e, ok := p.pick(c.items); ok && !c.request.Pending() {
 		c.request = p.peer.Request(e)

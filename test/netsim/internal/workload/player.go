@@ -47,7 +47,7 @@ func (g *Game) Player(number int, subject *observe.Subject) *Player {
 		known:  map[peer.Entity]observe.Tag{}, moved: make([]bool, g.world.NPCs),
 	}
 	p.walker = walker{anywhere(p.random, g.world.Size), anywhere(p.random, g.world.Size)}
-	p.chores.owed = p.random.Float64()
+	p.chores.owed, p.chores.latest = p.random.Float64(), map[peer.Entity]*scoreWrite{}
 	for len(g.players) <= number {
 		g.players = append(g.players, nil)
 	}
@@ -70,6 +70,7 @@ func (g *Game) Player(number int, subject *observe.Subject) *Player {
 func (p *Player) Frame(on *peer.Peer, events []peer.Event) {
 	p.peer = on
 	p.testify(events)
+	p.scores.notice(p, events)
 	p.look(events)
 	p.embody()
 	ticks, done := on.Steps(), p.chores.done

@@ -6,6 +6,7 @@ package workload
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/test/netsim/internal/observe"
@@ -30,6 +31,7 @@ type Game struct {
 	players   []*Player
 	furnished int // how many of the founder's entities it has spawned
 	stopped   bool
+	scores    scorebook
 	// activities are those that the scenario turns on.
 	activities []activity
 }
@@ -41,6 +43,7 @@ func New(s *scenario.Scenario, o *observe.Observer) *Game {
 	for range s.World.NPCs {
 		g.courses = append(g.courses, newCourse(random, g.world))
 	}
+	g.scores.Game = g
 	g.activities = activitiesOf(g)
 	return g
 }
@@ -109,7 +112,10 @@ func (g *Game) Dispute() *observe.Dispute {
 }
 
 // Conclude has each activity make its last checks, once the peers have agreed or run out of time.
-func (g *Game) Conclude() {
+func (g *Game) Conclude(agreed bool) {
+	if i := slices.IndexFunc(g.players, func(p *Player) bool { return p != nil && !p.subject.Ended() }); agreed && i >= 0 {
+		g.scores.audit(g.players[i].peer)
+	}
 	for _, a := range g.activities {
 		a.conclude()
 	}
