@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/internal/core/delivery"
-	"github.com/dunlin/dunlin/ownership"
 )
 
 // Message has come over a [Channel], or by a [Method] to an entity that this peer holds.
@@ -56,10 +55,6 @@ type post struct {
 	waiting map[*delivery.Message]*Call
 	// unanswered has the calls that this frame was given.
 	unanswered []*Message
-
-	// scopes has where the game has asked to be. rescoped means that the room has not been told.
-	scopes             ownership.Presence
-	rescoped, entering bool
 }
 
 // settleAnswers ends the frame for the calls that the game has left alone.
@@ -89,15 +84,7 @@ func (p *Peer) sendPost(now time.Duration) {
 		}
 		return m.settled
 	})
-	if s.rescoped {
-		p.node.Leases.SetScopes(now, s.scopes.Scope, s.scopes.Subscribed)
-		for e := range p.world.all {
-			if !e.local && e.cell(ownership.InScope) != nil {
-				p.world.again = append(p.world.again, e.key)
-			}
-		}
-	}
-	s.said, s.rescoped = nil, false
+	s.said = nil
 	p.node.SendCalls(now)
 }
 

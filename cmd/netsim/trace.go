@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strconv"
 	"time"
 
 	"github.com/dunlin/dunlin/internal/front/cli"
+	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/test/netsim"
 )
 
@@ -29,7 +31,12 @@ func (c *trace) Run(ctx context.Context, std cli.Streams) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range c.Entity {
+	for i, name := range c.Entity {
+		var domain, counter uint32
+		if n, _ := fmt.Sscanf(name, "%d:%d", &domain, &counter); n == 2 {
+			name = strconv.FormatUint(uint64(lww.MakeEntity(lww.Domain(domain), counter)), 10) // as failures print it
+			c.Entity[i] = name
+		}
 		if !entityName.MatchString(name) {
 			return cli.Usage(fmt.Errorf("--entity: %q is not an id, or a name such as npc7 or avatar3", name))
 		}

@@ -54,7 +54,11 @@ func (o *Observer) Dispute() *Dispute {
 	}
 	want := first.world()
 	for _, s := range o.members[1:] {
-		if what := differ(s.world(), want); what != "" {
+		got := s.world()
+		if differ(got, want) == "" {
+			continue
+		}
+		if what := differ(s.withoutLocal(got), first.withoutLocal(want)); what != "" {
 			return Disputef(s.number, "%s, unlike peer %d", what, first.number)
 		}
 	}
@@ -89,6 +93,20 @@ func (s *Subject) world() []entity {
 		if info, _ := s.peer.Info(e); !info.Local {
 			position, _ := peer.Position.Get(s.peer, e)
 			world = append(world, entity{e, info, position, maps.Collect(s.peer.Components(e))})
+		}
+	}
+	return world
+}
+
+// withoutLocal drops the components that never leave their peer. It is dear, so it waits until two worlds differ.
+func (s *Subject) withoutLocal(world []entity) []entity {
+	replicated := map[peer.Entity]map[string]peer.Raw{}
+	for _, e := range s.peer.Inspect().Entities {
+		replicated[e.Entity] = e.Components
+	}
+	for _, e := range world {
+		if shared, known := replicated[e.id]; known {
+			maps.DeleteFunc(e.components, func(name string, _ peer.Raw) bool { return shared[name] == nil })
 		}
 	}
 	return world

@@ -23,7 +23,7 @@ type authorLog struct {
 	id    mesh.ID
 	last  uint64
 	times []time.Duration // of the commits up to last
-	// owed is how long the log was when its author began to leave, and disowned is set if that has cheated or been banned.
+	// owed is how long the log was when its author began to leave, and disowned is set if that is a cheater.
 	owed     uint64
 	disowned bool
 	applied  []uint64 // by the author's index
@@ -120,7 +120,7 @@ func (s *Subject) Leaving() {
 // retireLog notes that an author has gone. If it left and reported no error, a member that it knew of must have its log.
 func (o *Observer) retireLog(s *Subject) {
 	// Members stop taking the log of one that is thrown out, each at its own point.
-	if s.log.disowned || s.log.last == 0 || errors.Is(s.peer.Err(), peer.ErrKicked) {
+	if s.log.disowned || s.banned || s.log.last == 0 || errors.Is(s.peer.Err(), peer.ErrKicked) {
 		return
 	}
 	o.logs.ended = append(slices.DeleteFunc(o.logs.ended, func(e *Subject) bool { return s.endedAt-e.endedAt > logsSpread }), s)

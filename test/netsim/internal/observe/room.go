@@ -95,7 +95,7 @@ func (s *Subject) checkHost() {
 
 // Banned watches for a ban to reach every member of a whole room. From then on it must stand.
 func (o *Observer) Banned(s *Subject) {
-	s.log.disowned = true
+	s.banned = true
 	o.bans = append(o.bans, s.peer.Player())
 }
 

@@ -28,6 +28,7 @@ type Subject struct {
 
 	ready, stalled, suspended bool
 	ended, crashed            bool
+	banned                    bool // some host has thrown it out
 	hosts, merged             bool // it is the host; its room has yielded to another
 	readyAt, endedAt          time.Duration
 	framedAt                  time.Duration // its last Update
@@ -143,6 +144,9 @@ func grown[T any](slice []T, i int) []T {
 	}
 	return append(slice, make([]T, i+1-len(slice))...)
 }
+
+// Outcast reports whether a host has banned the peer, after which the others need not hear it.
+func (s *Subject) Outcast() bool { return s.banned }
 
 // Ended reports whether the process is gone.
 func (s *Subject) Ended() bool { return s.ended }

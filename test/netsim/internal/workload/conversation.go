@@ -67,7 +67,7 @@ func (t *talker) alive() bool { return !t.subject.Ended() }
 func (c *conversation) unheard() map[*talker][]*utterance {
 	unheard := map[*talker][]*utterance{}
 	for _, u := range c.said {
-		if !u.from.alive() && !slices.ContainsFunc(u.heardBy, (*talker).alive) {
+		if u.from.subject.Outcast() || !u.from.alive() && !slices.ContainsFunc(u.heardBy, (*talker).alive) {
 			continue
 		}
 		for _, t := range u.audience {
