@@ -42,6 +42,9 @@ func (o *Observer) Dispute() *Dispute {
 		if _, live := s.peer.Member(s.peer.Host()); !live {
 			return Disputef(s.number, "has domain %d for its host, which is gone", s.peer.Host())
 		}
+		if s.healing() {
+			return Disputef(s.number, "is still settling a heal")
+		}
 		if s.term() != first.term() {
 			return Disputef(s.number, "stands on term %#x, but peer %d on %#x", s.term(), first.number, first.term())
 		}

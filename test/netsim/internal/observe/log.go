@@ -95,6 +95,20 @@ func (s *Subject) position(author *Subject) uint64 {
 	return s.node.Position(author.log.id)
 }
 
+// seats reports whether the subject's room has given an author a seat. It takes no transactions from one that it has not.
+func (s *Subject) seats(author *Subject) bool {
+	s.process.Lock()
+	defer s.process.Unlock()
+	return s.node.Mesh.Charter().Seat(author.log.id) != nil
+}
+
+// healing reports whether the subject has yet to undo what a split has voided.
+func (s *Subject) healing() bool {
+	s.process.Lock()
+	defer s.process.Unlock()
+	return s.node.Leases.Healing()
+}
+
 // behind returns the member that is furthest short of a position in an author's log, and by how much.
 func (o *Observer) behind(author *Subject, position uint64) (last *Subject, missing uint64) {
 	for _, s := range o.members {
@@ -150,7 +164,7 @@ func (o *Observer) shortLog() (member, author *Subject, missing uint64) {
 		for _, s := range o.members {
 			furthest = max(furthest, s.position(author))
 		}
-		if member, missing := o.behind(author, furthest); missing > 0 && o.Now()-author.endedAt < logsSpread {
+		if member, missing := o.behind(author, furthest); missing > 0 && o.Now()-author.endedAt < logsSpread && member.seats(author) {
 			return member, author, missing
 		}
 	}

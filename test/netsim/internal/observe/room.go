@@ -84,11 +84,17 @@ func (o *Observer) sampleMajority() {
 	}
 }
 
-// checkHost fails the run if a host that kept its majority, and that no event named, is deposed.
+// checkHost fails the run if a host that kept its majority, and that no event named, is deposed by a later member.
 func (s *Subject) checkHost() {
 	o, was := s.o, s.hosts
 	s.hosts = s.peer.Host() == s.peer.Domain()
-	if was && !s.hosts && o.BuiltIn && !o.rooms.hostMayMove && !o.named[s.number] && !o.rooms.outnumbered[s.number] {
+	if !was || s.hosts || !o.BuiltIn || o.rooms.hostMayMove || o.named[s.number] || o.rooms.outnumbered[s.number] {
+		return
+	}
+	// An earlier member that comes back is host again.
+	if slices.ContainsFunc(o.members, func(next *Subject) bool {
+		return next.peer.Domain() == s.peer.Host() && o.readyAt[next.number] > s.readyAt+seniorBy
+	}) {
 		o.Fail("room", s.number, "was host of the larger side all along, and domain %d has taken over", s.peer.Host())
 	}
 }

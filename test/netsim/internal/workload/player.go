@@ -53,6 +53,7 @@ func (g *Game) Player(number int, subject *observe.Subject) *Player {
 	}
 	if earlier := g.players[number]; earlier != nil {
 		p.hadAvatar = earlier.hadAvatar
+		earlier.peer, earlier.known = nil, nil
 	}
 	g.players[number] = p
 	for _, other := range g.players {

@@ -7,8 +7,12 @@ import (
 	"github.com/dunlin/dunlin/peer"
 )
 
+const (
 // firstScore keeps every score the same size on the wire.
-const firstScore = 1 << 16
+firstScore = 1 << 16
+// longestAudit is the longest run that keeps a record, which would otherwise swamp the memory that a soak measures.
+longestAudit = 10 * time.Minute
+)
 
 // scorebook records each write of a score, which no two share, and what it replaced. The world that the
 // peers agree on must follow from that record: agreement alone would let them all forget the same write.
@@ -41,6 +45,9 @@ func (b *scorebook) find(value int) *scoreWrite {
 
 // set writes a new score.
 func (b *scorebook) set(p *Player, e peer.Entity) error {
+	if b.scenario.Duration > longestAudit {
+		return score.Set(p.peer, e, firstScore+p.chores.done)
+	}
 	old, _ := score.Get(p.peer, e)
 	if err := score.Set(p.peer, e, firstScore+len(b.writes)); err != nil {
 		return err
@@ -74,6 +81,9 @@ func (b *scorebook) notice(p *Player, events []peer.Event) {
 
 // audit checks the world that the peers have agreed on.
 func (b *scorebook) audit(witness *peer.Peer) {
+	if b.scenario.Duration > longestAudit {
+		return
+	}
 	stood, final := map[*scoreWrite]bool{}, map[peer.Entity]*scoreWrite{}
 	for e, value := range score.All(witness) {
 		w := b.find(value)
@@ -89,7 +99,7 @@ func (b *scorebook) audit(witness *peer.Peer) {
 		}
 	}
 	for _, w := range b.writes {
-		if last, exists := final[w.entity]; exists && w.kind != "item" && !stood[w] && !w.excused && !w.by.subject.Ended() && !b.outbid(w, last) {
+		if last, exists := final[w.entity]; exists && !stood[w] && !w.excused && !w.by.subject.Ended() && !b.outbid(w, last) {
 			b.observer.WriteLost(w.by.number, "its write to the %s %v at %v is gone, and it was not told", w.kind, w.entity, w.at)
 		}
 	}
