@@ -20,8 +20,8 @@ type page struct{ Run, Number int }
 
 // citation names what a process had just written or seen when it spoke. Whoever hears it must have that too.
 type citation struct {
-	Diary  peer.Entity
-	Number int
+	Diary       peer.Entity
+	Run, Number int
 	// Token, if set, was spawned with that page.
 	Token peer.Entity
 }
@@ -33,6 +33,7 @@ func turnPage(on *peer.Peer, run int, withToken bool) (c citation, err error) {
 			c.Diary, c.Number = e, last.Number+1
 		}
 	}
+	c.Run = run
 	next := page{run, c.Number}
 	if c.Diary == 0 {
 		c.Diary, err = on.Spawn(peer.Kind("diary"), peer.DestroyOnLeave(false), pages.With(next))

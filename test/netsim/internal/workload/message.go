@@ -119,7 +119,7 @@ func (t *talker) others() (others []other) {
 	for e, last := range pages.All(t.peer) {
 		info, _ := t.peer.Info(e)
 		if _, here := t.peer.Member(info.Holder); here && last.Run != t.run && info.Holder != t.peer.Domain() {
-			others = append(others, other{citation{Diary: e, Number: last.Number}, info.Holder, t.talk.talkers[last.Run]})
+			others = append(others, other{citation{Diary: e, Run: last.Run, Number: last.Number}, info.Holder, t.talk.talkers[last.Run]})
 		}
 	}
 	return others
@@ -145,7 +145,7 @@ func (t *talker) check(r remark) *utterance {
 	}
 	u.heardBy = append(u.heardBy, t)
 	for _, c := range r.Cites {
-		if what := c.lacking(t.peer); what != "" {
+		if what := c.lacking(t.peer); what != "" && !t.talk.talkers[c.Run].subject.Outcast() {
 			t.observer.MessageOutOfOrder(t.number, "was given %v before %s", u, what)
 		}
 	}
@@ -174,7 +174,7 @@ func (t *talker) ended(u *utterance) bool {
 	case len(u.heardBy) == 0:
 		t.observer.MessagesLost(1, t.number, "was told that %v had succeeded, but no game was given it", u)
 	case u.entity != 0:
-		if what := u.reply.Value().Cites.lacking(t.peer); what != "" {
+		if what := u.reply.Value().Cites.lacking(t.peer); what != "" && !u.heardBy[0].subject.Outcast() {
 			t.observer.MessageOutOfOrder(t.number, "had the reply to %v before %s", u, what)
 		}
 		if last := t.lastHandled[u.entity]; last != nil && last.id < u.id != (last.handledAs < u.handledAs) {

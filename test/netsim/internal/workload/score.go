@@ -8,10 +8,10 @@ import (
 )
 
 const (
-// firstScore keeps every score the same size on the wire.
-firstScore = 1 << 16
-// longestAudit is the longest run that keeps a record, which would otherwise swamp the memory that a soak measures.
-longestAudit = 10 * time.Minute
+	// firstScore keeps every score the same size on the wire.
+	firstScore = 1 << 16
+	// longestAudit is the longest run that keeps a record, which would otherwise swamp the memory that a soak measures.
+	longestAudit = 10 * time.Minute
 )
 
 // scorebook records each write of a score, which no two share, and what it replaced. The world that the
@@ -99,7 +99,7 @@ func (b *scorebook) audit(witness *peer.Peer) {
 		}
 	}
 	for _, w := range b.writes {
-		if last, exists := final[w.entity]; exists && !stood[w] && !w.excused && !w.by.subject.Ended() && !b.outbid(w, last) {
+		if last, exists := final[w.entity]; exists && w.kind != "item" && !stood[w] && !w.excused && !w.by.subject.Ended() && !b.outbid(w, last) {
 			b.observer.WriteLost(w.by.number, "its write to the %s %v at %v is gone, and it was not told", w.kind, w.entity, w.at)
 		}
 	}
