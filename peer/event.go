@@ -75,15 +75,40 @@ const (
 	// Undone: a split voided a part of one of this peer's groups, so Dunlin has taken back the rest: its
 	// writes to Components of Entity, its Spawn and its Despawn. The game has nothing to put right.
 	Undone
+	// CallVoided: a split has voided what the handler of Call did to Entity, after that call had succeeded.
+	// Reason is the method's name.
+	CallVoided
 )
 
 var eventNames = [...]string{
-	Joined: "joined", Left: "left", HostChanged: "host", DomainChanged: "domain", StateChanged: "state",
-	Spawned: "spawned", Changed: "changed", Despawned: "despawned", Appeared: "appeared", Vanished: "vanished",
-	Acquired: "acquired", Lost: "lost", Rebound: "rebound", Voided: "voided",
-	Received: "message", Entered: "entered", Opened: "opened", Misbehaved: "misbehaved",
-	Missed: "missed", Skipped: "skipped", MemberChanged: "member", RolledBack: "rolled_back", Undone: "undone",
-	Cleared: "cleared", Reparented: "reparented", Approached: "approached", Receded: "receded",
+	Joined:        "joined",
+	Left:          "left",
+	HostChanged:   "host",
+	DomainChanged: "domain",
+	StateChanged:  "state",
+	Spawned:       "spawned",
+	Changed:       "changed",
+	Despawned:     "despawned",
+	Appeared:      "appeared",
+	Vanished:      "vanished",
+	Acquired:      "acquired",
+	Lost:          "lost",
+	Rebound:       "rebound",
+	Voided:        "voided",
+	Received:      "message",
+	Entered:       "entered",
+	Opened:        "opened",
+	Misbehaved:    "misbehaved",
+	Missed:        "missed",
+	Skipped:       "skipped",
+	MemberChanged: "member",
+	RolledBack:    "rolled_back",
+	Undone:        "undone",
+	CallVoided:    "call_voided",
+	Cleared:       "cleared",
+	Reparented:    "reparented",
+	Approached:    "approached",
+	Receded:       "receded",
 }
 
 func (k EventKind) String() string { return nameOf(eventNames[:], int(k)) }
@@ -108,6 +133,7 @@ type Event struct {
 	Components, Removed []string
 	Scope, Reason       string
 	Message             *Message
+	Call                *Call
 	Member              *Member
 }
 
@@ -126,6 +152,8 @@ func (e Event) String() string {
 		return fmt.Sprintf("%v %v with %s", e.Kind, e.Entity, labels(e.Components))
 	case Changed:
 		return fmt.Sprintf("%v %v: set %s, removed %s", e.Kind, e.Entity, labels(e.Components), labels(e.Removed))
+	case CallVoided:
+		return fmt.Sprintf("%v %q on %v", e.Kind, e.Reason, e.Entity)
 	case Undone:
 		return fmt.Sprintf("%v %v: set %s, spawn %t, despawn %t", e.Kind, e.Entity, labels(e.Components), e.Spawn, e.Despawn)
 	case Voided:

@@ -207,9 +207,6 @@ func (h handler) Mail(now time.Duration, sender mesh.Signed, msg []byte) error {
 	if delivery.IsLetter(msg) {
 		return h.n.Exchange.Letter(now, from, msg)
 	}
-	if isConfirm(msg) {
-		return h.n.onConfirm(now, sender, msg)
-	}
 	if gossip.IsMail(msg) {
 		return h.n.Gossip.Mail(now, from, msg)
 	}
