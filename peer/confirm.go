@@ -34,6 +34,10 @@ type confirmed struct {
 	index    uint64
 	noQuorum bool
 
+	// bodiless has the shared scarce entities whose bodies have yet to come, and embodied those whose bodies just have.
+	bodiless map[*entity]bool
+	embodied []*entity
+
 	// draft is set inside the function given to Confirm.
 	draft *txDraft
 	// unsent has the calls that leave when the frame commits.
@@ -124,12 +128,13 @@ func (p *Peer) GoAlone() { p.confirmed.goAlone = true }
 // sendConfirms goes after the frame's commit, since a call may name what the frame has spawned.
 func (p *Peer) sendConfirms(now time.Duration) {
 	c := &p.confirmed
+	p.releaseWrites(now)
 	if c.goAlone {
 		c.goAlone = false
 		p.node.GoAlone(now)
 	}
 	for _, u := range c.unsent {
-		seq, err := p.node.Confirm(now, p.Tick(), u.tx)
+		seq, err := p.node.Confirm(now, u.tx)
 		if err != nil {
 			u.call.done, u.call.err = true, refusedCall(err)
 			continue

@@ -162,3 +162,28 @@ func TestALeaverLearnsItsOutcome(t *testing.T) {
 	must(t, r.await(all[1].deposit(chest, 1)))
 	equal(t, "coins", get(coins, all[1], chest), 2)
 }
+
+func TestWritesToAScarceEntityWaitForItsBody(t *testing.T) {
+	for _, spawnerCrashes := range []bool{false, true} {
+		r, all := party(t, 3, peer.Config{})
+		host, spawner := all[0], all[2]
+		r.mint(host, peer.Shared)
+		// The host leads, so it sees the boss before the spawner has been told yes and sent the body.
+		var boss peer.Entity
+		added := 0
+		host.frame = func() {
+			if e, spawned := host.Keyed("boss"); spawned && added < 20 {
+				if added == 0 && spawnerCrashes {
+					spawner.machine.Crash()
+				}
+				boss, added = e, added+1
+				must(t, kills.Add(host.Peer, boss, 1), label.Set(host.Peer, boss, "angry"))
+			}
+		}
+		spawner.Confirm(func() error { return second(spawner.Spawn(peer.Keyed("boss"), peer.Shared, health.With(9))) })
+		r.Run(15 * time.Second)
+		everywhere(r, peer.NewComponent[int]("kills"), boss, 20)
+		everywhere(r, label, boss, "angry")
+		everywhere(r, health, boss, 9)
+	}
+}

@@ -2,7 +2,9 @@ package peer
 
 import (
 	"bytes"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/lww"
@@ -89,8 +91,44 @@ func (p *Peer) mirrorDerived(e *entity, state []lww.Component) (removed []string
 		}
 	}
 	if e.policy == lww.Shared {
+		p.holdWrites(e, account.Scarce())
 		removed = p.mirrorCounters(e, state, removed)
 		p.mirrorMaps(e, state)
 	}
 	return removed
+}
+
+// holdWrites keeps the game's writes to a shared scarce entity until its body has come, since the store would drop them.
+func (p *Peer) holdWrites(e *entity, scarce bool) {
+	c := &p.confirmed
+	switch {
+	case !scarce:
+	case !p.node.HasBody(e.key):
+		if c.bodiless == nil {
+			c.bodiless = map[*entity]bool{}
+		}
+		c.bodiless[e], e.paused = true, true
+	case c.bodiless[e]:
+		delete(c.bodiless, e)
+		// It stays paused through this Update, or the body's state would replace those writes.
+		c.embodied, e.paused = append(c.embodied, e), true
+	}
+}
+
+// releaseWrites commits what holdWrites has kept, for the entities whose bodies have come.
+func (p *Peer) releaseWrites(now time.Duration) {
+	c := &p.confirmed
+	maps.DeleteFunc(c.bodiless, func(e *entity, _ bool) bool { return e.dead })
+	var edits []node.Edit
+	for _, e := range c.embodied {
+		e.paused = false
+		if edit := p.editOf(e); len(edit.Writes) > 0 {
+			edits = append(edits, edit)
+			e.clean()
+		}
+	}
+	c.embodied = nil
+	if edits != nil {
+		p.node.Commit(now, node.Frame{Tick: p.Tick(), Edits: edits}) // A shared entity has no lease to lapse.
+	}
 }

@@ -45,10 +45,14 @@ func (r *Replica) decided(id callID) bool {
 	return r.log.ledger.Outcome(id.author, id.seq) != ledger.Undecided || r.log.ledger.Forgotten(id.author, id.seq)
 }
 
-// judge returns Confirmed if the leases have nothing against a call. The ledger judges the rest.
+// judge returns Confirmed if a call should go in the log, where the ledger has the last word.
 // A refusal that is not final may be lifted by a transaction that has yet to reach this peer.
 func (r *Replica) judge(q *request) (outcome ledger.Outcome, final bool) {
 	tx, books := &q.order.Tx, r.log.ledger
+	// A refusal is a few bytes, where a call that is bound to fail would be sent whole to every peer.
+	if outcome := books.Judge(tx); outcome != ledger.Confirmed && tx.Seen <= r.log.at.Index {
+		return outcome, true
+	}
 	for _, read := range tx.Reads {
 		if a := books.Account(read.Entity); a.Despawned() || read.Scarce && !a.Scarce() {
 			return ledger.Gone, true

@@ -73,7 +73,9 @@ type desk struct {
 	queue []request
 	// stages keeps a call that is sent again from being proposed again.
 	stages map[callID]stage
-	loads  map[mesh.ID]*load
+	// keys has the keyed spawns that are proposed. When a whole room tries one, the rest wait for its outcome.
+	keys  map[string]callID
+	loads map[mesh.ID]*load
 	// missing has since when each member has been unreachable.
 	missing map[mesh.ID]time.Duration
 	// challenged asks for a successor even with the same members, and closed says that one is proposed.
@@ -87,7 +89,8 @@ type desk struct {
 
 func newDesk(now time.Duration, term uint64) *desk {
 	return &desk{
-		term: term, stages: map[callID]stage{}, loads: map[mesh.ID]*load{}, missing: map[mesh.ID]time.Duration{},
+		term: term, stages: map[callID]stage{}, keys: map[string]callID{},
+		loads: map[mesh.ID]*load{}, missing: map[mesh.ID]time.Duration{},
 		batchAt: now, yieldAt: now + heartbeatInterval, sweepAt: now + sweepInterval, deadline: never,
 	}
 }
@@ -122,7 +125,7 @@ func (d *desk) next(now time.Duration, idle bool, j judge) (orders []ledger.Orde
 	d.queue = slices.DeleteFunc(d.queue, func(q request) bool {
 		before, l := callID{q.order.Author, q.after}, d.loads[q.order.Author]
 		inTurn := q.after == 0 || d.stages[before] == proposed || j.decided(before)
-		if !inTurn || l.paidAt > now+time.Second || size > 0 && size+q.size > maxRun {
+		if !inTurn || d.contested(&q.order.Tx, j) || l.paidAt > now+time.Second || size > 0 && size+q.size > maxRun {
 			return false
 		}
 		if outcome, final := j.judge(&q); outcome != ledger.Confirmed {
@@ -135,6 +138,11 @@ func (d *desk) next(now time.Duration, idle bool, j judge) (orders []ledger.Orde
 		l.paidAt = max(l.paidAt, now) + max(time.Second/callRate, time.Duration(q.size)*time.Second/byteRate)
 		size += q.size
 		d.stages[idOf(&q.order)] = proposed
+		for _, w := range q.order.Tx.Writes {
+			if w.Key != "" {
+				d.keys[w.Key] = idOf(&q.order)
+			}
+		}
 		orders = append(orders, q.order)
 		return true
 	})
@@ -142,6 +150,14 @@ func (d *desk) next(now time.Duration, idle bool, j judge) (orders []ledger.Orde
 		d.batchAt = now + batchInterval
 	}
 	return orders
+}
+
+// contested reports whether another call with one of a transaction's keys is in flight.
+func (d *desk) contested(tx *ledger.Tx, j judge) bool {
+	return len(d.keys) > 0 && slices.ContainsFunc(tx.Writes, func(w ledger.Write) bool {
+		other, ok := d.keys[w.Key]
+		return ok && d.stages[other] == proposed && !j.decided(other)
+	})
 }
 
 // refuse returns an order that only records a refusal. That goes through the log too, because
@@ -162,6 +178,7 @@ func (d *desk) release(orders []ledger.Order) {
 // tidy forgets the calls that are decided, and those that have waited too long for one that never came.
 func (d *desk) tidy(now time.Duration, j judge) {
 	maps.DeleteFunc(d.stages, func(id callID, s stage) bool { return s == proposed && j.decided(id) })
+	maps.DeleteFunc(d.keys, func(_ string, id callID) bool { return d.stages[id] != proposed })
 	d.queue = slices.DeleteFunc(d.queue, func(q request) bool {
 		if now-q.since < queueLife {
 			return false

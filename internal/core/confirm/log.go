@@ -1,7 +1,11 @@
 package confirm
 
 import (
+	"bytes"
+	"cmp"
+	"compress/flate"
 	"fmt"
+	"io"
 
 	"github.com/dunlin/dunlin/internal/core/confirm/ledger"
 	"github.com/dunlin/dunlin/internal/core/wire"
@@ -188,11 +192,21 @@ type image struct {
 	Ledger ledger.Snapshot
 }
 
+// encode deflates the image, since accounts repeat each other and the host sends it to every newcomer.
 func (l *log) encode() []byte {
-	return marshal(image{Chain: l.chain, At: l.at, Next: l.next, Ledger: l.ledger.Snapshot()})
+	var packed bytes.Buffer
+	w, err := flate.NewWriter(&packed, flate.BestSpeed)
+	must(err)
+	_, err = w.Write(marshal(image{Chain: l.chain, At: l.at, Next: l.next, Ledger: l.ledger.Snapshot()}))
+	must(cmp.Or(err, w.Close()))
+	return packed.Bytes()
 }
 
-func decodeLog(b []byte, valid ledger.Validator) (*log, error) {
+func decodeLog(packed []byte, valid ledger.Validator) (*log, error) {
+	b, err := io.ReadAll(io.LimitReader(flate.NewReader(bytes.NewReader(packed)), maxImage))
+	if err != nil {
+		return nil, wire.ErrMalformed
+	}
 	im, err := decode[image](b)
 	if err != nil || !im.Chain.seal() || im.At.Index < im.Chain.head().Index || im.At.Index >= maxIndex {
 		return nil, wire.ErrMalformed

@@ -3,6 +3,7 @@ package confirm
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -94,7 +95,9 @@ func TestTheLogIsCompactedAndAPeerFarBehindGetsTheLedger(t *testing.T) {
 	member, outsider := peers[4], peers[5]
 	// They stay reachable, so the member keeps its seat.
 	s.tap = func(_, to *testPeer, _ []byte) bool { return to != member && to != outsider }
-	large := strings.Repeat("x", 200<<10)
+	noise := make([]byte, 200<<10) // It does not deflate, so the ledger takes several parts.
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	large := string(noise)
 	for i := range 30 {
 		s.want(peers[1], blind(s.entity(i%4), large+fmt.Sprint(i)), ledger.Confirmed)
 	}
@@ -251,6 +254,21 @@ func TestOneMemberCannotMakeEntriesUpWhileTheHostLeads(t *testing.T) {
 	s.run(time.Second)
 	s.everywhere(s.entity(0), "a")
 	s.want(peers[5], peers[5].swap(s.entity(0), "b"), ledger.Confirmed)
+}
+
+func TestOnlyOneOfManyTriesAtAKeyIsSentToTheRoom(t *testing.T) {
+	s, peers := begun(t, 8)
+	before, contents := peers[0].log.recentBytes, []ledger.Value{{Name: "v", Data: make([]byte, 20<<10)}}
+	outcomes := map[ledger.Outcome]int{}
+	for _, p := range peers {
+		p.onResult = func(r Result) { outcomes[r.Outcome]++ }
+		id := lww.ID{Maker: p.identity.Player(), Entity: lww.MakeEntity(2, 1)}
+		_, _ = p.Call(s.now, ledger.Tx{Seen: p.Index(), Writes: []ledger.Write{{Entity: id, Birth: &ledger.Birth{}, Key: "map", Values: contents}}})
+	}
+	s.run(time.Second)
+	if grown := peers[0].log.recentBytes - before; outcomes[ledger.Confirmed] != 1 || outcomes[ledger.KeyTaken] != 7 || grown > 22<<10 {
+		t.Errorf("the outcomes are %v, and the log has grown by %d bytes", outcomes, grown)
+	}
 }
 
 func TestAFalseHintHoldsANewcomerUpForOneRoundTrip(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 const (
 	partSize = 128 << 10
 	// maxImage leaves room beside a full ledger for its receipts, its sessions and the chain.
-	maxImage = 2 * ledger.MaxSize
+	maxImage = 3 * ledger.MaxSize
 	// A part that has not come is asked for again, and after as many tries the download is given up.
 	partTimeout = 4 * time.Second
 	partTries   = 5
@@ -73,7 +73,7 @@ func (u *upload) serve(now time.Duration, l *log, q partRequest) part {
 	if q.Image != u.serial || int(q.Offset) >= len(u.data) {
 		q.Offset = 0
 		_, usable := l.after(u.head, u.index)
-		if !usable || u.head != l.head() || len(u.data) <= partSize {
+		if !usable || u.head != l.head() || u.data == nil || len(u.data) <= partSize && u.index != l.at.Index {
 			u.serial++
 			u.data, u.head, u.index = l.encode(), l.head(), l.at.Index
 		}

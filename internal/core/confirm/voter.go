@@ -85,7 +85,7 @@ func newVoter(now time.Duration, self mesh.ID, c *committee) *voter {
 	return v
 }
 
-// must is for raft's storage in memory, which fails only if it is misused.
+// must is for what works in memory, and fails only if it is misused.
 func must(err error) {
 	if err != nil {
 		panic(err)

@@ -3,7 +3,6 @@ package node
 import (
 	"time"
 
-	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/internal/core/confirm"
 	"github.com/dunlin/dunlin/internal/core/confirm/ledger"
 	"github.com/dunlin/dunlin/internal/core/wire"
@@ -30,6 +29,7 @@ func (n *Node) startConfirmed(now time.Duration, aloneAfter time.Duration) {
 func (n *Node) advanceConfirmed(now time.Duration) {
 	if n.Mesh.Charter() != nil {
 		n.confirmed.Advance(now)
+		n.deliverBodies(now)
 		n.tendBodies(now)
 	}
 }
@@ -50,21 +50,10 @@ func (n *Node) hintLedger(now time.Duration, peer mesh.ID, up bool) {
 }
 
 // Confirm sends a confirmed transaction on its way, and returns the number by which its outcome will name it.
-//
-// The bodies of the entities that it spawns are committed at once. No game is shown
-// them until the ledger has them, and by then most peers have the bodies too.
-func (n *Node) Confirm(now time.Duration, tick clock.Tick, tx ledger.Tx) (seq uint64, err error) {
-	var bodies []lww.Op
-	for _, w := range tx.Writes {
-		if w.Birth != nil {
-			w.Birth.Traits.Born = n.Leases.Charter().Term()
-			bodies = append(bodies, w.Birth.Op(w.Entity))
-		}
-	}
+func (n *Node) Confirm(now time.Duration, tx ledger.Tx) (seq uint64, err error) {
 	seq, err = n.confirmed.Call(now, tx)
-	if err == nil && len(bodies) > 0 {
-		n.confirmed.bodies.spawned = true
-		n.Leases.Commit(now, tick, bodies)
+	if err == nil {
+		n.conceive(now, seq, tx.Writes)
 	}
 	return seq, err
 }
@@ -84,14 +73,26 @@ type ConfirmedChanges struct {
 // TakeConfirmed brings the game's view of the ledger up to date.
 func (n *Node) TakeConfirmed(now time.Duration, view *ledger.View) ConfirmedChanges {
 	c := &n.confirmed
+	n.deliverBodies(now) // So that the game holds what it has spawned in the frame in which it is told yes.
 	return ConfirmedChanges{
-		Entities: view.Follow(c.Ledger()), Index: c.Index(), Results: c.TakeResults(),
+		Entities: view.Follow(c.Ledger()), Index: c.Index(), Results: n.TakeOutcomes(),
 		Proposals: c.TakeProposals(now), RolledBack: c.TakeRollback(), HasQuorum: c.HasQuorum(),
 	}
 }
 
-// TakeOutcomes returns the outcomes that a game which has stopped updating has yet to hear of.
-func (n *Node) TakeOutcomes() []confirm.Result { return n.confirmed.TakeResults() }
+// TakeOutcomes returns the outcomes that the game has yet to hear of.
+func (n *Node) TakeOutcomes() []confirm.Result {
+	results := n.confirmed.TakeResults()
+	for _, r := range results {
+		if r.Outcome != ledger.Confirmed {
+			n.confirmed.bodies.abandon(r.Seq)
+		}
+	}
+	return results
+}
+
+// HasBody reports whether the store has a live entity.
+func (n *Node) HasBody(id lww.ID) bool { return confirmRoom{n}.Body(id).Live }
 
 // Consent accepts another member's proposal, provided that some reads still hold when it runs.
 func (n *Node) Consent(now time.Duration, p *confirm.Proposal, reads []ledger.Read, scans []ledger.Sample) {

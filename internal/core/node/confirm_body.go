@@ -1,6 +1,7 @@
 package node
 
 import (
+	"slices"
 	"time"
 
 	"github.com/dunlin/dunlin/internal/core/confirm/ledger"
@@ -19,11 +20,54 @@ const (
 type bodies struct {
 	// spawned is set once this peer has made one.
 	spawned bool
-	tendAt  time.Duration
+	// unborn has the spawns of this peer's keyed calls, which wait for their outcomes.
+	unborn []litter
+	tendAt time.Duration
 	// unaccounted has since when each of this peer's has had no life in the ledger.
 	unaccounted map[lww.ID]time.Duration
 	// missing has the scarce entities that the host last found to have no body.
 	missing map[lww.ID]bool
+}
+
+// litter is the bodies that one call spawns.
+type litter struct {
+	seq    uint64
+	spawns []lww.Op
+}
+
+func (b *bodies) abandon(seq uint64) {
+	b.unborn = slices.DeleteFunc(b.unborn, func(l litter) bool { return l.seq == seq })
+}
+
+// conceive makes the bodies for a call's spawns. They are committed at once, so that most peers have them
+// by the time that the ledger does. But a whole room may try one key, so a keyed call's wait until it has won.
+func (n *Node) conceive(now time.Duration, seq uint64, writes []ledger.Write) {
+	b, l := &n.confirmed.bodies, litter{seq: seq}
+	for _, w := range writes {
+		if w.Birth != nil && !w.Despawn {
+			spawn := w.Birth.Op(w.Entity)
+			spawn.Traits.Born = n.Leases.Charter().Term()
+			l.spawns, b.spawned = append(l.spawns, spawn), true
+		}
+	}
+	if slices.ContainsFunc(writes, func(w ledger.Write) bool { return w.Key != "" }) {
+		b.unborn = append(b.unborn, l)
+	} else {
+		n.Leases.Commit(now, n.Tick(now), l.spawns)
+	}
+}
+
+// deliverBodies commits the bodies of this peer's keyed calls that have been confirmed.
+func (n *Node) deliverBodies(now time.Duration) {
+	b := &n.confirmed.bodies
+	b.unborn = slices.DeleteFunc(b.unborn, func(l litter) bool {
+		if n.confirmed.Ledger().Outcome(n.ID(), l.seq) != ledger.Confirmed {
+			return false
+		}
+		// The host may have made some while this peer was cut off.
+		n.Leases.Commit(now, n.Tick(now), slices.DeleteFunc(l.spawns, func(op lww.Op) bool { return n.Store.Record(op.ID) != nil }))
+		return true
+	})
 }
 
 func (n *Node) tendBodies(now time.Duration) {
@@ -78,7 +122,10 @@ func (n *Node) reviveBodies(now time.Duration) {
 	for _, id := range books.Where(func(id lww.ID, a *ledger.Account) bool { return a.Scarce() && !confirmRoom{n}.Body(id).Live }) {
 		missing[id] = true
 		if birth := books.Account(id).Birth; b.missing[id] {
-			n.Leases.Revive(id, birth.Traits, birth.Components)
+			traits := birth.Traits
+			traits.Born = n.Leases.Charter().Term()
+			// Its parent may be long gone.
+			n.Leases.Revive(id, traits, slices.DeleteFunc(slices.Clone(birth.Components), func(c lww.Component) bool { return c.Name == ownership.Parent }))
 		}
 	}
 	b.missing = missing

@@ -135,8 +135,10 @@ func (t *trader) choose() func(*observe.Deal) error {
 	seller, forSale := t.pick(sellers)
 	canDrop := len(own.Items) > 0
 	switch kind := t.random.IntN(3); {
-	case !stocked:
+	case !stocked && (t.peer.Host() == t.peer.Domain() || t.random.IntN(len(t.peer.Members())) == 0):
 		return t.stock
+	case !stocked:
+		return nil
 	case !hasWallet:
 		return func(d *observe.Deal) error { return t.open(d, key) }
 	case forSale && own.Gold >= price && (kind == 0 || !canDrop && !canPickUp):
