@@ -61,7 +61,7 @@ func (l *Leases) settle(now time.Duration, c *charter.Charter) {
 		}
 		l.store.SetLineage(c.Lineage)
 		if old != nil && !c.Lineage.Stands(old.Term()) {
-			l.voids.recheck()
+			l.Healer.lost()
 			// Otherwise a lease that this side had seized from this peer would be its own again.
 			l.awaited, l.awaitedUntil = l.unclaimedOf(old), now+maxHearing
 		}

@@ -61,7 +61,7 @@ func (h *Healer) trackHidden(r *lww.Record, ready bool) {
 			// What a newcomer finds has been judged, on evidence that may have gone.
 			h.pages[r], l.closed = l, !ready
 			h.ledger.add(l)
-			if len(l.Void)+len(l.Revived) > 0 && l.Term.Host == l.id.Author {
+			if l.isVerdict() {
 				h.verdicts = append(h.verdicts, l)
 			}
 		}
@@ -108,7 +108,7 @@ func (h *Healer) advance(now time.Duration) {
 // conclude judges the ledger, and on the host, declares what has fallen.
 func (h *Healer) conclude(now time.Duration) {
 	h.judge.sit(now)
-	if void := h.judge.review(); len(void) > 0 && h.world.hosting() {
+	if void := h.judge.review(h.verdicts); len(void) > 0 && h.world.hosting() {
 		h.declare(now, entry{Void: void})
 	}
 	h.takeVerdicts()
@@ -137,11 +137,11 @@ func (h *Healer) takeVerdicts() {
 		if len(l.Despawned) > 0 && !l.closed {
 			h.reviving = append(h.reviving, l)
 		}
-		if l.id.Author == h.world.self && len(h.undone) < maxReports {
-			h.undone = append(h.undone, undone(l)...)
+		if l.id.Author == h.world.self && !l.told && len(h.undone) < maxReports {
+			l.told, h.undone = true, append(h.undone, undone(l)...)
 		}
 	}
-	h.reviving = slices.DeleteFunc(h.reviving, func(l *line) bool { return l.revived || h.ledger.lines[l.id] != l })
+	h.reviving = slices.DeleteFunc(h.reviving, func(l *line) bool { return h.ledger.revived[l.id] != nil || h.ledger.lines[l.id] != l })
 }
 
 // revive has the host undo the despawns of void groups. Only a seizure can bring back an id.
@@ -248,6 +248,27 @@ func (h *Healer) follow(now time.Duration, c *charter.Charter) {
 	if !c.Present(h.world.self) {
 		h.appeals.keep(now)
 	}
+}
+
+// lost is called when this peer's side has lost, and its host's verdicts with it. The winner's host takes over those that it can.
+func (h *Healer) lost() {
+	wasVoid := h.ledger.reopen()
+	h.verdicts, h.reviving = nil, nil
+	for l := range h.ledger.all {
+		if l.isVerdict() {
+			h.verdicts = append(h.verdicts, l)
+		}
+	}
+	h.takeVerdicts()
+	// A state from which this side has undone a group that may stand elsewhere is not one to appeal for.
+	for _, l := range wasVoid {
+		for id := range l.entities {
+			if kept := h.appeals.beaten[id]; !l.void && kept.Lease != nil && kept.Traits.Policy.Movable() {
+				delete(h.appeals.beaten, id)
+			}
+		}
+	}
+	h.voids.recheck()
 }
 
 // seated is called while this peer is present, and its store stands on the newest charter.

@@ -83,15 +83,15 @@ func (j *judge) fate(w write, since time.Duration) (f fate, upheld *line) {
 	if upheld = j.ledger.upholding(w.leaseUse, w.by.Seq); upheld != nil {
 		return stands, upheld
 	}
-	if winning == nil || winning.Dead {
-		return fell, nil
+	grace := time.Duration(0)
+	if winning != nil && !winning.Dead {
+		if mark, seized := decodeCell[seizureMark](winning, markName); seized && mark.From.covers(w.Epoch, w.by.Seq) {
+			return stands, nil
+		}
+		grace = appealGrace + 2*j.mesh.RoundTrip(w.by.Author)
 	}
-	mark, seized := decodeCell[seizureMark](winning, markName)
-	if seized && mark.From.covers(w.Epoch, w.by.Seq) {
-		return stands, nil
-	}
-	waited := j.now - max(since, j.returningAt)
-	if j.now-since < maxHearing && (j.pending[w.Entity] || waited < appealGrace+2*j.mesh.RoundTrip(w.by.Author)) {
+	// While members are on their way back, it may not even be known which side stands.
+	if j.now-since < maxHearing && (j.pending[w.Entity] || j.now-max(since, j.returningAt) <= grace) {
 		return undecided, nil
 	}
 	return fell, nil
@@ -103,8 +103,8 @@ func (j *judge) unknownHere(w write) bool {
 	return w.Epoch.Term == (lww.Term{}) && (seat == nil && !j.store.Lineage().Stands(w.term) || seat != nil && j.cutOff(w.Origin, w.term))
 }
 
-// review judges the lines, and returns those that the host should declare void.
-func (j *judge) review() (void []entryID) {
+// review judges the lines, and returns those that the host should declare void. beaten has the verdicts of hosts whose terms do not stand.
+func (j *judge) review(beaten []*line) (void []entryID) {
 	for l := range j.ledger.all {
 		if !l.void && j.falls(l) {
 			void = append(void, l.id)
@@ -113,7 +113,37 @@ func (j *judge) review() (void []entryID) {
 			void = append(void, j.overruled(l)...)
 		}
 	}
+	for _, verdict := range beaten {
+		void = append(void, j.takeOver(verdict)...)
+	}
+	return slices.Compact(slices.SortedFunc(slices.Values(void), entryID.compare))
+}
+
+// takeOver returns what must fall here because it has been undone on a beaten side. That side's
+// host is believed only about what was written while cut off, and about the other members of its side.
+func (j *judge) takeOver(verdict *line) (void []entryID) {
+	host := j.Charter().Seat(verdict.id.Author)
+	if host == nil || host.Lost == 0 || verdict.Term.Number >= j.Charter().Term().Number {
+		return nil
+	}
+	if !verdict.suspect {
+		verdict.suspect, verdict.suspectAt = true, j.now
+	}
+	for _, root := range verdict.Void {
+		if j.ledger.lines[root] == nil || verdict.closed || j.now-verdict.suspectAt > charter.JudgeWithin {
+			continue
+		}
+		for _, l := range j.ledger.builtOn(j.ledger.lines[root], func(l *line) bool { return l.void }) {
+			if j.cutOff(l.stamp(), l.Term) || l.id.Author != host.ID && j.justBack(j.Charter().Seat(l.id.Author)) {
+				void = append(void, l.id)
+			}
+		}
+	}
 	return void
+}
+
+func (j *judge) justBack(s *charter.Seat) bool {
+	return s != nil && s.Standing == charter.Present && s.Returned && j.room.Since(j.now, s) < charter.JudgeWithin
 }
 
 func (j *judge) falls(l *line) bool {
@@ -146,7 +176,7 @@ func (j *judge) overruled(upheld *line) (void []entryID) {
 	use := upheld.Under[0]
 	// Such an appeal needs a member that has just come back, so a holder cannot void others' groups at will.
 	if !slices.ContainsFunc(j.Charter().Seats, func(s charter.Seat) bool {
-		return s.Standing == charter.Present && s.Returned && (s.Tied || s.Player == use.Entity.Maker) && j.room.Since(j.now, &s) < charter.JudgeWithin
+		return j.justBack(&s) && (s.Tied || s.Player == use.Entity.Maker)
 	}) {
 		return nil
 	}

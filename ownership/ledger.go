@@ -22,8 +22,8 @@ type line struct {
 	suspectAt                time.Duration
 	// restsOn has the upheld appeals by which its writes stand.
 	restsOn []entryID
-	// revived means that a host has undone its despawns.
-	revived bool
+	// told means that its author's game has been told that it is void.
+	told bool
 }
 
 // ledger indexes every member's journal, and works out which entries are void.
@@ -35,8 +35,8 @@ type ledger struct {
 	dependents index[entryID]
 	byStamp    index[lww.Stamp]
 	byEntity   index[lww.ID]
-	// declared has the entries that a host has declared void, some of which may have yet to come.
-	declared index[entryID]
+	// declared and revived have the verdicts that name an entry, which may have yet to come.
+	declared, revived index[entryID]
 	// fallen has the lines that have become void since takeFallen.
 	fallen []*line
 }
@@ -57,7 +57,10 @@ func (ix index[K]) remove(key K, l *line) {
 }
 
 func newLedger() *ledger {
-	return &ledger{lines: map[entryID]*line{}, dependents: index[entryID]{}, byStamp: index[lww.Stamp]{}, byEntity: index[lww.ID]{}, declared: index[entryID]{}}
+	return &ledger{
+		lines: map[entryID]*line{}, dependents: index[entryID]{}, byStamp: index[lww.Stamp]{}, byEntity: index[lww.ID]{},
+		declared: index[entryID]{}, revived: index[entryID]{},
+	}
 }
 
 func (l *line) stamp() lww.Stamp { return lww.Stamp{Author: l.id.Author, Seq: l.seq} }
@@ -95,6 +98,9 @@ func (g *ledger) remove(l *line) {
 	for _, id := range l.Void {
 		g.declared.remove(id, l)
 	}
+	for _, id := range l.Revived {
+		g.revived.remove(id, l)
+	}
 	if len(g.order) > 2*len(g.lines)+16 {
 		g.order = slices.DeleteFunc(slices.Clone(g.order), func(l *line) bool { return g.lines[l.id] != l })
 	}
@@ -118,21 +124,45 @@ func (g *ledger) declare(verdict *line) {
 		}
 	}
 	for _, id := range verdict.Revived {
-		if l := g.lines[id]; l != nil {
-			l.revived = true
-		}
+		g.revived.add(id, verdict)
 	}
 }
 
-// fall makes a line void, and every line that read or overwrote what it wrote.
+// fall makes a line void, and all that was built on it.
 func (g *ledger) fall(first *line) {
+	for _, l := range g.builtOn(first, func(l *line) bool { return l.void }) {
+		l.void, g.fallen = true, append(g.fallen, l)
+	}
+}
+
+// builtOn returns a line and every line that read or overwrote what it wrote, and so on. It goes no further than any that it should skip.
+func (g *ledger) builtOn(first *line, skip func(*line) bool) (found []*line) {
+	seen := map[*line]bool{}
 	for queue := []*line{first}; len(queue) > 0; queue = queue[1:] {
-		if l := queue[0]; !l.void {
-			l.void, g.fallen = true, append(g.fallen, l)
+		if l := queue[0]; !seen[l] && !skip(l) {
+			seen[l], found = true, append(found, l)
 			queue = append(queue, g.dependents[l.id]...)
 		}
 	}
+	return found
 }
+
+// reopen forgets every verdict and judgement, and returns the lines that were void.
+func (g *ledger) reopen() (void []*line) {
+	for l := range g.all {
+		if l.void {
+			void = append(void, l)
+		}
+		*l = line{entry: l.entry, id: l.id, seq: l.seq, told: l.told}
+	}
+	clear(g.declared)
+	clear(g.revived)
+	g.fallen = nil
+	return void
+}
+
+// isVerdict reports whether a line is one of a host's, under a term of its own.
+func (l *line) isVerdict() bool { return len(l.Void)+len(l.Revived) > 0 && l.Term.Host == l.id.Author }
 
 func (g *ledger) takeFallen() (fallen []*line) {
 	fallen, g.fallen = g.fallen, nil

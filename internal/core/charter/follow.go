@@ -133,12 +133,18 @@ func (m *Machine) obeys(c *Charter) bool {
 		return true
 	case c.Host == mine.Host:
 		return c.Edition().After(mine.Edition())
-	case !m.stance.Returning && len(m.followers(c)) > len(m.followers(mine)):
+	case !m.stance.Returning && len(m.followers(c)) > len(m.followers(mine)) && !m.abdicated(c):
 		return true // A newcomer has no history to lose.
 	case c.Term().Number <= mine.Term().Number || m.acting == m.cfg.Self:
 		return false
 	}
 	return c.Host == m.acting || m.peers.byID[m.acting].Host == c.Host
+}
+
+// abdicated reports whether a charter's own host has come to follow another.
+func (m *Machine) abdicated(c *Charter) bool {
+	host := m.peers.byID[c.Host]
+	return host != nil && host.Host != c.Host
 }
 
 func (m *Machine) adopt(now time.Duration, c *Charter) {
