@@ -27,9 +27,9 @@ const (
 type plea struct {
 	_      struct{} `cbor:",toarray"`
 	Entity lww.ID
-	// UpTo is how much of the beaten lease's history the state has.
-	UpTo cutoff
-	Dead bool
+	// History is how much the state has of the beaten lease's chain of grants, and of the one that its side had seized, if it had.
+	History history
+	Dead    bool
 	// Base is the fingerprint of the state with which the appellant's side seized the entity, if it did.
 	Base uint64
 }
@@ -51,11 +51,11 @@ const (
 // member gets only what it held, so faking a split gains it nothing.
 func hear(p plea, by *charter.Seat, lease *lww.Lease, state []lww.Component) grounds {
 	mark, seized := decodeCell[seizureMark](lease, markName)
-	held := seized && mark.Holder == by.ID && mark.From.Epoch.Term == p.UpTo.Epoch.Term
+	held := seized && mark.Holder == by.ID && p.History.has(mark.From.Epoch.Term)
 	// To lock an entity is to use it.
 	idle := func(since uint64) bool { return fingerprint(state) == since && lease.Cell(Locked) == nil }
 	switch {
-	case lease.Epoch.Term == p.UpTo.Epoch.Term || !seizable(lease):
+	case len(p.History) == 0 || lease.Epoch.Term == p.History[0].Epoch.Term || !seizable(lease):
 		return dismissed
 	case held && lease.Traits.Policy == lww.Pinned && p.Entity.Maker == by.Player:
 		return ownPinned
@@ -152,10 +152,13 @@ func (a *appeals) file(now time.Duration) {
 			continue
 		}
 		state, theirs := without(storedState(mine.Lease), markName, Asleep), a.state(r)
-		p := plea{Entity: id, UpTo: cutoff{Epoch: mine.Epoch, Seq: mine.seq}, Dead: mine.Dead}
-		// Of those on a side that seized it, only its holder speaks for it, if that one can.
-		if mine.base.term == mine.Epoch.Term && !a.store.Lineage().Stands(mine.Epoch.Term) && (mine.Holder == a.self || !a.mesh.Reachable(mine.Holder)) {
-			p.Base = mine.base.state
+		p := plea{Entity: id, History: history{{Epoch: mine.Epoch, Seq: mine.seq}}, Dead: mine.Dead}
+		if mine.base.term == mine.Epoch.Term && !a.store.Lineage().Stands(mine.Epoch.Term) {
+			p.History = append(p.History, mine.base.from)
+			// Of those on a side that seized it, only its holder speaks for it, if that one can.
+			if mine.Holder == a.self || !a.mesh.Reachable(mine.Holder) {
+				p.Base = mine.base.state
+			}
 		}
 		mark, _ := decodeCell[seizureMark](r.Live(), markName)
 		why := hear(p, a.Charter().Seat(a.self), r.Live(), theirs)
@@ -216,7 +219,7 @@ func (a *appeals) decideOutrun(r *lww.Record) (d decision) {
 	if a.mesh.Reachable(seat.ID) || a.mesh.Reachable(old.Holder) {
 		return decision{} // It is on its way back, and will speak for itself.
 	}
-	d.plea = plea{Entity: r.ID, UpTo: cutoff{Epoch: old.Epoch, Seq: a.gossip.Position(old.Holder)}, Dead: old.Dead}
+	d.plea = plea{Entity: r.ID, History: history{{Epoch: old.Epoch, Seq: a.gossip.Position(old.Holder)}}, Dead: old.Dead}
 	d.by, d.target, d.asked = seat.ID, r, old
 	d.grounds = hear(d.plea, seat, r.Live(), a.streams.State(nil, r))
 	return d
@@ -245,7 +248,7 @@ func (a *appeals) upholdable(now time.Duration) iter.Seq[decision] {
 // uphold returns the operations that give an entity the state that an appeal asks for, and the entry that says so.
 func (a *appeals) uphold(d decision, tick clock.Tick) ([]lww.Op, entry) {
 	lease := d.target.Live()
-	e := entry{Term: a.Charter().Term(), Under: []leaseUse{useOf(d.Entity, lease)}, Upheld: &d.UpTo, Overruled: d.grounds != unchanged}
+	e := entry{Term: a.Charter().Term(), Under: []leaseUse{useOf(d.Entity, lease)}, Upheld: d.History, Overruled: d.grounds != unchanged}
 	op := lww.Op{Kind: lww.Despawn, ID: d.Entity, Epoch: lease.Epoch}
 	state := without(storedState(d.asked), pleaName, markName, Asleep)
 	switch {
@@ -264,7 +267,7 @@ func (a *appeals) uphold(d decision, tick clock.Tick) ([]lww.Op, entry) {
 	}
 	if !a.room.Here(d.by) {
 		// It may yet come back with more.
-		state = append(state, encode(markName, seizureMark{Holder: d.by, From: d.UpTo, State: fingerprint(state)}, tick))
+		state = append(state, encode(markName, seizureMark{Holder: d.by, From: d.History[0], State: fingerprint(state)}, tick))
 	}
 	return rewrite(d.Entity, lease, state), e
 }

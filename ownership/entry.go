@@ -35,7 +35,7 @@ type entry struct {
 	After []entryID `cbor:"6,keyasint,omitempty"`
 
 	// Upheld says how much of a beaten lease's history the one in Under has taken over. With Overruled, it lost its own.
-	Upheld    *cutoff `cbor:"7,keyasint,omitempty"`
+	Upheld    history `cbor:"7,keyasint,omitempty"`
 	Overruled bool    `cbor:"8,keyasint,omitempty"`
 
 	// Void has the entries that the host has declared void, and Revived those whose despawns it has undone.
@@ -102,6 +102,17 @@ type cutoff struct {
 // covers reports whether a write, made under a lease in transaction seq, came no later.
 func (c cutoff) covers(e lww.Epoch, seq uint64) bool {
 	return e.Term == c.Epoch.Term && (e.Counter < c.Epoch.Counter || e.Counter == c.Epoch.Counter && seq <= c.Seq)
+}
+
+// history is how far some chains of grants have gone into a state, the latest chain first.
+type history []cutoff
+
+func (h history) has(t lww.Term) bool {
+	return slices.ContainsFunc(h, func(c cutoff) bool { return c.Epoch.Term == t })
+}
+
+func (h history) covers(e lww.Epoch, seq uint64) bool {
+	return slices.ContainsFunc(h, func(c cutoff) bool { return c.covers(e, seq) })
 }
 
 // heads says which entry last wrote each of an entity's components, and under the

@@ -86,7 +86,7 @@ func (h *Healer) CommitFrame(now time.Duration, tick clock.Tick, ops []lww.Op, g
 		}
 		ops, drafts = r.link(ops, tick), r.drafts
 	}
-	h.voids.note(h.world, ops, drafts)
+	h.voids.note(now, h.world, ops, drafts)
 	h.journal.commit(now, tick, ops, drafts, notes)
 }
 
@@ -268,13 +268,13 @@ func (h *Healer) lost() {
 			}
 		}
 	}
-	h.voids.recheck()
 }
 
 // seated is called while this peer is present, and its store stands on the newest charter.
 func (h *Healer) seated(now time.Duration) {
 	if h.appeals.beaten != nil {
 		h.appeals.file(now)
+		h.voids.recheck()
 	}
 }
 
@@ -283,7 +283,7 @@ func (h *Healer) prune(now time.Duration) {
 	h.journal.prune(now, final, anyFinal)
 	h.appeals.prune()
 	if anyFinal {
-		h.voids.prune(h.world.store, final)
+		h.voids.prune(final)
 	}
 }
 

@@ -42,7 +42,7 @@ func readPage(lease *lww.Lease) *line {
 		text = append(text, lease.Cell(chunkName(i)).Component.Value...)
 	}
 	l := &line{id: entryID{Author: lease.Holder, N: title.N}, seq: title.Seq}
-	if journalDecoding.Unmarshal(text, &l.entry) != nil || len(l.Under) != 1 && l.Upheld != nil {
+	if journalDecoding.Unmarshal(text, &l.entry) != nil || len(l.Under) != 1 && (l.Upheld != nil || l.Overruled) {
 		return nil
 	}
 	return l

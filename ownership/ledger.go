@@ -203,7 +203,7 @@ func (g *ledger) writer(by lww.Stamp, c CellID) (last entryID) {
 // upholding returns the upheld appeal that covers a write, or nil.
 func (g *ledger) upholding(use leaseUse, seq uint64) *line {
 	for _, l := range g.byEntity[use.Entity] {
-		if l.Upheld != nil && !l.void && l.Upheld.covers(use.Epoch, seq) {
+		if !l.void && l.Upheld.covers(use.Epoch, seq) {
 			return l
 		}
 	}

@@ -42,6 +42,9 @@ type watched struct {
 	write
 	kind lww.OpKind
 	name string
+	at   time.Duration
+	// takenOver means that a seizure on this side has it. It is still watched, since this side may lose.
+	takenOver bool
 }
 
 type awaitedCall struct {
@@ -61,7 +64,7 @@ func newVoids(self mesh.ID) voids {
 }
 
 // note watches the operations of a frame that is about to be committed, less those that a journal entry would undo.
-func (v *voids) note(w *replica, ops []lww.Op, drafts []draft) {
+func (v *voids) note(now time.Duration, w *replica, ops []lww.Op, drafts []draft) {
 	undoable := map[CellID]bool{}
 	for _, d := range drafts {
 		for _, s := range d.Steps {
@@ -79,8 +82,8 @@ func (v *voids) note(w *replica, ops []lww.Op, drafts []draft) {
 		}
 		watch := func(name string) {
 			if !undoable[CellID{Entity: op.ID, Name: name}] {
-				others := slices.DeleteFunc(v.ops[op.ID], func(o watched) bool { return o.name == name && o.Epoch.Term == op.Epoch.Term })
-				v.ops[op.ID] = append(others, watched{write{useOf(op.ID, lease), by, w.Charter().Term()}, op.Kind, name})
+				others := slices.DeleteFunc(v.ops[op.ID], func(o watched) bool { return o.name == name })
+				v.ops[op.ID] = append(others, watched{write: write{useOf(op.ID, lease), by, w.Charter().Term()}, kind: op.Kind, name: name, at: now})
 			}
 		}
 		switch op.Kind {
@@ -107,12 +110,12 @@ func (v *voids) track(r *lww.Record) {
 		delete(v.held, r)
 	}
 	_, known := v.displaced[r.ID]
-	if !known && winning != nil && slices.ContainsFunc(v.ops[r.ID], func(o watched) bool { return o.Epoch.Term != winning.Epoch.Term }) {
+	if !known && winning != nil && slices.ContainsFunc(v.ops[r.ID], func(o watched) bool { return !o.takenOver && o.Epoch.Term != winning.Epoch.Term }) {
 		v.displaced[r.ID] = notYet
 	}
 }
 
-// recheck follows a change of lineage, which can void an operation whose entity the store has forgotten.
+// recheck follows a term that was opened without this peer. That can void an operation and leave its entity as it was.
 func (v *voids) recheck() {
 	for id := range v.ops {
 		if _, known := v.displaced[id]; !known {
@@ -149,6 +152,8 @@ func (v *voids) reviewEntity(j *judge, id lww.ID) {
 		if o.kind == lww.Grant {
 			o.by.Seq = j.gossip.Position(v.self) // No seizure has all that was streamed.
 		} else if !j.cutOff(o.by, o.term) {
+			o.takenOver = true
+			kept = append(kept, o)
 			continue
 		}
 		f, _ := j.fate(o.write, v.displaced[id])
@@ -190,10 +195,12 @@ func (v *voids) callFell(j *judge, c *awaitedCall) bool {
 	return f == fell
 }
 
-// prune forgets the calls that are final, and the operations on entities that the store has forgotten.
-func (v *voids) prune(store *lww.Store, final time.Duration) {
+// prune forgets what is final.
+func (v *voids) prune(final time.Duration) {
 	v.calls = slices.DeleteFunc(v.calls, func(c awaitedCall) bool { return c.at < final })
-	maps.DeleteFunc(v.ops, func(id lww.ID, _ []watched) bool { return store.Record(id) == nil })
+	maps.DeleteFunc(v.ops, func(_ lww.ID, ops []watched) bool {
+		return !slices.ContainsFunc(ops, func(o watched) bool { return o.at >= final || o.kind == lww.Grant })
+	})
 }
 
 // Await watches a call that has succeeded. Its handler wrote in the transaction by, as the holder of entity.

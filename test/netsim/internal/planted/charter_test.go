@@ -2,10 +2,7 @@ package planted
 
 var charterCases = []plantedCase{
 	{
-		Bug{"a grant carries the stored state, not the streamed one", "ownership", "Leases.grant", `
-			op := lww.Op{Kind: lww.Grant, ID: r.ID, Epoch: r.Live().Epoch, To: to}
-			for _, cell := range r.Live().Cells { op.Components = append(op.Components, cell.Component) }
-			return op`},
+		Bug{"a grant carries the stored state, not the streamed one", "ownership", "Leases.passedState", `return storedState(r.Live())`},
 		"ownership.lost_steps", "{peers: 3, duration: 10s, world: {size: 100, npcs: 5}}",
 	},
 	{
