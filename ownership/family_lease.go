@@ -46,9 +46,15 @@ func (f *Families) withParts(family []*lww.Record, r *lww.Record, goes func(*lww
 	return family
 }
 
-// grants returns the operations that hand an entity on with its parts. A locked part stays, unless this peer is leaving.
+// goesWithParent reports whether a lease of this peer's waits on its parent's. A leaver's
+// parent that is destroyed on leave goes nowhere, so its parts must go by themselves.
+func (l *Leases) goesWithParent(r *lww.Record) bool {
+	return l.Families.whole(r) != r && (!l.left || l.Families.parentRecord(r).Live().Keeper() == 0)
+}
+
+// grants returns the operations that hand an entity on with its parts.
 func (l *Leases) grants(r *lww.Record, to mesh.ID, tick clock.Tick, asked bool) (ops []lww.Op) {
-	goes := func(part *lww.Record) bool { return l.Holds(part, tick) && (l.left || part.Live().Cell(Locked) == nil) }
+	goes := func(part *lww.Record) bool { return l.mayPass(part, tick) }
 	for _, member := range l.Families.withParts(nil, r, goes) {
 		ops = append(ops, lww.Op{Kind: lww.Grant, ID: member.ID, Epoch: member.Live().Epoch, To: to, Components: l.passedState(member, to, asked)})
 	}

@@ -55,7 +55,7 @@ func (l *Leases) handOn(now time.Duration, tick clock.Tick, why mood) int {
 			break
 		}
 		lease := r.Live()
-		if !l.Holds(r, tick) || why != leaving && lease.Cell(Locked) != nil || l.Families.whole(r) != r {
+		if !l.mayPass(r, tick) || l.goesWithParent(r) {
 			continue
 		}
 		to, asleep := l.successor(r, tick, why)
@@ -82,6 +82,15 @@ func (l *Leases) handOn(now time.Duration, tick clock.Tick, why mood) int {
 	}
 	l.commitFamilies(now, tick, families)
 	return len(moved)
+}
+
+// mayPass reports whether this peer may hand a lease on of its own accord. A locked one
+// stays while it plays, and one that is destroyed on leave stays when it leaves.
+func (l *Leases) mayPass(r *lww.Record, tick clock.Tick) bool {
+	if l.left {
+		return l.Holds(r, tick) && r.Live().Keeper() == 0
+	}
+	return l.Holds(r, tick) && r.Live().Cell(Locked) == nil
 }
 
 // successor returns who should hold an entity, which may be this peer, and whether it should sleep.
@@ -203,7 +212,7 @@ func (l *Leases) steward(scope string, why mood) mesh.ID {
 
 // mustPass reports whether a lease of this peer's needs another holder before it leaves.
 func (l *Leases) mustPass(r *lww.Record) bool {
-	return r.Live().Traits.Policy.Movable() || l.inTrust(r)
+	return r.Live().Keeper() == 0 && (r.Live().Traits.Policy.Movable() || l.inTrust(r))
 }
 
 // Leave hands over what can be handed over, settles what stays, and despawns

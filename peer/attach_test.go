@@ -1,12 +1,18 @@
 package peer_test
 
 import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/dunlin/dunlin/peer"
 )
+
+var familySeeds = flag.Int("family-seeds", 3, "how many seeds the random test of families plays")
 
 func standsAt(p *peer.Peer, e peer.Entity) peer.Vec {
 	at, _ := p.WorldPosition(e)
@@ -179,13 +185,19 @@ func TestFamilyKeepsOneHolderThroughEveryHandoff(t *testing.T) {
 
 func TestRidersDieWithTheirVehicleButNotWithItsPlayer(t *testing.T) {
 	for name, end := range map[string]func(driver *player, cart peer.Entity){
-		"despawn": func(driver *player, cart peer.Entity) { must(t, driver.Despawn(cart)) },
-		"leave":   func(driver *player, _ peer.Entity) { driver.machine.Leave() },
-		"crash":   func(driver *player, _ peer.Entity) { driver.machine.Crash() },
+		"despawn":       func(driver *player, cart peer.Entity) { must(t, driver.Despawn(cart)) },
+		"leave":         func(driver *player, _ peer.Entity) { driver.machine.Leave() },
+		"movable leave": func(driver *player, _ peer.Entity) { driver.machine.Leave() },
+		"crash":         func(driver *player, _ peer.Entity) { driver.machine.Crash() },
+		"movable crash": func(driver *player, _ peer.Entity) { driver.machine.Crash() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r, a, driver, rider := trio(t, peer.Config{})
-			cart, pole, _, passenger := r.caravan(driver, rider)
+			policy := peer.Pinned
+			if strings.HasPrefix(name, "movable") {
+				policy = peer.ByRequest
+			}
+			cart, pole, _, passenger := r.caravan(driver, rider, policy, peer.DestroyOnLeave(true))
 			cargo := r.spawn(driver, peer.ChildOf(pole), peer.ByRequest, peer.At(0, 0))
 			must(t, peer.Position.Set(driver.Peer, cart, peer.Vec{X: 200}))
 			r.Run(time.Second)
@@ -251,4 +263,65 @@ func TestFamilyComesBackFromASave(t *testing.T) {
 	loaded := load(t, saved(t, p), peer.Config{})
 	lamp := ofKind(loaded, "lamp")[0]
 	equal(t, "its place", []any{info(loaded, lamp).Parent, loaded.ScopeOf(lamp), standsAt(loaded, lamp)}, []any{cart, "inn", peer.Vec{X: 101, Y: 2}})
+}
+
+// Four players rearrange the world at random, through a split and a crash. Afterwards all have the same families, each whole.
+func TestFamiliesSettleAlikeAfterRandomPlayAndFaults(t *testing.T) {
+	for seed := range uint64(*familySeeds) {
+		r := newRoom(t, fmt.Sprintf("{seed: %d, network: {latency: 10ms..60ms, jitter: 20ms, loss: 3%%}}", seed+1))
+		rng := rand.New(rand.NewPCG(seed, 0))
+		var players []*player
+		for range 4 {
+			players = append(players, r.join(peer.Config{}))
+		}
+		for _, p := range players {
+			p.frame = func() {
+				all := append(slices.Collect(p.Entities()), 0)
+				e, other := all[rng.IntN(len(all))], all[rng.IntN(len(all))]
+				// Many of these are refused, which changes nothing.
+				switch rng.IntN(60) {
+				case 0:
+					_, _ = p.Spawn(peer.Policy(rng.IntN(4)), peer.At(rng.Float64(), 0))
+				case 1, 2, 3, 4, 5:
+					_ = p.Attach(e, other)
+				case 6:
+					_ = p.Detach(e)
+				case 7:
+					_ = p.Give(e, players[rng.IntN(4)].Domain())
+				case 8:
+					_ = p.Move(e, []string{"", "cave"}[rng.IntN(2)])
+				case 9:
+					if rng.IntN(3) == 0 {
+						_ = p.Despawn(e)
+					}
+				}
+			}
+		}
+		r.Run(4 * time.Second)
+		r.Isolate(players[rng.IntN(4)].machine)
+		r.Run(time.Duration(1+rng.IntN(7)) * time.Second)
+		r.Heal()
+		r.Run(4 * time.Second)
+		players[rng.IntN(4)].machine.Crash()
+		r.Run(time.Second)
+		for _, p := range players {
+			p.frame = nil
+		}
+		r.Run(15 * time.Second)
+
+		describe := func(p *peer.Peer) (lines []string) {
+			for e := range p.Entities() {
+				i := info(p, e)
+				at, placed := p.WorldPosition(e)
+				if !placed && i.Kind != peer.ScopeKind {
+					t.Errorf("seed %d: domain %d has %v with no root: %+v", seed, p.Domain(), e, i)
+				}
+				lines = append(lines, fmt.Sprint(e, i.Parent, i.Holder, i.Scope, at))
+			}
+			return lines
+		}
+		for _, p := range r.Peers()[1:] {
+			equal(t, fmt.Sprint("seed ", seed), describe(p), describe(r.Peers()[0]))
+		}
+	}
 }

@@ -21,6 +21,8 @@ type column interface {
 	// impose writes the truth in the current tick, and pin for all time.
 	impose(slot int)
 	pin(slot int)
+	// hear adds the truth to what is known of an interpolated entity's past, which afresh forgets first.
+	hear(slot int, tick, keep peer.Tick, afresh bool)
 	// confirm makes the value at tick the truth, and reports whether that changed it.
 	confirm(slot int, tick peer.Tick) bool
 	// resend has the truth published again, changed or not.
@@ -42,6 +44,8 @@ type typedColumn[T comparable] struct {
 	def        *definition[T]
 	references references
 	truths     []truth[T] // by slot
+	// heard has the values that came while each was interpolated, when it had no history.
+	heard []trail[maybe[T]]
 }
 
 // A truth is the holder's value as of its body's confirmed tick.
@@ -62,8 +66,9 @@ func (c *typedColumn[T]) empty(slot int) {
 	c.history.empty(slot)
 	if slot == len(c.truths) {
 		c.truths = append(c.truths, truth[T]{})
+		c.heard = append(c.heard, trail[maybe[T]]{})
 	}
-	c.truths[slot] = truth[T]{}
+	c.truths[slot], c.heard[slot] = truth[T]{}, trail[maybe[T]]{}
 }
 
 func (c *typedColumn[T]) rebind(from, to peer.Entity) {
@@ -107,6 +112,24 @@ func (c *typedColumn[T]) pin(slot int) {
 	if c.rolls() {
 		c.overwrite(slot, c.truths[slot].maybe)
 	}
+}
+
+func (c *typedColumn[T]) hear(slot int, tick, keep peer.Tick, afresh bool) {
+	t := &c.heard[slot]
+	if afresh {
+		t.changes = t.changes[:0]
+	}
+	if c.rolls() && (c.truths[slot].ok || len(t.changes) > 0) {
+		t.note(tick, c.truths[slot].maybe, keep)
+	}
+}
+
+// recall returns b's value at the end of tick, from before this peer simulated it too.
+func (c *typedColumn[T]) recall(b *body, tick peer.Tick) maybe[T] {
+	if t := &c.heard[b.slot]; len(t.changes) > 0 && tick <= t.tick {
+		return t.at(tick).value
+	}
+	return c.at(b.slot, tick)
 }
 
 func (c *typedColumn[T]) confirm(slot int, tick peer.Tick) bool {

@@ -136,6 +136,9 @@ func (l *Loop[C]) read(e peer.Entity, head peer.Tick) (done bool) {
 	}
 	for _, c := range w.columns {
 		c.read(p, b)
+		if b.frozen() && info.Policy != peer.Pinned {
+			c.hear(b.slot, st.Tick, w.maxRewind, !wasFrozen)
+		}
 	}
 	b.place(info.Scope, min(tick, w.tick))
 	l.correct(b, tick)

@@ -72,10 +72,10 @@ func (c Component[T]) Rewound(w *World, s Sighting, lerp func(a, b T, t float64)
 	col := c.in(w)
 	earliest := max(w.tick-w.maxRewind, w.recalled, b.placedAt)
 	at := func(tick peer.Tick) maybe[T] {
-		if w.parents.at(b.slot, tick) != w.parents.cells[b.slot].maybe {
+		if w.parents.recall(b, tick) != w.parents.cells[b.slot].maybe {
 			return maybe[T]{} // It was relative to another parent then.
 		}
-		return col.at(b.slot, tick)
+		return col.recall(b, tick)
 	}
 	return rewind(s, earliest, w.tick, at, lerp)
 }

@@ -198,3 +198,25 @@ func TestPlainViewJudgesShotsWithNoLoop(t *testing.T) {
 		t.Errorf("%d of %d shots were judged within 5 cm of where the target was drawn", exact, judged)
 	}
 }
+
+func TestNewHolderJudgesAShotFromBeforeTheHandoff(t *testing.T) {
+	r := newPeerRoom(t, 3)
+	r.sim.Do("network: {latency: 75ms, jitter: 0ms, loss: 0%}")
+	first, next, shooter := r.clients[0], r.clients[1], r.clients[2]
+	plain := positionView()
+	next.afterFrame = func() { plain.Update(next.peer) }
+	next.mode = func(peer.Entity) predict.Mode { return predict.Interpolated }
+	shooter.mode = next.mode
+	wolf := r.spawn(first, peer.At(0, 0), peer.ByRequest, shotOf.With(shot{Speed: 0.25}))
+	r.run(3 * time.Second)
+
+	seen, _ := shooter.view.Sighting(wolf)
+	drawn, _ := shooter.view.Get(wolf)
+	r.must(first.peer.Give(wolf, next.peer.Domain()))
+	r.run(200 * ms)
+	for _, view := range []*predict.View[peer.Vec]{next.view, plain} {
+		if then, ok := view.Rewound(seen); !ok || then.Distance(drawn) > 0.01 {
+			t.Errorf("it was drawn at %v, and is rewound to %v (%v)", drawn, then, ok)
+		}
+	}
+}

@@ -9,7 +9,7 @@ import (
 // freeTicks is how long a value that has changed within a tick is taken for one that moves with every frame.
 const freeTicks = 12
 
-// A trail is the recent past of a value that this peer writes, tick by tick.
+// A trail is the recent past of a value, tick by tick.
 type trail[T comparable] struct {
 	changes []change[T] // oldest first
 	// tick is the last frame's, and stride is how many ticks it came after the one before.

@@ -116,9 +116,8 @@ func (v *View[T]) Sighting(e peer.Entity) (Sighting, bool) {
 	}
 	seen := s.shown
 	if !s.track.local {
-		nearest := func(at time.Duration) peer.Tick { return clock.TickAt(at+peer.Tick(1).Start(v.rate)/2, v.rate) }
 		a, b, share := s.track.playing()
-		seen = Sighting{From: nearest(a.at), To: nearest(b.at), Share: float32(share), Newest: s.track.dry()}
+		seen = Sighting{From: v.nearestTick(a.at), To: v.nearestTick(b.at), Share: float32(share), Newest: s.track.dry()}
 	}
 	seen.Entity = e
 	return seen, true
@@ -137,6 +136,10 @@ func (v *View[T]) Rewound(seen Sighting) (T, bool) {
 		return none, false
 	}
 	return rewind(seen, s.trail.tick-v.maxRewind(), s.trail.tick, s.trail.at, v.style.Lerp)
+}
+
+func (v *View[T]) nearestTick(at time.Duration) peer.Tick {
+	return clock.TickAt(at+peer.Tick(1).Start(v.rate)/2, v.rate)
 }
 
 func (v *View[T]) maxRewind() peer.Tick { return clock.TickAt(v.style.MaxRewind, v.rate) }
@@ -174,6 +177,11 @@ func (v *View[T]) touch(e peer.Entity, where place) *viewed[T] {
 func (v *View[T]) follow(s *viewed[T], tick peer.Tick, value T) {
 	if !s.track.accepts(value) {
 		return
+	}
+	if !s.track.local { // It has just changed hands, and shots at what the last holder sent are on their way.
+		for _, sent := range s.track.samples {
+			s.trail.note(v.nearestTick(sent.at), sent.value, v.maxRewind())
+		}
 	}
 	s.trail.note(tick, value, v.maxRewind())
 	alpha := 1.0

@@ -71,7 +71,7 @@ func (in *Interest) refresh() {
 }
 
 // Audience returns who wants an entity at a tick, valid until the next call. See [stream.Config].
-func (in *Interest) Audience(r *lww.Record, tick clock.Tick, _ bool) stream.Audience {
+func (in *Interest) Audience(r *lww.Record, tick clock.Tick) stream.Audience {
 	l := in.leases
 	in.refresh()
 	scope, others := l.Families.Scope(r), len(l.Players())-1

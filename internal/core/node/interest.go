@@ -41,7 +41,7 @@ func (n *Node) touchFamily(r *lww.Record) {
 
 // audience returns who wants an entity's streams now.
 func (n *Node) audience(r *lww.Record) stream.Audience {
-	return n.interest.Audience(r, n.Tick(n.now), false)
+	return n.interest.Audience(r, n.Tick(n.now))
 }
 
 // ScopeEntity returns the entity that stands for a scope, if there is one.
