@@ -47,7 +47,7 @@ func (m *Mesh) SocketGreeted(now time.Duration, g Greeting) {
 // server refused this peer. Either way, a member stays in the room.
 func (m *Mesh) SocketClosed(now time.Duration, err error, final bool) {
 	first := m.server.closed(now, err, final)
-	m.strangers.reset()
+	m.strangers.reset(now)
 	switch {
 	case m.Charter() != nil:
 	case final:

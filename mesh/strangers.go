@@ -82,7 +82,13 @@ func (t *strangers) forget(s *socket) {
 }
 
 // reset forgets every socket, because this peer's own has ended.
-func (t *strangers) reset() {
+func (t *strangers) reset(now time.Duration) {
+	for _, c := range t.links.all {
+		// An answer would go to the old socket, and waiting for it would hold up a new offer.
+		if c.opening() && c.socket != "" && !c.described {
+			t.links.close(now, c)
+		}
+	}
 	clear(t.sockets)
 	t.order, t.sifted, t.greeted = nil, 0, 0
 }
