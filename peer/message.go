@@ -55,6 +55,8 @@ type post struct {
 	waiting map[*delivery.Message]*Call
 	// unanswered has the calls that this frame was given.
 	unanswered []*Message
+	// committed is the place of the last frame in this peer's log.
+	committed uint64
 }
 
 // settleAnswers ends the frame for the calls that the game has left alone.

@@ -13,8 +13,9 @@ const (
 	defaultLeaveTimeout = 10 * time.Second
 	// A polite leave waits this long for its goodbye to be taken.
 	goodbyeTimeout = 500 * time.Millisecond
-	// A peer that is the only path between two others gives them this long to link up.
-	pivotTimeout = 3 * time.Second
+	// Once the room has what it is owed, a peer stays up to this long for others' sake: for
+	// what it is relaying, and for two members to link up if it is the only path between them.
+	lingerTimeout = 3 * time.Second
 	// A peer that can reach nobody waits this long for a blip to end.
 	aloneTimeout = 3 * time.Second
 )
@@ -79,17 +80,13 @@ func (n *Node) mayGo(now time.Duration) bool {
 	d := &n.leave
 	handedOn, posted, relieved := n.Leases.Leave(now), n.Exchange.Leave(now), n.confirmed.Leave(now)
 	taken := !n.hasCompany() || n.Gossip.Acknowledged() >= n.Gossip.Position(n.ID())
-	needed := n.Mesh.Pivotal() && now-d.begunAt < pivotTimeout
 	delivered := handedOn && posted && relieved && taken && !n.Mesh.MailWaiting()
-	if delivered && n.Mesh.Settled() && !needed {
+	if delivered && (n.Mesh.Settled() && !n.Mesh.Pivotal() || now-d.begunAt >= lingerTimeout) {
 		return true
 	}
 	patience := cmp.Or(n.cfg.LeaveTimeout, defaultLeaveTimeout)
 	if len(n.Leases.Players()) <= 1 {
 		patience = min(patience, aloneTimeout)
-	}
-	if delivered && now-d.begunAt >= patience {
-		return true // What is left is others' traffic, and copies for slower neighbours.
 	}
 	return d.drain.Stuck(now, n.Gossip.Acknowledged(), n.Mesh.Backlog()) >= patience
 }

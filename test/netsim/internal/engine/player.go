@@ -200,6 +200,7 @@ func (p *Player) end(crashed bool) {
 
 // Crash kills the process, and any start that is planned.
 func (p *Player) Crash() {
+	p.room.Observer.Aim(p.Number)
 	p.wanted, p.start = false, nil
 	p.starts++
 	if p.game != nil {

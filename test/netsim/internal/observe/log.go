@@ -128,6 +128,7 @@ func (o *Observer) reportLogs() {
 // Leaving notes that the subject has begun a polite leave.
 func (s *Subject) Leaving() {
 	s.o.Drain()
+	s.o.Aim(s.number)
 	s.log.owed = s.log.last
 }
 
@@ -152,7 +153,7 @@ func (o *Observer) retireLog(s *Subject) {
 }
 
 // shortLog returns a member that lacks some of a log that is owed to all: a live
-// author's whole log, and as much of a dead one's as any survivor has.
+// author's whole log, and as much of a dead one's as any member that outlived it has.
 func (o *Observer) shortLog() (member, author *Subject, missing uint64) {
 	for _, author := range o.members {
 		if member, missing := o.behind(author, author.log.last); missing > 0 {
@@ -162,7 +163,9 @@ func (o *Observer) shortLog() (member, author *Subject, missing uint64) {
 	for _, author := range o.logs.ended {
 		var furthest uint64
 		for _, s := range o.members {
-			furthest = max(furthest, s.position(author))
+			if s.readyAt < author.endedAt {
+				furthest = max(furthest, s.position(author))
+			}
 		}
 		if member, missing := o.behind(author, furthest); missing > 0 && o.Now()-author.endedAt < logsSpread && member.seats(author) {
 			return member, author, missing

@@ -33,6 +33,9 @@ func (s *Subject) checkVoids(events []peer.Event) {
 // playing, untouched, and not cut off from s by a fault of a third peer.
 func (s *Subject) checkSeizures(events []peer.Event) {
 	o := s.o
+	if s.readyAt != o.readyAt[s.number] && o.Now()-s.readyAt < seizureLag {
+		return // A restarted peer is given what its last run held, and is told that the host gave it.
+	}
 	for i := range events {
 		e := &events[i]
 		if e.Kind != peer.Acquired || e.Epoch%grantsInATerm != 0 || !s.ready {
