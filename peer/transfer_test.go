@@ -74,3 +74,25 @@ func TestADownloadMayTakeLongerThanLogsAreKept(t *testing.T) {
 		t.Errorf("3 MB took %v, and the newcomer is %d writes behind", took, behind)
 	}
 }
+
+func TestARoomThatMergesInBringsWhatItsFormerMembersMade(t *testing.T) {
+	// A short wait leaves the transactions in the logs, and a long one does not.
+	for _, wait := range []time.Duration{time.Second, 30 * time.Second} {
+		t.Run(fmt.Sprint(wait), func(t *testing.T) {
+			r, a, b, c := trio(t, peer.Config{})
+			r.Run(20 * time.Second)
+			for _, p := range []*player{a, b, c} {
+				p.machine.Suspend(wait + 20*time.Second)
+			}
+			founder, guest := r.join(peer.Config{}), r.join(peer.Config{})
+			for _, policy := range []peer.Policy{peer.Shared, peer.ByRequest} {
+				must(t, second(guest.Spawn(policy, peer.Kind("gift"))))
+			}
+			must(t, second(founder.Spawn(peer.Kind("gift"))))
+			r.Run(time.Second)
+			guest.machine.Leave()
+			r.Until(wait+40*time.Second, func() bool { return len(c.Members()) == 4 && len(ofKind(c.Peer, "gift")) == 3 })
+			equal(t, "the founder's", len(ofKind(founder.Peer, "gift")), 3)
+		})
+	}
+}

@@ -38,7 +38,7 @@ type trick struct {
 
 var tricks = map[string]func(*Cheater) trick{
 	"clock": lieAboutTime, "forge": forge, "steal": steal, "flood": flood, "drop": drop, "garbage": garbage,
-	"snapshot": forgeSnapshots, "repair": forgeRepairs, "sybil": sybil, "impersonate": speakForOthers,
+	"snapshot": forgeSnapshots, "repair": forgeRepairs, "sybil": sybilWriters, "impersonate": speakForOthers,
 }
 
 // Cheater is a driver that passes everything through until [Cheater.Begin].
