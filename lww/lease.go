@@ -39,11 +39,10 @@ type Lease struct {
 	Grant Stamp
 	Since clock.Tick
 	Dead  bool
+	// bytes is the size. It is narrow so that it fits beside Dead, as a world has many leases.
+	bytes uint32
 	// Cells are sorted by name.
 	Cells []Cell
-
-	// size is a little more than the bytes that the cells take when encoded.
-	size int
 }
 
 // Keeper returns the member on whose presence a destroy-on-leave entity depends:
@@ -91,16 +90,19 @@ func (l *Lease) write(c Cell) {
 	switch {
 	case !ok:
 		l.Cells = slices.Insert(l.Cells, i, c)
-		l.size += c.Component.Size()
+		l.bytes += uint32(c.Component.Size())
 		if last := len(l.Cells) - 1; last == l.capacity() {
-			l.size -= l.Cells[last].Component.Size()
+			l.bytes -= uint32(l.Cells[last].Component.Size())
 			l.Cells = slices.Delete(l.Cells, last, last+1)
 		}
 	case l.compareVersions(&c, &l.Cells[i]) >= 0:
-		l.size += c.Component.Size() - l.Cells[i].Component.Size()
+		l.bytes += uint32(c.Component.Size() - l.Cells[i].Component.Size())
 		l.Cells[i] = c
 	}
 }
+
+// size returns a little more than the bytes that the cells take when encoded.
+func (l *Lease) size() int { return int(l.bytes) }
 
 func (l *Lease) capacity() int {
 	if l.Traits.Policy == Shared {
@@ -112,10 +114,10 @@ func (l *Lease) capacity() int {
 // keepCells drops the cells that keep refuses.
 func (l *Lease) keepCells(keep func(*Cell) bool) {
 	kept := l.Cells[:0]
-	l.size = 0
+	l.bytes = 0
 	for i := range l.Cells {
 		if c := &l.Cells[i]; keep(c) {
-			l.size += c.Component.Size()
+			l.bytes += uint32(c.Component.Size())
 			kept = append(kept, *c)
 		}
 	}
@@ -142,7 +144,7 @@ func (l *Lease) compareVersions(a, b *Cell) int {
 // open replaces the state with that of a new grant.
 func (l *Lease) open(tx *Tx, holder Author, state []Component) {
 	l.Holder, l.Grant, l.Since, l.Dead = holder, tx.Stamp, tx.Tick, false
-	l.Cells, l.size = make([]Cell, 0, len(state)), 0
+	l.Cells, l.bytes = make([]Cell, 0, len(state)), 0
 	for _, c := range state {
 		l.write(Cell{Component: c, By: tx.Stamp})
 	}
@@ -185,7 +187,7 @@ func (l *Lease) portable() bool {
 
 // bears reports whether the lease would still be portable after a Set.
 func (l *Lease) bears(tx *Tx, op *Op) bool {
-	if !l.Traits.Policy.Movable() || len(l.Cells)+len(op.Components) <= MaxComponents && l.size+op.Size() <= maxState {
+	if !l.Traits.Policy.Movable() || len(l.Cells)+len(op.Components) <= MaxComponents && l.size()+op.Size() <= maxState {
 		return true
 	}
 	trial := l.clone()
@@ -195,7 +197,7 @@ func (l *Lease) bears(tx *Tx, op *Op) bool {
 	return trial.portable()
 }
 
-func (l *Lease) kill() { l.Dead, l.Cells, l.size = true, nil, 0 }
+func (l *Lease) kill() { l.Dead, l.Cells, l.bytes = true, nil, 0 }
 
 // compareGrants orders two leases of one term. Only a player who restarted on
 // both sides of a partition makes two grants with one counter.

@@ -124,7 +124,7 @@ func (d *Decoder) item(b []byte) (rest []byte, err error) {
 		}
 		return true
 	})
-	s.Cost += l.size
+	s.Cost += l.size()
 	if s.leases[item.ID] == nil {
 		s.order = append(s.order, item.ID)
 	}

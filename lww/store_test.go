@@ -177,3 +177,28 @@ func TestAFormerHostCannotSeizeUnderItsOldTerm(t *testing.T) {
 	newReplica(ended).play(t, spawn(ann, lww.Request), seize(cat, bob)).mustShow(t, "bob's seized")
 	newReplica(ended).play(t, spawn(ann, lww.Request), despawn(cat), seize(cat, bob)).mustShow(t, "ann's calm")
 }
+
+func TestGrowthIsChargedToItsAuthorAndShrinkingRefundsTheLatest(t *testing.T) {
+	r := newReplica(nil).play(t, spawn(ann, lww.Shared))
+	spawned := r.Usage(ann).Bytes
+	for tick, c := range []struct {
+		by   lww.Author
+		mood string
+		want [3]int
+	}{
+		{bob, "calm+++", [3]int{0, 3, 0}},
+		{cat, "calm+++++", [3]int{0, 3, 2}},
+		{bob, "calm++++++", [3]int{0, 4, 2}},
+		{ann, "calm+", [3]int{0, 0, 1}},
+		{cat, "ca", [3]int{-2, 0, 0}},
+	} {
+		r.play(t, set(c.by, c.mood, clock.Tick(tick)))
+		if got := [3]int{r.Usage(ann).Bytes - spawned, r.Usage(bob).Bytes, r.Usage(cat).Bytes}; got != c.want {
+			t.Errorf("after %q the charges are %v, want %v", c.mood, got, c.want)
+		}
+	}
+	r.Forgive(ann)
+	if r.Usage(ann) != (lww.Usage{}) || r.Total() != (lww.Usage{Entities: 1, Bytes: spawned - 2}) {
+		t.Errorf("forgiven, ann owes %+v of %+v", r.Usage(ann), r.Total())
+	}
+}

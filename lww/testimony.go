@@ -31,9 +31,9 @@ func (s *Store) Accept(t *Testimony, payer Author, room, seized Usage) bool {
 	findings := h.findings()
 	var grown, taken Usage
 	for _, f := range findings {
-		growth := Usage{Entities: 1, Bytes: f.lease.size}
+		growth := Usage{Entities: 1, Bytes: f.lease.size()}
 		if old := s.leaseOf(f.id, f.lease.Epoch.Term); old != nil {
-			grown.Bytes += f.lease.size - old.size
+			grown.Bytes += f.lease.size() - old.size()
 		} else if f.lease.Epoch.Term == (Term{}) {
 			grown = grown.Plus(growth)
 		} else {

@@ -24,7 +24,7 @@ func (s *Store) Restate(w *Word, id ID, room Usage) bool {
 	if r == nil {
 		l := w.Copy.lease(id, Term{})
 		ownMaking := l != nil && id.Maker == w.Player && l.Origin.Author == w.Author && l.Grant == l.Origin && w.Covers(l.Origin)
-		if !ownMaking || l.Traits.Policy != Pinned || !w.holds(l) || (Usage{1, l.size}).Exceeds(room) {
+		if !ownMaking || l.Traits.Policy != Pinned || !w.holds(l) || (Usage{1, l.size()}).Exceeds(room) {
 			return false
 		}
 		r = s.ensure(id, w.Author)
@@ -42,11 +42,11 @@ func (s *Store) Restate(w *Word, id ID, room Usage) bool {
 		theirs.kill()
 	}
 	sameLease := theirs.Epoch == mine.Epoch && theirs.Grant == mine.Grant && theirs.Origin == mine.Origin && theirs.Traits == mine.Traits
-	if !sameLease || !w.holds(theirs) || theirs.size-mine.size > max(room.Bytes, 0) {
+	if !sameLease || !w.holds(theirs) || theirs.size()-mine.size() > max(room.Bytes, 0) {
 		return false
 	}
 	s.preserve(r)
-	mine.Dead, mine.Cells, mine.size = theirs.Dead, theirs.clone().Cells, theirs.size
+	mine.Dead, mine.Cells, mine.bytes = theirs.Dead, theirs.clone().Cells, theirs.bytes
 	s.changedBy(r, w.Author)
 	return true
 }

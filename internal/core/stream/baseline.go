@@ -1,8 +1,11 @@
 package stream
 
 import (
+	"bytes"
 	"slices"
 	"time"
+
+	"github.com/dunlin/dunlin/lww"
 )
 
 // baseline is a numbered message as both ends keep it, for later ones to be differences from.
@@ -10,8 +13,9 @@ type baseline struct {
 	serial, tick uint16
 	at           time.Duration
 
-	samples []sample
-	// templates and numbers hold those of the samples, so that a reused baseline allocates nothing.
+	// A reader keeps seconds of these for every moving thing, so samples share their shapes, and are packed.
+	samples   []packedSample
+	shapes    []shape
 	templates []byte
 	numbers   []int32
 
@@ -21,13 +25,37 @@ type baseline struct {
 	common  bool
 }
 
+type packedSample struct {
+	entity lww.Entity
+	// first is where its numbers start.
+	first       uint32
+	shape       uint16
+	slot, check byte
+}
+
+// shape is what samples of one component have in common.
+type shape struct {
+	grid     Grid
+	template []byte
+	numbers  int
+	detailed bool
+}
+
 func (b *baseline) add(s *sample) {
-	kept := *s
-	b.templates = append(b.templates, s.template...)
+	b.samples = append(b.samples, packedSample{s.entity, uint32(len(b.numbers)), uint16(b.shapeOf(s)), s.slot, s.check})
 	b.numbers = append(b.numbers, s.numbers...)
-	kept.template = b.templates[len(b.templates)-len(s.template):]
-	kept.numbers = b.numbers[len(b.numbers)-len(s.numbers):]
-	b.samples = append(b.samples, kept)
+}
+
+// shapeOf finds a sample's shape among the last few, or adds it.
+func (b *baseline) shapeOf(s *sample) int {
+	for i := max(len(b.shapes)-slotKinds, 0); i < len(b.shapes); i++ {
+		if old := &b.shapes[i]; old.grid == s.grid && old.detailed == s.detailed && bytes.Equal(old.template, s.template) {
+			return i
+		}
+	}
+	b.templates = append(b.templates, s.template...)
+	b.shapes = append(b.shapes, shape{s.grid, b.templates[len(b.templates)-len(s.template):], len(s.numbers), s.detailed})
+	return len(b.shapes) - 1
 }
 
 // place is one sample in a baseline. The zero place is nowhere.
@@ -36,12 +64,16 @@ type place struct {
 	index    int
 }
 
-// of returns the sample, or nil if that is not the one of a component.
-func (p place) of(key slotKey) *sample {
-	if p.baseline == nil || p.index < 0 || p.index >= len(p.baseline.samples) || p.baseline.samples[p.index].slotKey != key {
-		return nil
+// unpack points s at the sample, and reports whether it is the one of a component.
+func (p place) unpack(key slotKey, s *sample) bool {
+	b := p.baseline
+	if b == nil || p.index < 0 || p.index >= len(b.samples) {
+		return false
 	}
-	return &p.baseline.samples[p.index]
+	packed := &b.samples[p.index]
+	shape := &b.shapes[packed.shape]
+	*s = sample{slotKey{packed.entity, packed.slot}, packed.check, shape.detailed, shape.grid, shape.template, b.numbers[packed.first:][:shape.numbers]}
+	return s.slotKey == key
 }
 
 // baselines keeps the recent ones, oldest first.
@@ -59,7 +91,7 @@ func (bs *baselines) draft(now time.Duration, serial, tick uint16) *baseline {
 	}
 	b := bs.unused[len(bs.unused)-1]
 	bs.unused = bs.unused[:len(bs.unused)-1]
-	*b = baseline{serial: serial, tick: tick, at: now, samples: b.samples[:0], templates: b.templates[:0], numbers: b.numbers[:0], trails: b.trails[:0]}
+	*b = baseline{serial: serial, tick: tick, at: now, samples: b.samples[:0], shapes: b.shapes[:0], templates: b.templates[:0], numbers: b.numbers[:0], trails: b.trails[:0]}
 	return b
 }
 
@@ -93,38 +125,4 @@ func (bs *baselines) expire(before time.Duration) {
 func (bs *baselines) drop(n int) {
 	bs.unused = append(bs.unused, bs.kept[:n]...)
 	bs.kept = slices.Delete(bs.kept, 0, n)
-}
-
-// forecast extrapolates a component from its samples in two baselines. With one alone, it stands still.
-type forecast struct {
-	newer, older *sample
-	// ahead is the ticks from the newer to the forecast, and apart those from the older to the newer.
-	ahead, apart int64
-}
-
-// newForecast reports false if the baselines cannot be what a writer meant. older may be nowhere.
-func newForecast(key slotKey, tick uint16, newer, older place) (f forecast, ok bool) {
-	f.newer = newer.of(key)
-	if f.newer == nil {
-		return f, false
-	}
-	f.ahead = int64(int16(tick - newer.baseline.tick))
-	if older.baseline == nil {
-		return f, f.ahead >= 0
-	}
-	f.older, f.apart = older.of(key), int64(int16(newer.baseline.tick-older.baseline.tick))
-	return f, f.ahead >= 0 && f.apart > 0 && f.older != nil && f.older.sameShape(f.newer)
-}
-
-// at returns the forecast of the ith number. It uses integers alone, so every machine gets the same.
-func (f *forecast) at(i int) int64 {
-	n := int64(f.newer.numbers[i])
-	if f.older == nil {
-		return n
-	}
-	moved := 2 * (n - int64(f.older.numbers[i])) * f.ahead
-	if moved < 0 {
-		return n + (moved-f.apart)/(2*f.apart)
-	}
-	return n + (moved+f.apart)/(2*f.apart)
 }

@@ -200,7 +200,7 @@ func TestAReaderWithAWrongBaselineShowsNothingAndRecovers(t *testing.T) {
 			refused++
 		}
 		if round == 5 {
-			d.kept.kept[5].samples[0].numbers[0]++
+			d.kept.kept[5].numbers[0]++
 		}
 		if round > 5+int(writerMemory/(33*time.Millisecond))+2 && err != nil {
 			t.Fatalf("round %d: %v", round, err)

@@ -121,11 +121,11 @@ func (d *decoder) readDifference(draft *baseline, from *baselines) error {
 			}
 		}
 	}
-	f, ok := newForecast(s.slotKey, draft.tick, m.newer, m.older)
-	if !ok {
+	var f forecast
+	if !f.from(s.slotKey, draft.tick, m.newer, m.older) {
 		return errNoBaseline
 	}
-	s.copyShape(f.newer)
+	s.copyShape(&f.newer)
 	s.check, s.detailed = f.newer.check, f.newer.detailed
 	errors, kind := &m.bySlot[slotKind(s.slot)].errors, 0
 	for i := range s.numbers {

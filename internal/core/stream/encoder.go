@@ -39,7 +39,7 @@ type encoder struct {
 }
 
 // trail is the last common baselines that have one component.
-type trail [4]trailStep
+type trail [3]trailStep
 
 // trailStep keeps the serial too, as a baseline that has expired is reused.
 type trailStep struct {
@@ -172,8 +172,8 @@ func (e *encoder) choose(s *sample, t *trail) (newer, older place, ok bool) {
 			break
 		}
 	}
-	f, ok := newForecast(s.slotKey, e.tick, newer, older)
-	if !ok || f.newer.check != s.check || f.newer.detailed != s.detailed || !f.newer.sameShape(s) {
+	var f forecast
+	if !f.from(s.slotKey, e.tick, newer, older) || f.newer.check != s.check || f.newer.detailed != s.detailed || !f.newer.sameShape(s) {
 		return newer, older, false
 	}
 	e.errors = e.errors[:0]

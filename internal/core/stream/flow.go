@@ -30,17 +30,19 @@ type flow struct {
 
 type slot struct {
 	name string
-	// value and tick hide the store's cell while live.
-	value         []byte
-	tick          clock.Tick
-	live, changed bool
-	style         Style
+	// value and tick hide the store's while live.
+	value, stored     []byte
+	tick, storedTick  clock.Tick
+	storedBy          lww.Stamp
+	changedAt, liveAt time.Duration
 
+	// step, single and detailed are the value's Style, laid flat to save memory.
+	step             float64
+	single, detailed bool
+	live, changed    bool
 	// mine marks a value that this peer wrote, and must settle.
 	mine                   bool
 	unsentFast, unsentSlow bool
-	changedAt, liveAt      time.Duration
-	stored                 lww.Cell
 }
 
 func (f *flow) slot(name string) *slot {
@@ -58,23 +60,24 @@ func (s *slot) current() []byte {
 	if s.live {
 		return s.value
 	}
-	return s.stored.Component.Value
+	return s.stored
 }
 
 // store takes the store's cell, which ends a streamed value that is no newer.
 func (s *slot) store(c *lww.Cell, self mesh.ID) {
-	same := s.stored.By == c.By && s.stored.Component.Tick == c.Component.Tick && bytes.Equal(s.stored.Component.Value, c.Component.Value)
+	same := s.storedBy == c.By && s.storedTick == c.Component.Tick && bytes.Equal(s.stored, c.Component.Value)
 	if !same && (c.Component.Tick >= s.tick || c.By.Author == self) {
 		s.live, s.mine, s.unsentFast, s.unsentSlow = false, false, false, false
 	}
-	s.stored = *c
+	s.stored, s.storedTick, s.storedBy = c.Component.Value, c.Component.Tick, c.By
 }
 
 func (s *slot) write(now time.Duration, c *lww.Component, style Style) {
 	if !s.mine {
 		s.liveAt = now
 	}
-	s.value, s.tick, s.changedAt, s.style = append(s.value[:0], c.Value...), c.Tick, now, style
+	s.value, s.tick, s.changedAt = append(s.value[:0], c.Value...), c.Tick, now
+	s.step, s.single, s.detailed = style.Grid.Step, style.Grid.Single, style.Detailed
 	s.live, s.mine, s.unsentFast, s.unsentSlow = true, true, true, true
 }
 
@@ -83,12 +86,12 @@ func (s *slot) write(now time.Duration, c *lww.Component, style Style) {
 func (s *slot) hear(now time.Duration, v *decodedValue, tick, horizon clock.Tick) bool {
 	newest := s.tick
 	if !s.live {
-		newest = s.stored.Component.Tick
+		newest = s.storedTick
 	}
 	if tick <= newest && newest <= horizon {
 		return false
 	}
-	s.value, s.tick, s.changedAt, s.style = append(s.value[:0], v.value...), tick, now, Style{Detailed: v.detailed}
+	s.value, s.tick, s.changedAt, s.detailed = append(s.value[:0], v.value...), tick, now, v.detailed
 	s.live, s.changed, s.mine, s.unsentFast, s.unsentSlow = true, true, false, false, false
 	return true
 }

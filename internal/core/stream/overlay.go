@@ -180,12 +180,12 @@ func (o *overlay) take(take func(id lww.ID, values []Value)) {
 		f.changed, o.taken = false, o.taken[:0]
 		for i := range f.slots {
 			slot := &f.slots[i]
-			c := slot.stored.Component
+			c := lww.Component{Name: slot.name, Value: slot.stored, Tick: slot.storedTick, Streamed: true}
 			if slot.live {
 				c.Value, c.Tick = slot.value, slot.tick
 			}
 			if slot.changed {
-				o.taken = append(o.taken, Value{c, slot.style.Detailed})
+				o.taken = append(o.taken, Value{c, slot.detailed})
 			}
 			slot.changed = false
 		}

@@ -19,7 +19,7 @@ const (
 	// tick, and relays carry them in few packets.
 	fewFlows   = 8
 	slowPhases = 5
-	// A channel to one peer is dropped once it has been idle for this long.
+	// A channel and its baselines are dropped once it has been idle for this long.
 	channelLife = 5 * time.Second
 )
 
@@ -125,8 +125,8 @@ func (s *sender) sendFlow(f *flow, slowTurn, affordable bool) (cost, size int) {
 		if !fast && !slow {
 			continue
 		}
-		s.sample.split(sl.value, sl.style.Grid)
-		s.sample.slotKey, s.sample.check, s.sample.detailed = slotKey{f.id.Entity, uint8(i)}, f.check, sl.style.Detailed
+		s.sample.split(sl.value, Grid{sl.step, sl.single})
+		s.sample.slotKey, s.sample.check, s.sample.detailed = slotKey{f.id.Entity, uint8(i)}, f.check, sl.detailed
 		sl.tick = max(sl.tick, s.tick) // Others now have it as of this frame.
 		if fast {
 			sl.unsentFast = false
@@ -178,5 +178,8 @@ func (s *sender) onAck(now time.Duration, from mesh.ID, r wire.Reader) error {
 }
 
 func (s *sender) expire(now time.Duration) {
+	if now-s.fast.usedAt > channelLife {
+		s.fast = channel{}
+	}
 	maps.DeleteFunc(s.direct, func(_ mesh.ID, c *channel) bool { return now-c.usedAt > channelLife })
 }
