@@ -1,8 +1,10 @@
 package peer_test
 
 import (
+	"context"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +12,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/dunlin/dunlin/peer"
+	"github.com/dunlin/dunlin/signaling"
 	"github.com/dunlin/dunlin/signaling/server"
 )
 
@@ -74,4 +77,40 @@ func TestTwoOfflineWorldsMergeWhenOpened(t *testing.T) {
 	must(t, a.Open(url), b.Open(url))
 	playUntil(t, func() bool { return len(describe(a)) == 8 && len(describe(b)) == 8 && a.Host() == b.Host() }, a, b)
 	equal(t, "worlds", describe(a), describe(b))
+}
+
+func TestMembersHaveTheSubjectsOfTheirTokensAndABanCoversTheSubject(t *testing.T) {
+	const secret = "for this test"
+	url := serve(t, server.Config{TokenSecret: secret})
+	as := func(subject string) peer.Config {
+		cfg := patient
+		cfg.Signaling = signaling.WebSocket{Token: func(context.Context) (string, error) {
+			return server.Token{Subject: subject, Expires: time.Now().Add(time.Hour)}.Sign(secret)
+		}}
+		return cfg
+	}
+	connect := func(subject string) *peer.Peer {
+		p, err := peer.Connect(url, as(subject))
+		must(t, err)
+		t.Cleanup(func() { _ = p.Close() })
+		return p
+	}
+	subjects := func(p *peer.Peer) (all []string) {
+		for _, m := range p.Members() {
+			all = append(all, m.Subject)
+		}
+		slices.Sort(all)
+		return all
+	}
+	host := offline(t, as("ada")) // It has its seat before it has a subject.
+	must(t, host.Open(url))
+	playUntil(t, func() bool { return host.Stats().ServerConnected }, host)
+	troll := connect("troll")
+	want := []string{"ada", "troll"}
+	playUntil(t, func() bool { return slices.Equal(subjects(host), want) && slices.Equal(subjects(troll), want) }, host, troll)
+
+	must(t, host.Kick(troll.Domain(), true))
+	newKey := connect("troll")
+	playUntil(t, func() bool { return newKey.State() != peer.Connecting }, host, troll, newKey)
+	fails(t, "the same subject with a new key", newKey.Err(), peer.ErrKicked)
 }
