@@ -47,6 +47,7 @@ func (p *Peer) commit(now time.Duration) (err error) {
 		d.edits = append(d.edits, p.editOf(e))
 	}
 	receipt := p.node.Commit(now, node.Frame{Tick: p.Tick(), Edits: d.edits, Groups: f.groups, Said: p.post.said})
+	p.post.committed = receipt.Seq
 	if receipt.Failed {
 		err = fmt.Errorf("commit: entity %v: %w", edited[receipt.Lapsed[0]].id, ErrNotHolder)
 		p.voidPost(err)

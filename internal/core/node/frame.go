@@ -51,9 +51,11 @@ type Write struct {
 	Style stream.Style
 }
 
-// Receipt says which of a frame's edits did not stand, because their leases had ended.
+// Receipt says what became of a frame.
 type Receipt struct {
-	// Lapsed has their indexes, in ascending order.
+	// Seq is the frame's place in this peer's log, or zero if it made no transaction.
+	Seq uint64
+	// Lapsed has the indexes of the edits whose leases had ended, in ascending order.
 	Lapsed []int
 	// Failed means that one of them was part of the transaction, so nothing of the frame stands.
 	Failed bool
@@ -86,6 +88,7 @@ func (n *Node) Commit(now time.Duration, f Frame) (receipt Receipt) {
 		notes := n.Exchange.Stage(now, f.Said)
 		if len(ops) > 0 || len(notes) > 0 {
 			n.Leases.CommitFrame(now, f.Tick, ops, f.Groups, notes)
+			receipt.Seq = n.Gossip.Position(n.ID())
 		}
 	}
 	clear(records)
