@@ -275,10 +275,9 @@ func (a *appeals) uphold(d decision, tick clock.Tick) ([]lww.Op, entry) {
 // rewrite returns the operations by which its holder gives an entity a whole new state.
 func rewrite(id lww.ID, lease *lww.Lease, state []lww.Component) (ops []lww.Op) {
 	var gone []lww.Component
-	for _, old := range storedState(lease) {
-		if !slices.ContainsFunc(state, func(c lww.Component) bool { return c.Name == old.Name }) {
-			gone = append(gone, lww.Component{Name: old.Name, Tick: old.Tick})
-		}
+	_, removed := differences(lease, state)
+	for _, name := range removed {
+		gone = append(gone, lww.Component{Name: name})
 	}
 	return writeOps(id, lease.Epoch, gone, state)
 }

@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 	"time"
@@ -80,22 +81,45 @@ func (v *voids) note(now time.Duration, w *replica, ops []lww.Op, drafts []draft
 		if lease == nil || !seizable(lease) {
 			continue
 		}
-		watch := func(name string) {
+		watch := func(kind lww.OpKind, name string) {
 			if !undoable[CellID{Entity: op.ID, Name: name}] {
 				others := slices.DeleteFunc(v.ops[op.ID], func(o watched) bool { return o.name == name })
-				v.ops[op.ID] = append(others, watched{write: write{useOf(op.ID, lease), by, w.Charter().Term()}, kind: op.Kind, name: name, at: now})
+				v.ops[op.ID] = append(others, watched{write: write{useOf(op.ID, lease), by, w.Charter().Term()}, kind: kind, name: name, at: now})
 			}
 		}
 		switch op.Kind {
 		case lww.Despawn:
-			watch("")
+			watch(op.Kind, "")
 		case lww.Set, lww.Remove:
 			for _, c := range op.Components {
-				watch(c.Name)
+				watch(op.Kind, c.Name)
+			}
+		case lww.Grant:
+			set, removed := differences(lease, op.Components)
+			for _, name := range set {
+				watch(lww.Set, name)
+			}
+			for _, name := range removed {
+				watch(lww.Remove, name)
 			}
 		default:
 		}
 	}
+}
+
+// differences names what the state in a grant changes of a lease: the writes of the frame that gave it away.
+func differences(lease *lww.Lease, state []lww.Component) (set, removed []string) {
+	for _, c := range state {
+		if old := lease.Cell(c.Name); old == nil || !bytes.Equal(old.Component.Value, c.Value) {
+			set = append(set, c.Name)
+		}
+	}
+	for _, old := range storedState(lease) {
+		if !slices.ContainsFunc(state, func(c lww.Component) bool { return c.Name == old.Name }) {
+			removed = append(removed, old.Name)
+		}
+	}
+	return set, removed
 }
 
 // track notes when a record's winning lease has moved to another term than one that this peer wrote under.

@@ -37,9 +37,9 @@ type member struct {
 	room *room
 	id   ID
 	// part says who can reach whom: those with the same. It is negative after a crash.
-	part      int
-	positions [maxModelled + 1]uint64
-	doubted   bool
+	part             int
+	positions        [maxModelled + 1]uint64
+	doubted, stopped bool
 	// advertised is the last stance that it sent. unproved means that it has no socket or link of its own.
 	advertised Stance
 	unproved   bool
@@ -156,7 +156,7 @@ func (m *member) step() {
 	if m.part < 0 {
 		return
 	}
-	before, failed := m.Charter(), m.Err() != nil
+	before := m.Charter()
 	m.Advance(r.now, r.now)
 	m.send()
 	if c := m.Charter(); c != before && c.Host != m.id && (before == nil || before.Host != c.Host) {
@@ -166,7 +166,8 @@ func (m *member) step() {
 		m.carryOut(d)
 	}
 	m.send()
-	if m.Err() != nil && !failed {
+	if m.Err() != nil && !m.stopped {
+		m.stopped = true
 		r.tell("%d stops: %v", m.id, m.Err())
 	}
 }

@@ -143,16 +143,17 @@ func (a contender) veterans(b contender) (size, senior int) {
 // liveness is positive if b is only a save of a's world, which nobody has joined since it was loaded.
 // The live world must stand over such a copy, or its dead would come back.
 func (a contender) liveness(b contender) int {
-	staleness := func(c contender) uint32 {
-		if len(c.Seats) > 1 {
-			return 0
-		}
-		return c.Generation
-	}
-	if a.World != b.World {
+	aCopy, bCopy := a.Generation > 0 && len(a.Seats) == 1, b.Generation > 0 && len(b.Seats) == 1
+	switch {
+	case a.World != b.World || !aCopy && !bCopy:
 		return 0
+	case !aCopy:
+		return 1
+	case !bCopy:
+		return -1
 	}
-	return cmp.Compare(staleness(b), staleness(a))
+	// Either may be the live one. A save's clock is behind that of the world that it came from.
+	return cmp.Compare(a.founded+a.age, b.founded+b.age)
 }
 
 func (m *Machine) age(now time.Duration) time.Duration {
