@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"time"
 
 	"github.com/dunlin/dunlin/internal/core/delivery"
 )
@@ -22,7 +23,7 @@ func (c *Call) Pending() bool { return c != nil && !c.done }
 // Done reports whether the call has ended.
 func (c *Call) Done() bool { return c != nil && c.done }
 
-// Err returns why the call failed. It is nil if it succeeded, or has not ended.
+// Err returns why the call failed. It is nil if it succeeded, or has not ended. A success turns into [ErrVoided] if a split takes it back.
 func (c *Call) Err() error {
 	if c == nil {
 		return nil
@@ -53,7 +54,7 @@ func (p *Peer) call(m *delivery.Message) *Call {
 }
 
 // endCall gives a call its outcome.
-func (p *Peer) endCall(result delivery.Result) {
+func (p *Peer) endCall(now time.Duration, result delivery.Result) {
 	c := p.post.waiting[result.Call]
 	if c == nil {
 		return
@@ -62,6 +63,9 @@ func (p *Peer) endCall(result delivery.Result) {
 	c.done, c.err = true, failure(result.Reply)
 	if c.err == nil {
 		c.reply = p.fromWire(result.Data)
+	}
+	if c.err == nil && result.Seq != 0 {
+		p.watchCall(now, c, result)
 	}
 }
 

@@ -57,6 +57,7 @@ type post struct {
 	unanswered []*Message
 	// committed is the place of the last frame in this peer's log.
 	committed uint64
+	successes successes
 }
 
 // settleAnswers ends the frame for the calls that the game has left alone.
@@ -81,6 +82,9 @@ func (p *Peer) settleAnswers() {
 func (p *Peer) sendPost(now time.Duration) {
 	s := &p.post
 	s.unanswered = slices.DeleteFunc(s.unanswered, func(m *Message) bool {
+		if m.wrote {
+			m.reply.Seq = s.committed
+		}
 		if m.settled {
 			p.node.Answer(now, m.call, m.reply)
 		}
@@ -145,7 +149,10 @@ func (p *Peer) collectPost(now time.Duration) {
 		p.deliver(m)
 	}
 	for _, result := range post.Results {
-		p.endCall(result)
+		p.endCall(now, result)
+	}
+	for _, token := range post.Voided {
+		p.voidCall(token)
 	}
 }
 

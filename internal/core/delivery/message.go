@@ -82,8 +82,8 @@ const (
 // Reply is the answer to a call.
 type Reply struct {
 	Outcome Outcome
-	// Group names the handler's writes among those of the peer that answers. Zero means that it wrote nothing.
-	Group uint64
+	// Seq is the place of the handler's writes in the log of the peer that answers. Zero means that it wrote nothing.
+	Seq uint64
 	// Data is the handler's value, or the reason for a refusal.
 	Data []byte
 }
@@ -152,9 +152,9 @@ func readBroadcast(r *wire.Reader, self mesh.ID) *Message {
 }
 
 func (reply Reply) append(w wire.Writer) wire.Writer {
-	return w.Byte(byte(reply.Outcome)).Uvarint(reply.Group).Raw(reply.Data)
+	return w.Byte(byte(reply.Outcome)).Uvarint(reply.Seq).Raw(reply.Data)
 }
 
 func readReply(r *wire.Reader) Reply {
-	return Reply{Outcome: Outcome(r.Count(int(Moved))), Group: r.Uvarint(), Data: bytes.Clone(r.Rest())}
+	return Reply{Outcome: Outcome(r.Count(int(Moved))), Seq: r.Uvarint(), Data: bytes.Clone(r.Rest())}
 }

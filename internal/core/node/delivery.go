@@ -31,6 +31,8 @@ type Post struct {
 	Messages []*delivery.Message
 	Gaps     []delivery.Gap
 	Results  []delivery.Result
+	// Voided has the tokens of the watched calls that a split has voided.
+	Voided []uint64
 }
 
 // TakePost returns what the game may be given at a tick. Take the [Changes] first, under the same lock,
@@ -39,7 +41,13 @@ func (n *Node) TakePost(now time.Duration, tick clock.Tick) (p Post) {
 	p.Notes = n.Notes.Take(now, tick)
 	p.Messages, p.Gaps = n.Exchange.Take(now, tick)
 	p.Results = n.Exchange.TakeResults(now, tick)
+	p.Voided = n.Leases.TakeVoidedCalls()
 	return p
+}
+
+// WatchCall has a later [Post] give back token if a split voids the writes of a call that has succeeded.
+func (n *Node) WatchCall(now time.Duration, r delivery.Result, token uint64) {
+	n.Leases.Await(now, lww.Stamp{Author: r.Call.Peer, Seq: r.Seq}, r.Call.Entity, token)
 }
 
 // Answer ends a call, once its handler's writes have been committed.
