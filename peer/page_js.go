@@ -10,8 +10,12 @@ func (p *Peer) leaveWithPage() (undo func()) {
 	}
 	var clock hiddenClock
 	clock.follow(document)
-	stopHearing := listenTo(js.Global(), "pagehide", func(event js.Value) { p.pageHidden(event.Get("persisted").Truthy()) })
 	stopWatching := listenTo(document, "visibilitychange", func(js.Value) { clock.follow(document) })
+	stopHearing := listenTo(js.Global(), "pagehide", func(event js.Value) {
+		if p.pageHidden(event.Get("persisted").Truthy()) {
+			reloadWhenShown()
+		}
+	})
 	return func() {
 		stopHearing()
 		stopWatching()
@@ -19,24 +23,33 @@ func (p *Peer) leaveWithPage() (undo func()) {
 	}
 }
 
-// pageHidden is the page's last turn, in which no answer can come, so everything is sent at once.
+// reloadWhenShown makes Back start the page afresh, as if the browser had not cached it with a peer that has quit.
+// The listener is not Go's, since the game may close its peer, and end, before the page is frozen.
+func reloadWhenShown() {
+	location := js.Global().Get("location")
+	js.Global().Call("addEventListener", "pageshow", location.Get("reload").Call("bind", location))
+}
+
+// pageHidden is the page's last turn, in which no answer can come, so everything is sent at once. It reports whether the peer quit.
 //
-// A player who can come back only drops out, which keeps its seat and its entities. It can if the game gave
-// a key, with which a reloaded page is the same player, or if the browser has cached the page: Back then
-// wakes this very peer, which rejoins as after any suspension. Any other player leaves.
-func (p *Peer) pageHidden(cached bool) {
+// With a key, a reloaded page is the same player, so it only drops out, and keeps its seat and its entities. With none
+// it leaves, or the others would keep a seat for a player who cannot come back. If there are no others and the browser
+// means to cache the page, nobody is kept waiting, and Back wakes this very peer with its world.
+func (p *Peer) pageHidden(cached bool) (quit bool) {
 	// Wasm has one thread, so the game's goroutine is at rest whenever this runs.
 	now := p.driver.Lock()
 	defer p.driver.Unlock()
 	if p.frame.attempts == 0 {
 		p.endFrame(now)
 	}
-	if !p.leaving && (cached || p.cfg.Key != nil) {
+	playing := !p.leaving && p.state != Closed
+	if playing && (p.cfg.Key != nil || cached && len(p.Members()) <= 1) {
 		p.node.StepAway(now)
-		return
+		return false
 	}
 	p.leaving = true
 	p.node.Quit(now)
+	return playing
 }
 
 // hiddenClock keeps Go's timers on time while the tab is hidden. A browser runs a hidden page's timers once a
