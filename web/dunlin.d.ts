@@ -93,6 +93,10 @@ export interface JoinOptions<G extends Schema = Schema> {
   uplink?: number;
   /** Beyond this, positions come about once a second. No limit by default. */
   interestRadius?: number;
+  /** Turns on the `approached` and `receded` events. */
+  rangeEvents?: boolean;
+  /** `held` passes over what is in a scope that nobody is in or watches. Every peer should say the same. */
+  sleepEmptyScopes?: boolean;
   /** Rounds the positions that this peer writes, which makes them smaller. */
   positionStep?: number;
 
@@ -155,7 +159,11 @@ export interface Values<G = Schema> {
 }
 
 export interface Spawn<G = Schema> extends Values<G> {
-  /** "pinned" by default. */
+  /** Attaches it. Its position is then relative to the parent's. */
+  parent?: Entity;
+  /** From 1 to 100: its share of the holder's streams, when the uplink is short. */
+  priority?: number;
+  /** "pinned" by default, or for a child its parent's. */
   policy?: Policy;
   /** This entity is where my player is. */
   focus?: boolean;
@@ -174,6 +182,8 @@ export type Op<G = Schema> =
   | ({ op: "spawn" } & Spawn<G>)
   | ({ op: "set"; entity: Entity } & Change<G>)
   | { op: "remove"; entity: Entity; components: ComponentName<G>[] }
+  | { op: "attach"; entity: Entity; parent: Entity; position?: Readonly<Position> }
+  | { op: "detach"; entity: Entity }
   | { op: "add"; entity: Entity; counters: Amounts<G> }
   | { op: "put"; entity: Entity; map: NameIn<MapsOf<G>>; entries: Entry<unknown>[] }
   | { op: "despawn"; entity: Entity };
@@ -222,14 +232,24 @@ export interface Delivery {
 export interface Seen<G = Schema> {
   readonly entity: Entity;
   readonly kind: string | undefined;
+  readonly parent: Entity | undefined;
+  /** Relative to the parent, if it has one. A view gives its place in the world. */
   readonly position: Readonly<Position> | undefined;
   readonly components: Readonly<Read<G>>;
   /** This peer has its lease, and so may write it. */
   readonly held: boolean;
 }
 
+/** An entity must pass each filter that is given. */
 export interface Filter {
   kind?: string;
+  scope?: string;
+  /** A component that it has. */
+  with?: string;
+  /** Its place in the world is within `radius` of this. */
+  near?: Readonly<Position>;
+  radius?: number;
+  parent?: Entity;
   /** The pinned entities that this player spawned. */
   player?: PlayerID;
 }
@@ -238,6 +258,7 @@ export interface Contents<G = Schema> {
   entity: Entity;
   components: Read<G>;
   position?: Position;
+  parent?: Entity;
   kind?: string;
   scope?: string;
 }
@@ -261,6 +282,8 @@ export interface Info<G = Schema> extends EntityState<G> {
   asleep: boolean;
   focus: boolean;
   destroy_on_leave: boolean;
+  priority?: number;
+  world_position?: Vector;
 }
 
 export interface Player {
@@ -339,12 +362,21 @@ export interface Events<G = Schema> {
   /** `tick` is when the state that came with the lease is from. */
   acquired: { entity: Entity; epoch: number; tick: number; from: Domain };
   lost: { entity: Entity; epoch: number; to: Domain };
+  /** Another peer has attached or detached it. `was` is its old parent. */
+  reparented: { entity: Entity; parent?: Entity; was?: Entity };
+  /** With `rangeEvents`: it has come within the interest radius, or left it. */
+  approached: { entity: Entity };
+  receded: { entity: Entity };
   rebound: { entity: Entity; was: Entity };
   /** This peer's operations that did not stand after a partition. */
   voided: { entity: Entity; set?: string[]; removed?: string[]; despawn?: true };
+  /** A split voided part of a batch or a handler, and Dunlin has taken back this other part. Nothing is left to do. */
+  undone: { entity: Entity; set?: string[]; spawn?: true; despawn?: true };
   entered: { scope: string; entity?: Entity };
   /** This peer is the first in a scope, and should spawn its contents. */
   opened: { scope: string; entity: Entity };
+  /** The host has despawned all that was in a scope. */
+  cleared: { scope: string; entity?: Entity };
   message: Message;
   /** After `consider`. It waits up to 30 s for `accept` or `decline`. */
   proposal: Proposal;
@@ -432,21 +464,25 @@ export interface Peer<G extends Schema = Schema> {
   readonly entities: ReadonlyMap<Entity, Seen<G>>;
   get(entity: Entity): Seen<G> | undefined;
   holds(entity: Entity): boolean;
-  /** In id order. */
+  /** In id order, at a cost that follows what it finds. */
   query(filter?: Filter): Seen<G>[];
   /** The entities that this peer should simulate: those that it holds, and that are not asleep. */
   held(filter?: Filter): Seen<G>[];
   /** Adds the holder, the scope and the rest. Each call crosses into the engine. */
   details(entity: Entity): Info<G> | undefined;
-  /** A view of positions, or of a component. An "angle" is in radians, and turns the short way. */
+  /** A view of positions, or of a component. An "angle" in radians, "degrees" and a "rotation" turn the short way. */
   view(): View<Vector>;
-  view(component: NamesOfType<G, number>, style?: "number" | "angle"): View<number>;
+  view(component: NamesOfType<G, number>, style?: "number" | "angle" | "degrees"): View<number>;
+  view(component: NamesOfType<G, readonly number[]>, style: "rotation"): View<[x: number, y: number, z: number, w: number]>;
 
   spawn(what?: Spawn<G>): Promise<Entity>;
   /** Replaces the components that it names. */
   set(entity: Entity, change: Change<G>): Promise<void>;
   remove(entity: Entity, components: ComponentName<G>[]): Promise<void>;
   despawn(entity: Entity): Promise<void>;
+  /** The child stays where it is, unless `position` seats it. It is despawned with its parent. */
+  attach(child: Entity, parent: Entity, position?: Readonly<Position>): Promise<void>;
+  detach(child: Entity): Promise<void>;
   /** Commits as one transaction, or not at all. */
   batch(ops: Op<G>[]): Promise<{ entity?: Entity }[]>;
   /** Adds whole amounts to a shared entity's counters, whose totals show among its components. No addition is lost. */
@@ -492,6 +528,14 @@ export interface Peer<G extends Schema = Schema> {
   enter(scope: string): Promise<void>;
   subscribe(scope: string, on?: boolean): Promise<void>;
   move(entity: Entity, scope: string): Promise<void>;
+  /** Takes this player through a door with its avatar: enter, move and a new position in one. */
+  travel(avatar: Entity, scope: string, position: Readonly<Position>): Promise<void>;
+  /** Despawns all that is in a scope, whoever holds it. Only the host may. */
+  clear(scope: string): Promise<void>;
+  prioritise(entity: Entity, priority: number): Promise<void>;
+  /** Gets an entity at the full rate at any distance. */
+  keepNear(entity: Entity, on?: boolean): Promise<void>;
+  setInterestRadius(radius: number): Promise<void>;
   /** The scope's own entity, which carries its state. */
   scope(scope: string): Promise<Entity>;
 

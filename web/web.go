@@ -22,6 +22,9 @@ var sources embed.FS
 // Build writes the package to dir. It runs the go command, so the working
 // directory must be in a module that can build Dunlin.
 func Build(ctx context.Context, dir string) error {
+	if err := checkTarget(dir); err != nil {
+		return err
+	}
 	files, err := packageFiles()
 	if err != nil {
 		return err
@@ -31,9 +34,6 @@ func Build(ctx context.Context, dir string) error {
 		return err
 	}
 	files["dunlin.wasm"], files["wasm_exec.js"] = engine.Wasm, engine.Loader
-	if err := checkTarget(dir); err != nil {
-		return err
-	}
 	for name, content := range files {
 		if err := write(filepath.Join(dir, name), content); err != nil {
 			return err

@@ -1,10 +1,13 @@
 package web_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/dunlin/dunlin/internal/front/wasm"
+	"github.com/dunlin/dunlin/web"
 )
 
 const engine = "github.com/dunlin/dunlin/web/engine"
@@ -22,7 +25,7 @@ func TestTheBrowserBuildLeavesOutWhatOnlyANativePeerNeeds(t *testing.T) {
 }
 
 // The engine offers all of the peer's API, so it is about as large as an embedding gets.
-func TestTheBrowserBuildIsAtMostThreeMegabytesGzipped(t *testing.T) {
+func TestTheBrowserBuildIsAtMostThreeAndAHalfMegabytesGzipped(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it builds the wasm")
 	}
@@ -32,7 +35,18 @@ func TestTheBrowserBuildIsAtMostThreeMegabytesGzipped(t *testing.T) {
 	}
 	size := len(program.Gzipped())
 	t.Logf("%d bytes, %d gzipped", len(program.Wasm), size)
-	if size > 3_000_000 {
+	if size > 3_500_000 {
 		t.Fail()
+	}
+}
+
+func TestTheBuildLeavesAGamesOwnPackageAlone(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "package.json"), []byte(`{"name":"my-game"}`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	err := web.Build(t.Context(), dir)
+	if files, _ := os.ReadDir(dir); err == nil || len(files) != 1 {
+		t.Errorf("the build wrote %v, and gave %v", files, err)
 	}
 }

@@ -51,16 +51,18 @@ type roomFlags struct {
 	RelayOnly   bool          `group:"Joining" help:"Send everything through TURN, which hides this peer's address."`
 	JoinTimeout time.Duration `group:"Joining" help:"Give up joining after this long." placeholder:"D"`
 
-	Build          string  `group:"The room" help:"Play only with peers of this build." placeholder:"ID"`
-	TickRate       int     `group:"The room" help:"Ticks a second, the same for every member (60)." placeholder:"N"`
-	StreamRate     int     `group:"The room" help:"How many times a second streamed values are sent (20)." placeholder:"N"`
-	PositionStep   float64 `group:"The room" help:"Round the positions that this peer writes, which makes them smaller (no rounding)." placeholder:"S"`
-	MaxMembers     int     `group:"The room" help:"The most members, if this peer founds the room (32)." placeholder:"N"`
-	Topology       string  `group:"The room" help:"The shape of the links: partial, full, or a star around the host (${default})." enum:"partial,full,star" default:"partial" placeholder:"SHAPE"`
-	Range          float64 `group:"The room" help:"How near a player must be to take a proximity entity (no limit)." placeholder:"R"`
-	Fallback       string  `group:"The room" help:"What becomes of one that no player is near: stay, host or sleep (${default})." enum:"stay,host,sleep" default:"stay" placeholder:"WHAT"`
-	MaxHeld        int     `group:"The room" help:"The most proximity entities that this peer takes while others can (no limit)." placeholder:"N"`
-	InterestRadius float64 `group:"The room" help:"Beyond this, positions come about once a second (no limit)." placeholder:"R"`
+	Build            string  `group:"The room" help:"Play only with peers of this build." placeholder:"ID"`
+	TickRate         int     `group:"The room" help:"Ticks a second, the same for every member (60)." placeholder:"N"`
+	StreamRate       int     `group:"The room" help:"How many times a second streamed values are sent (20)." placeholder:"N"`
+	PositionStep     float64 `group:"The room" help:"Round the positions that this peer writes, which makes them smaller (no rounding)." placeholder:"S"`
+	MaxMembers       int     `group:"The room" help:"The most members, if this peer founds the room (32)." placeholder:"N"`
+	Topology         string  `group:"The room" help:"The shape of the links: partial, full, or a star around the host (${default})." enum:"partial,full,star" default:"partial" placeholder:"SHAPE"`
+	Range            float64 `group:"The room" help:"How near a player must be to take a proximity entity (no limit)." placeholder:"R"`
+	Fallback         string  `group:"The room" help:"What becomes of one that no player is near: stay, host or sleep (${default})." enum:"stay,host,sleep" default:"stay" placeholder:"WHAT"`
+	MaxHeld          int     `group:"The room" help:"The most proximity entities that this peer takes while others can (no limit)." placeholder:"N"`
+	InterestRadius   float64 `group:"The room" help:"Beyond this, positions come about once a second (no limit)." placeholder:"R"`
+	RangeEvents      bool    `group:"The room" help:"Report entities as they come within --interest-radius, and leave it."`
+	SleepEmptyScopes bool    `group:"The room" help:"Put to sleep what is in a scope that nobody is in or watches."`
 
 	LinkTimeout  time.Duration `group:"Timeouts" help:"The silence after which a link is dead (1s)." placeholder:"D"`
 	StallTimeout time.Duration `group:"Timeouts" help:"How long the game may stall before its leases are handed on (1s)." placeholder:"D"`
@@ -86,6 +88,7 @@ func (f *roomFlags) offlineConfig(mesh *meshFlags, std cli.Streams) (peer.Config
 		InterestRadius: f.InterestRadius, RelayOnly: f.RelayOnly, JoinTimeout: f.JoinTimeout, MaxHeld: f.MaxHeld,
 		LinkTimeout: f.LinkTimeout, StallTimeout: f.StallTimeout, HideAfter: f.HideAfter, DropAfter: f.DropAfter, CallTimeout: f.CallTimeout,
 		AloneAfter: f.AloneAfter, StreamRate: f.StreamRate, PositionStep: f.PositionStep,
+		RangeEvents: f.RangeEvents, SleepEmptyScopes: f.SleepEmptyScopes,
 		Fallback: map[string]peer.Fallback{"stay": peer.StayPut, "host": peer.ToHost, "sleep": peer.Sleep}[f.Fallback],
 		Topology: map[string]peer.Topology{"partial": peer.Partial, "full": peer.Full, "star": peer.Star}[f.Topology],
 		Logger:   slog.New(slog.NewTextHandler(std.Err, &slog.HandlerOptions{Level: mesh.LogLevel})),

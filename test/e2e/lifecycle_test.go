@@ -21,33 +21,46 @@ func TestBrowserReloadWithAKeyIsTheSamePlayer(t *testing.T) {
 
 	b.do(chromedp.Reload())
 	after := joinFromPage(b, room, "key: dunlin.storedKey()")
-	after.until(`peer.holds(%d) && peer.get(%[1]d).components.gold === 500`, avatar)
+	if !eval[bool](b, `heldAtJoin.some((e) => e.entity === %d && e.components.gold === 500)`, avatar) {
+		t.Error("the page did not have its avatar as soon as it had joined")
+	}
 	if agree[member](t, 1, home, after); after.domain != before.domain {
 		t.Errorf("domain %d became %d", before.domain, after.domain)
 	}
 }
 
-func TestBrowserBackButtonWakesThePeer(t *testing.T) {
+func TestBrowserBackButtonNeverRestoresADeadPeer(t *testing.T) {
 	room, site := newRoom(t), serveBinding(t)
-	home, b := join(t, room), open(t, chromium(t), site)
+	b := open(t, chromium(t), site)
+	goAway := func() { b.do(chromedp.Navigate(site + "/elsewhere")) }
+	goBack := func() {
+		eval[any](b, `void setTimeout(() => history.back())`)
+		eventually(t, func() error {
+			path, err := b.evaluate(`location.pathname`)
+			return need(err == nil && path == "/", "the page is at %q: %v", path, err)
+		})
+	}
+
+	t.Log("a player who is alone comes back to its world, and others can join it")
 	player := joinFromPage(b, room, "")
 	avatar := eval[int](b, `peer.spawn({components: {gold: 500}})`)
-	home.hears("spawned", avatar)
-
-	b.do(chromedp.Navigate(site + "/elsewhere"))
-	home.hears("left", 0)
-	eval[any](b, `void setTimeout(() => history.back())`)
-	eventually(t, func() error {
-		path, err := b.evaluate(`location.pathname`)
-		return need(err == nil && path == "/", "the page is at %q: %v", path, err)
-	})
-	if !eval[bool](b, `"peer" in window`) {
-		t.Fatal("Chromium did not keep the page in its back/forward cache")
-	}
+	goAway()
+	goBack()
 	eval[any](b, `peer.set(%d, {components: {gold: 501}})`, avatar)
-	if gold := string(agree[member](t, 1, home, player)[0].Components["gold"]); gold != "501" {
+	eventually(t, func() error { return need(player.state().ServerConnected, "the page has not redialled") })
+	guest := join(t, room, "--hide-after", "1h", "--drop-after", "2h")
+	if gold := string(agree[member](t, 1, guest, player)[0].Components["gold"]); gold != "501" {
 		t.Errorf("the avatar has %s gold", gold)
 	}
+
+	t.Log("among others, a player with no key leaves, and Back loads the page afresh")
+	goAway()
+	guest.hears("despawned", avatar)
+	goBack()
+	eventually(t, func() error {
+		kind, err := b.evaluate(`typeof peer`)
+		return need(err == nil && kind == "undefined", "the old peer is still there: %v", err)
+	})
 }
 
 func TestBrowserAsksForItsTokenAtEachDial(t *testing.T) {

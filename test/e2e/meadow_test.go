@@ -33,10 +33,19 @@ func TestBrowserPlaysTheMeadow(t *testing.T) {
 	site, browser := meadow.says(t, `Play: +(\S+)`), chromium(t)
 	room := strings.Replace(site, "http", "ws", 1) + "signal/meadow"
 	native := join(t, room, "--build", "meadow/1", "--name", "watcher")
-	find := func(id int) entity { return native.do(`{"op":"info","entity":%d}`, id).Info }
+	find := func(id int) (found entity) { // On a busy machine a page may drop out for a while, and its avatar with it.
+		eventually(t, func() error {
+			reply := native.post(`{"op":"info","entity":%d}`, id)()
+			found = reply.Info
+			return need(reply.OK, "%s", reply.Message)
+		})
+		return found
+	}
+	small := chromedp.EmulateViewport(320, 240) // With no GPU, drawing is most of the test's work.
 	enter := func(name string) (b tab, avatar entity) {
 		before := native.state().Members
-		b = open(t, browser, site+"?name="+url.QueryEscape(name))
+		b = open(t, browser, "about:blank")
+		b.do(small, chromedp.Navigate(site+"?name="+url.QueryEscape(name)))
 		eventually(t, func() error {
 			for _, avatar = range native.world() {
 				if avatar.Kind == "player" && !slices.Contains(before, *avatar.Holder) {
@@ -50,7 +59,6 @@ func TestBrowserPlaysTheMeadow(t *testing.T) {
 
 	t.Log("a key press moves the avatar on a native peer")
 	b, avatar := enter("Wren")
-	b.desktop()
 	b.until(`document.querySelector("li.me")`)
 	b.key("keyDown", "ArrowLeft")
 	eventually(t, func() error {
@@ -85,7 +93,11 @@ func TestBrowserPlaysTheMeadow(t *testing.T) {
 		})
 		b.key("keyUp", key)
 	}
-	b.screenshot("meadow")
+	if *screenshots != "" {
+		b.desktop()
+		b.screenshot("meadow")
+		b.do(small)
+	}
 
 	t.Log("a second tab walks by touch, and its name stays text")
 	troll, walker := enter(markup)

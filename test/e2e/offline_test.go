@@ -62,6 +62,11 @@ func TestPlayersMeetInALobbyThatOutlivesItsServer(t *testing.T) {
 	guest.do(`{"op":"join","url":%q}`, guest.lobby(`{"op":"lobby_join",%s,"code":%q,"password":"sesame"}`, at, made.Room.Code).URL)
 	agree(t, 1, owner, guest)
 
+	const match = `{"op":"lobby_match",%s,"settings":{"metadata":{"mode":"race"},"max_players":2}}`
+	if first, second := owner.lobby(match, at), guest.lobby(match, at); first.Room.Code != second.Room.Code {
+		t.Errorf("two who want one match got %v and %v", first.Room, second.Room)
+	}
+
 	owner.do(`{"op":"lobby_update",%s,"code":%q,"change":{"locked":true}}`, at, made.Room.Code)
 	server.kill()
 	signalServer(t, addr, secret...)

@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"io/fs"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -12,6 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp"
 )
 
 // project is a game's folder, with the package installed from its tarball.
@@ -91,27 +94,34 @@ func playRink(t *testing.T, sites ...string) {
 	}
 	eventually(t, func() error { return need(len(watcher.world()) == 4, "want a board, a puck and two skaters") })
 	red, blue := tabs[0], tabs[1]
+	blue.do(chromedp.Reload()) // It gets the same skater back, and makes no second one.
+	blue.until(`document.querySelector("#status").textContent.startsWith("Point")`)
 	red.desktop()
 	blue.phone()
 
-	// Red comes at the puck along the middle line, and the shot goes straight in.
-	point := func(x int) {
-		eval[any](red, `((canvas) => {
+	// Blue stands aside, and red comes at the puck along the middle line, so the shot goes straight in.
+	point := func(b tab, x, y int) {
+		eval[any](b, `((canvas) => {
 			const {left, top, width, height} = canvas.getBoundingClientRect();
-			canvas.dispatchEvent(new PointerEvent("pointermove", {isPrimary: true, clientX: left + width / 2 + %d, clientY: top + height / 2}));
-		})(document.querySelector("canvas"))`, x)
+			canvas.dispatchEvent(new PointerEvent("pointermove", {isPrimary: true, clientX: left + width / 2 + %d, clientY: top + height / 2 + %d}));
+		})(document.querySelector("canvas"))`, x, y)
 	}
-	point(-200)
+	point(blue, 100, -150)
+	point(red, -200, 0)
 	eventually(t, func() error {
+		offMiddle := map[string]float64{}
 		for _, e := range watcher.world() {
-			if string(e.Components["team"]) == `"red"` && max(e.Position[1], -e.Position[1]) < 1 {
-				return nil
+			if e.Kind == "skater" {
+				offMiddle[string(e.Components["team"])] = math.Abs(e.Position[1])
 			}
 		}
-		return need(false, "red has not skated to the middle line")
+		return need(len(offMiddle) == 2 && offMiddle[`"red"`] < 1 && offMiddle[`"blue"`] > 155, "the skaters are %v from the middle line", offMiddle)
 	})
-	point(-60)
+	point(red, -60, 0)
 	blue.until(`document.querySelector("#red").textContent + document.querySelector("#blue").textContent !== "00"`)
+	if count := len(watcher.world()); count != 4 {
+		t.Errorf("the rink has %d entities", count)
+	}
 	red.screenshot("rink")
 	blue.screenshot("rink-phone")
 }

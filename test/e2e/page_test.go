@@ -80,7 +80,7 @@ type webPlayer struct {
 func joinFromPage(b webPage, room, options string) webPlayer {
 	b.test().Helper()
 	return webPlayer{b, eval[int](b, `dunlin.join(%q, {loopback: true, %s}).then((peer) => {
-		Object.assign(window, {peer, heard: []});
+		Object.assign(window, {peer, heard: [], heldAtJoin: peer.held()});
 		for (const name of ["joined", "left", "spawned", "acquired", "lost", "closed"]) peer.on(name, (e) => heard.push(e));
 		return peer.domain;
 	})`, room, options)}

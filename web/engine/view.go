@@ -29,6 +29,10 @@ func newView(style, component string) view {
 	switch style {
 	case "position":
 		return viewOf(peer.Position, predict.LerpVec, 3, func(v peer.Vec) [4]float64 { return [4]float64{v.X, v.Y, v.Z} })
+	case "rotation":
+		return viewOf(peer.NewComponent[predict.Quat](component), predict.LerpQuat, 4, func(q predict.Quat) [4]float64 { return [4]float64{q.X, q.Y, q.Z, q.W} })
+	case "degrees":
+		return viewOf(peer.NewComponent[float64](component), predict.LerpDegrees, 1, scalar)
 	case "angle":
 		return viewOf(peer.NewComponent[float64](component), predict.LerpAngle, 1, scalar)
 	}

@@ -51,7 +51,9 @@ function decodeLine(line) {
     if (name in line) line[name] = decode(line[name]);
   }
   // A coordinate of 1e17 is written with no point, and must not turn into a bigint.
-  if (line.position) line.position = line.position.map((/** @type {unknown} */ n) => Number(decode(n)));
+  for (const name of ["position", "world_position"]) {
+    if (line[name]) line[name] = line[name].map((/** @type {unknown} */ n) => Number(decode(n)));
+  }
   for (const entries of Object.values(line.maps ?? {})) entries.forEach(decodeLine);
   for (const name of lists) line[name]?.forEach(decodeLine);
 }

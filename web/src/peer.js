@@ -60,6 +60,8 @@ export class Peer {
   /** @type {API["set"]} */ set = (entity, change) => this.#do("set", { ...change, entity });
   /** @type {API["remove"]} */ remove = (entity, components) => this.#do("remove", { entity, components });
   /** @type {API["despawn"]} */ despawn = (entity) => this.#do("despawn", { entity });
+  /** @type {API["attach"]} */ attach = (entity, parent, position) => this.#do("attach", { entity, parent, position });
+  /** @type {API["detach"]} */ detach = (entity) => this.#do("detach", { entity });
   /** @type {API["batch"]} */ batch = async (ops) => (await this.#call("batch", { ops })).results;
   /** @type {API["add"]} */ add = (entity, counters) => this.#do("add", { entity, counters });
 
@@ -125,6 +127,11 @@ export class Peer {
   /** @type {API["enter"]} */ enter = (scope) => this.#do("enter", { scope });
   /** @type {API["subscribe"]} */ subscribe = (scope, on) => this.#do("subscribe", { scope, on });
   /** @type {API["move"]} */ move = (entity, scope) => this.#do("move", { entity, scope });
+  /** @type {API["travel"]} */ travel = (entity, scope, position) => this.#do("travel", { entity, scope, position });
+  /** @type {API["clear"]} */ clear = (scope) => this.#do("clear", { scope });
+  /** @type {API["prioritise"]} */ prioritise = (entity, priority) => this.#do("prioritise", { entity, priority });
+  /** @type {API["keepNear"]} */ keepNear = (entity, on) => this.#do("keep_near", { entity, on });
+  /** @type {API["setInterestRadius"]} */ setInterestRadius = (radius) => this.#do("interest", { radius });
   /** @type {API["scope"]} */ scope = async (scope) => (await this.#call("scope", { scope })).entity;
 
   /** @type {API["passHost"]} */ passHost = (peer) => this.#do("pass_host", { peer });

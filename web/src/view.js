@@ -1,7 +1,7 @@
 import { DunlinError } from "./error.js";
 
 /** How many numbers a value has, in each of the engine's styles. @type {Record<string, number>} */
-const widths = { position: 3, number: 1, angle: 1 };
+const widths = { position: 3, number: 1, angle: 1, degrees: 1, rotation: 4 };
 
 /** The values of one component as they should be drawn. The engine works them out at the first read in each frame. */
 export class View {

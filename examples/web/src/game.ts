@@ -18,7 +18,7 @@ export async function play(room: string, options: JoinOptions, screen: Screen) {
   // A key is spawned once in a room, however many players try. The nearest player simulates the puck.
   await peer.spawnOnce("rink", { kind: "board", policy: "shared" }, { kind: "puck", policy: "proximity", position: [0, 0] });
 
-  if (peer.held({ kind: "skater" }).length === 0) {
+  if (peer.query({ kind: "skater", player: peer.player }).length === 0) {
     const reds = all("skater").filter((skater) => skater.components.team === "red").length;
     const team = reds * 2 > all("skater").length ? "blue" : "red";
     await peer.spawn({ kind: "skater", focus: true, position: lineUp(team), components: { team, name: options.name || "Guest" } });

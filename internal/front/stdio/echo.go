@@ -1,6 +1,10 @@
 package stdio
 
-import "github.com/dunlin/dunlin/peer"
+import (
+	"slices"
+
+	"github.com/dunlin/dunlin/peer"
+)
 
 // echo reports what a request has done to the world, if the program wants that. The
 // values are read back from the peer, which may have rounded them.
@@ -25,10 +29,33 @@ func (s *Session) echo(r request, result fields) {
 	}
 }
 
-// echoWhole says that an entity is as the event shows it, or is gone.
+// echoOutOfSight keeps in the program's copy what its peer holds in scopes that it does not see, of which events say little.
+func (s *Session) echoOutOfSight(e peer.Event) {
+	if s.options.Echo && (e.Kind == peer.Acquired || e.Kind == peer.Lost || e.Kind == peer.Vanished) && !s.peer.Sees(e.Entity) {
+		s.echoWhole(e.Entity)
+	}
+}
+
+// doomed returns the descendants of what a request would despawn, which go with no event of their own.
+func (s *Session) doomed(r request) (descendants []peer.Entity) {
+	if !s.options.Echo {
+		return nil
+	}
+	for _, op := range append([]request{r}, r.Ops...) {
+		if op.Op == "despawn" && op.Entity != nil {
+			descendants = slices.AppendSeq(descendants, s.peer.Children(*op.Entity))
+		}
+	}
+	for i := 0; i < len(descendants); i++ {
+		descendants = slices.AppendSeq(descendants, s.peer.Children(descendants[i]))
+	}
+	return descendants
+}
+
+// echoWhole says that an entity is as the event shows it, or is gone from the program's copy.
 func (s *Session) echoWhole(e peer.Entity) {
 	out := event{Event: "despawned", Entity: e}
-	if _, exists := s.peer.Info(e); exists {
+	if s.peer.Sees(e) || s.peer.Holds(e) {
 		out = whole(s.peer, "spawned", e)
 	}
 	s.emitOwn(out)

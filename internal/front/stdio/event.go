@@ -18,6 +18,7 @@ type event struct {
 	Subject    string                     `json:"subject,omitzero"`
 	Meta       map[string]string          `json:"meta,omitempty"`
 	Entity     peer.Entity                `json:"entity,omitzero"`
+	Parent     peer.Entity                `json:"parent,omitzero"`
 	Was        peer.Entity                `json:"was,omitzero"`
 	Epoch      *peer.Epoch                `json:"epoch,omitzero"`
 	Tick       *peer.Tick                 `json:"tick,omitzero"`
@@ -29,6 +30,7 @@ type event struct {
 	Position   []float64                  `json:"position,omitzero"`
 	Set        []string                   `json:"set,omitempty"`
 	Removed    []string                   `json:"removed,omitempty"`
+	Spawn      bool                       `json:"spawn,omitzero"`
 	Despawn    bool                       `json:"despawn,omitzero"`
 	State      string                     `json:"state,omitzero"`
 	Reason     string                     `json:"reason,omitzero"`
@@ -61,6 +63,11 @@ func (s *Session) report(e peer.Event) {
 		out.Maps = mapsIn(p, e, out.Components)
 	case peer.Rebound:
 		out.Was = e.Was
+	case peer.Reparented:
+		out.Was = e.Was
+		out.Parent, _ = p.Parent(e.Entity)
+	case peer.Undone:
+		out.Set, out.Spawn, out.Despawn = e.Components, e.Spawn, e.Despawn
 	case peer.Voided:
 		out.Set, out.Removed, out.Despawn = e.Components, e.Removed, e.Despawn
 
@@ -68,7 +75,7 @@ func (s *Session) report(e peer.Event) {
 		out.Epoch, out.Tick, out.From = &e.Epoch, &e.Tick, &e.Domain
 	case peer.Lost:
 		out.Epoch, out.To = &e.Epoch, &e.Domain
-	case peer.Entered, peer.Opened:
+	case peer.Entered, peer.Opened, peer.Cleared:
 		out.Scope = &e.Scope
 
 	case peer.Received:
@@ -77,6 +84,7 @@ func (s *Session) report(e peer.Event) {
 	default: // The name and the entity are all that it has.
 	}
 	s.emit(out)
+	s.echoOutOfSight(e)
 }
 
 func messageEvent(m *peer.Message) event {
@@ -87,7 +95,7 @@ func messageEvent(m *peer.Message) event {
 func whole(p *peer.Peer, name string, e peer.Entity) event {
 	info, _ := p.Info(e)
 	d := describe(p, e, info)
-	out := event{Event: name, Entity: e, Kind: d.Kind, Components: d.Components, Position: d.Position, Tick: &info.Changed, Held: info.Held}
+	out := event{Event: name, Entity: e, Kind: d.Kind, Components: d.Components, Position: d.Position, Tick: &info.Changed, Held: info.Held, Parent: info.Parent}
 	if d.Scope != "" {
 		out.Scope = &d.Scope
 	}

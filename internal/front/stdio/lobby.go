@@ -83,6 +83,12 @@ func (l *Lobbies) call(ctx context.Context, client lobby.Client, r request) (jso
 		return answer(client.Get(ctx, r.Code))
 	case "lobby_join":
 		return answer(client.Join(ctx, r.Code, r.Password))
+	case "lobby_match":
+		wish, err := decodeField[lobby.Wish]("settings", r.Settings)
+		if err != nil {
+			return nil, err
+		}
+		return answer(client.Match(ctx, wish))
 	case "lobby_create":
 		return answer(l.create(ctx, client, settings))
 	case "lobby_update":

@@ -31,7 +31,7 @@ func (s *Session) perform(r request) (result fields, err error) {
 	switch r.Op {
 	case "frame":
 		return s.gameFrame()
-	case "release", "give", "lock", "focus", "move":
+	case "release", "give", "lock", "focus", "move", "travel", "prioritise":
 		err = changeEntity(p, r)
 	case "enter", "subscribe":
 		err = changeView(p, r)
@@ -41,6 +41,8 @@ func (s *Session) perform(r request) (result fields, err error) {
 		err = describeSelf(p, r)
 	case "room":
 		result, err = roomEntity(p)
+	case "interest", "keep_near":
+		err = steerInterest(p, r)
 	case "broadcast":
 		err = broadcast(p, r)
 	case "listen":
@@ -93,6 +95,10 @@ func changeEntity(p *peer.Peer, r request) error {
 		return p.Lock(e, r.on())
 	case r.Op == "focus":
 		return p.SetFocus(e, r.on())
+	case r.Op == "travel":
+		return travel(p, e, r)
+	case r.Op == "prioritise":
+		return p.SetUrgency(e, r.Priority)
 	case r.Op == "give" && r.Peer == nil:
 		return r.missing("peer")
 	case r.Op == "give":

@@ -27,6 +27,7 @@ type entity struct {
 	Position   []float64                  `json:"position,omitzero"`
 	Kind       string                     `json:"kind,omitzero"`
 	Scope      string                     `json:"scope,omitzero"`
+	Parent     peer.Entity                `json:"parent,omitzero"`
 	*detail
 }
 
@@ -39,12 +40,14 @@ type detail struct {
 	Locked         bool          `json:"locked"`
 	Asleep         bool          `json:"asleep"`
 	Focus          bool          `json:"focus"`
+	Priority       int           `json:"priority,omitzero"`
+	WorldPosition  []float64     `json:"world_position,omitzero"`
 	DestroyOnLeave bool          `json:"destroy_on_leave"`
 }
 
 func describe(p *peer.Peer, e peer.Entity, info peer.Info) entity {
 	d := entity{
-		Entity: e, Epoch: info.Epoch, Policy: info.Policy.String(), Kind: info.Kind, Scope: info.Scope,
+		Entity: e, Epoch: info.Epoch, Policy: info.Policy.String(), Kind: info.Kind, Scope: info.Scope, Parent: info.Parent,
 		Components: map[string]json.RawMessage{},
 	}
 	if info.Policy != peer.Shared {
@@ -60,6 +63,10 @@ func describe(p *peer.Peer, e peer.Entity, info peer.Info) entity {
 // position is nil if e has none, or one that JSON cannot hold.
 func position(p *peer.Peer, e peer.Entity) []float64 {
 	coordinates, _ := peer.Coordinates.Get(p, e)
+	return finite(coordinates)
+}
+
+func finite(coordinates []float64) []float64 {
 	if slices.ContainsFunc(coordinates, func(f float64) bool { return math.IsNaN(f) || math.IsInf(f, 0) }) {
 		return nil
 	}
@@ -73,22 +80,6 @@ func world(p *peer.Peer, _ request) (fields, error) {
 		entities = append(entities, describe(p, e, info))
 	}
 	return fields{Entities: entities}, nil
-}
-
-func query(p *peer.Peer, r request) (fields, error) {
-	entities := p.Entities()
-	if r.Held {
-		entities = p.Held()
-	} else if r.Player != 0 {
-		entities = p.Belongings(r.Player)
-	}
-	found := []peer.Entity{}
-	for e := range entities {
-		if info, _ := p.Info(e); r.Kind == "" || info.Kind == r.Kind {
-			found = append(found, e)
-		}
-	}
-	return fields{Found: found}, nil
 }
 
 // existing describes the entity that r names.
@@ -110,8 +101,11 @@ func info(p *peer.Peer, r request) (fields, error) {
 	}
 	d := describe(p, *r.Entity, i)
 	d.detail = &detail{
-		Spawner: i.Spawner, Player: i.Player, Held: i.Held, Changed: i.Changed,
+		Spawner: i.Spawner, Player: i.Player, Held: i.Held, Changed: i.Changed, Priority: i.Urgency,
 		Locked: i.Locked, Asleep: i.Asleep, Focus: i.Focus, DestroyOnLeave: i.DestroyOnLeave,
+	}
+	if at, ok := p.WorldPosition(*r.Entity); ok {
+		d.WorldPosition = finite([]float64{at.X, at.Y, at.Z})
 	}
 	return fields{Info: &d}, nil
 }

@@ -54,6 +54,11 @@ type request struct {
 	ID       uint64          `json:"id"`
 	Reason   string          `json:"reason"`
 
+	Parent *peer.Entity `json:"parent"`
+	With   string       `json:"with"`
+	Near   []*float64   `json:"near"`
+	Radius *float64     `json:"radius"`
+
 	Player peer.PlayerID     `json:"player"`
 	Name   *string           `json:"name"`
 	Meta   map[string]string `json:"meta"`

@@ -255,7 +255,7 @@ func TestScopesAreOpenedOnceAndFilterEventsAndPhysics(t *testing.T) {
 	second.await(`{"event":"vanished","entity":%s}`, bat)
 }
 
-func TestTheSmallerSideIsToldWhatWasVoided(t *testing.T) {
+func TestABatchOnTheSmallerSideFallsWhole(t *testing.T) {
 	r, a, _, lone := trio(t)
 	potion, avatar := a.spawn(`"policy":"request"`), lone.spawn(`"components":{"hp":1}`)
 	r.sim.Isolate(lone.machine)
@@ -264,9 +264,10 @@ func TestTheSmallerSideIsToldWhatWasVoided(t *testing.T) {
 	lone.do(`"op":"batch","ops":[{"op":"despawn","entity":%s},{"op":"set","entity":%s,"components":{"hp":9}}]`, potion, avatar)
 	a.await(`{"event":"despawned","entity":%s}`, avatar)
 	r.sim.Heal()
-	lone.await(`{"event":"voided","entity":%s,"despawn":true}`, potion)
+	lone.await(`{"event":"undone","entity":%s,"set":["hp"]}`, avatar)
+	lone.await(`{"event":"spawned","entity":%s}`, potion)
 	lone.await(`{"event":"state","state":"rejoined"}`)
-	a.await(`{"event":"spawned","entity":%s,"components":{"hp":9}}`, avatar)
+	a.await(`{"event":"spawned","entity":%s,"components":{"hp":1}}`, avatar)
 	r.run(time.Second)
 	if diff := cmp.Diff(a.do(`"op":"world"`).get("entities"), lone.do(`"op":"world"`).get("entities")); diff != "" {
 		t.Errorf("worlds differ:\n%s", diff)

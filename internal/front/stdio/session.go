@@ -124,6 +124,7 @@ func (s *Session) stage(r request, size int) error {
 	if s.stagedBytes+size > maxStaged {
 		s.Flush()
 	}
+	doomed := s.doomed(r)
 	result, err := transact(s.peer, r)
 	if err != nil {
 		return err
@@ -131,6 +132,9 @@ func (s *Session) stage(r request, size int) error {
 	s.staged = append(s.staged, reply{Req: r.Req, OK: true, fields: result})
 	s.stagedBytes += size
 	s.echo(r, result)
+	for _, e := range doomed {
+		s.echoWhole(e)
+	}
 	return nil
 }
 

@@ -48,6 +48,8 @@ func (s *Session) starter(op string) starter {
 		return confirm
 	case op == "outcome":
 		return lookUpOutcome
+	case op == "clear":
+		return clearScope
 	case op == "open":
 		return openRoom
 	case op == "join" && s.options.Connect != nil:

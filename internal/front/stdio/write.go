@@ -16,9 +16,16 @@ var policies = map[string]peer.Policy{
 	"": peer.Pinned, "pinned": peer.Pinned, "proximity": peer.ByProximity, "request": peer.ByRequest, "shared": peer.Shared,
 }
 
-func isWrite(op string) bool {
-	return op == "spawn" || op == "set" || op == "remove" || op == "despawn" || op == "add" || op == "put" || op == "batch"
+// writer is a write to an entity that exists.
+type writer func(*peer.Peer, peer.Entity, request) error
+
+// writers are the ops that a batch takes, apart from spawn.
+var writers = map[string]writer{
+	"set": set, "remove": remove, "add": add, "put": put, "attach": attach, "detach": detach,
+	"despawn": func(p *peer.Peer, e peer.Entity, _ request) error { return p.Despawn(e) },
 }
+
+func isWrite(op string) bool { return op == "spawn" || op == "batch" || writers[op] != nil }
 
 // transact applies a write, or a batch of them, whole or not at all.
 func transact(p *peer.Peer, r request) (result fields, err error) {
@@ -70,23 +77,13 @@ func batch(p *peer.Peer, r request) (fields, error) {
 }
 
 func write(p *peer.Peer, r request) (fields, error) {
-	var change func(*peer.Peer, peer.Entity, request) error
-	switch r.Op {
-	case "spawn":
+	if r.Op == "spawn" {
 		e, err := spawn(p, r)
 		return fields{Entity: e}, err
-	case "set":
-		change = set
-	case "remove":
-		change = remove
-	case "add":
-		change = add
-	case "put":
-		change = put
-	case "despawn":
-		change = func(p *peer.Peer, e peer.Entity, _ request) error { return p.Despawn(e) }
-	default:
-		return fields{}, fmt.Errorf("a batch takes spawn, set, remove, add, put and despawn, not %.40q", r.Op)
+	}
+	change := writers[r.Op]
+	if change == nil {
+		return fields{}, fmt.Errorf("a batch takes spawn, set, remove, add, put, attach, detach and despawn, not %.40q", r.Op)
 	}
 	e, err := target(p, r)
 	if err != nil {
@@ -120,7 +117,16 @@ func spawn(p *peer.Peer, r request) (peer.Entity, error) {
 	if err != nil {
 		return 0, err
 	}
-	options := []peer.SpawnOption{policy}
+	var options []peer.SpawnOption
+	if r.Policy != "" { // A child with none takes its parent's.
+		options = append(options, policy)
+	}
+	if r.Parent != nil {
+		options = append(options, peer.ChildOf(*r.Parent))
+	}
+	if r.Priority != 0 {
+		options = append(options, peer.Urgency(r.Priority))
+	}
 	for _, v := range values {
 		options = append(options, v.component.With(v.raw))
 	}
@@ -186,7 +192,7 @@ type value struct {
 
 // values returns all that a spawn or a set would write.
 func (r *request) values() (values []value, position []float64, err error) {
-	if r.Position != nil && (len(r.Position) < 2 || len(r.Position) > 3 || slices.Contains(r.Position, nil)) {
+	if _, ok := vector(r.Position); r.Position != nil && !ok {
 		return nil, nil, errors.New(`"position" must be 2 or 3 numbers`)
 	}
 	for _, coordinate := range r.Position {

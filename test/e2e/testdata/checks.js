@@ -64,6 +64,19 @@ const checks = {
     same([await codeOf(peer.spawn()), peer.state], ["closed", "closed"]);
   },
 
+  async aFamilyIsFoundDrawnAndDespawnedAsOne({ offline }) {
+    const peer = await offline();
+    const cart = await peer.spawn({ position: [10, 0], streamed: { turn: [0, 0, 0, 1] } });
+    const rider = await peer.spawn({ position: [0, 0] });
+    void peer.attach(rider, cart, [1, 0]);
+    const hat = await peer.spawn({ kind: "hat", parent: rider, position: [0, 2] });
+    same([peer.get(rider).parent, peer.view().get(hat), peer.view("turn", "rotation").get(cart)], [cart, [11, 2, 0], [0, 0, 0, 1]]);
+    same([{ near: [11, 3], radius: 1 }, { parent: cart }, { kind: "hat", parent: cart }].map((filter) => peer.query(filter).map(({ entity }) => entity)), [[hat], [rider], []]);
+    void peer.despawn(cart);
+    same(peer.entities.size, 0);
+    await peer.leave();
+  },
+
   async framesCountTheTicks({ offline }) {
     for (const manualFrames of [false, true]) {
       const peer = await offline({ manualFrames });

@@ -27,6 +27,7 @@ type options struct {
 	MaxHeld                             int
 
 	Authority, AcceptAuthority, NoClientSpawns bool
+	RangeEvents, SleepEmptyScopes              bool
 
 	MinHold, JoinTimeout, FoundAfter, LeaveTimeout, LinkTimeout milliseconds
 	StallTimeout, HideAfter, DropAfter, CallTimeout, AloneAfter milliseconds
@@ -85,7 +86,7 @@ func (o *options) config() peer.Config {
 		MinHold: o.MinHold.duration(), JoinTimeout: o.JoinTimeout.duration(), FoundAfter: o.FoundAfter.duration(),
 		LeaveTimeout: o.LeaveTimeout.duration(), LinkTimeout: o.LinkTimeout.duration(), StallTimeout: o.StallTimeout.duration(),
 		HideAfter: o.HideAfter.duration(), DropAfter: o.DropAfter.duration(), CallTimeout: o.CallTimeout.duration(),
-		AloneAfter: o.AloneAfter.duration(),
+		RangeEvents: o.RangeEvents, SleepEmptyScopes: o.SleepEmptyScopes, AloneAfter: o.AloneAfter.duration(),
 		ICEServers: o.ICEServers, Loopback: o.Loopback, RelayOnly: o.RelayOnly,
 	}
 }
