@@ -212,3 +212,26 @@ func TestAWorldOverOnePlayersQuotaIsLoadedPlayedAndJoined(t *testing.T) {
 	equal(t, "entities", len(slices.Collect(guest.Entities())), 111)
 	equal(t, "offences", guest.saw(peer.Misbehaved), nil)
 }
+
+func TestAnySaveOfAWorldYieldsToAHostThatIsPlayingItAlone(t *testing.T) {
+	cfg := peer.Config{Key: key(1)}
+	first := offline(t, cfg)
+	boss, err := first.Spawn(peer.Kind("boss"), peer.ByRequest)
+	must(t, err)
+	older := saved(t, first)
+	last := saved(t, load(t, older, cfg))
+	for _, opened := range []string{"an older save", "the same save", "a save of this session"} {
+		t.Run(opened, func(t *testing.T) {
+			r := newRoom(t, steady)
+			host := r.load(last, cfg)
+			r.Run(2 * time.Second)
+			save := map[string][]byte{"an older save": older, "the same save": last, "a save of this session": saved(t, host.Peer)}[opened]
+			must(t, host.Despawn(boss))
+			r.Run(time.Second)
+			friend := r.load(save, peer.Config{Key: key(2)})
+			r.Run(3 * time.Second)
+			r.Settle()
+			equal(t, "the host, and whether the boss lives", []any{friend.Host(), exists(host.Peer, boss)}, []any{host.Domain(), false})
+		})
+	}
+}
