@@ -203,7 +203,8 @@ func (a *appeals) decide(now time.Duration, appeal *lww.Record) (d decision) {
 	d.plea, _ = decodeCell[plea](appeal.Live(), pleaName)
 	d.by, d.target, d.asked = appeal.Live().Holder, a.store.Record(d.Entity), appeal.Live()
 	seat := a.Charter().Seat(d.by)
-	if seat != nil && seat.Standing == charter.Present && seat.Returned && a.room.Since(now, seat) < appealWindow && d.target != nil && d.target.Live() != nil {
+	justBack := seat != nil && seat.Standing == charter.Present && seat.Returned && a.room.Since(now, seat) < appealWindow
+	if justBack && d.target != nil && d.target.Live() != nil && portable(storedState(d.asked)) {
 		d.grounds = hear(d.plea, seat, d.target.Live(), a.streams.State(nil, d.target))
 	}
 	return d
@@ -213,7 +214,7 @@ func (a *appeals) decide(now time.Duration, appeal *lww.Record) (d decision) {
 func (a *appeals) decideOutrun(r *lww.Record) (d decision) {
 	mark, _ := decodeCell[seizureMark](r.Live(), markName)
 	seat, old := a.Charter().Seat(mark.Holder), beyond(r, mark.From)
-	if seat == nil || old == nil || seat.Standing == charter.Present {
+	if seat == nil || old == nil || !portable(storedState(old)) || seat.Standing == charter.Present {
 		return decision{target: r}
 	}
 	if a.mesh.Reachable(seat.ID) || a.mesh.Reachable(old.Holder) {
@@ -287,8 +288,12 @@ func writeOps(id lww.ID, epoch lww.Epoch, remove, set []lww.Component) (ops []lw
 	for part := range slices.Chunk(remove, lww.MaxComponents) {
 		ops = append(ops, lww.Op{Kind: lww.Remove, ID: id, Epoch: epoch, Components: part})
 	}
-	for part := range slices.Chunk(set, lww.MaxComponents) {
-		ops = append(ops, lww.Op{Kind: lww.Set, ID: id, Epoch: epoch, Components: part})
+	for len(set) > 0 {
+		n := 1
+		for n < len(set) && portable(set[:n+1]) {
+			n++
+		}
+		ops, set = append(ops, lww.Op{Kind: lww.Set, ID: id, Epoch: epoch, Components: set[:n:n]}), set[n:]
 	}
 	return ops
 }

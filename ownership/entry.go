@@ -59,6 +59,14 @@ func (e *entry) step(c CellID) *step {
 	return nil
 }
 
+// allowedBy reports whether the game allows every value that undoing the entry would
+// restore. Otherwise its author could have an honest holder write one that it does not.
+func (e *entry) allowedBy(valid func(name string, value []byte) bool) bool {
+	refused := func(c lww.Component) bool { return len(c.Value) > 0 && !valid(c.Name, c.Value) }
+	return !slices.ContainsFunc(e.Steps, func(s step) bool { return refused(lww.Component{Name: s.Cell.Name, Value: s.Was}) }) &&
+		!slices.ContainsFunc(e.Despawned, func(d Despawn) bool { return slices.ContainsFunc(d.State, refused) })
+}
+
 // entities yields those that the entry changed, some more than once.
 func (e *entry) entities(yield func(lww.ID) bool) {
 	for _, s := range e.Steps {

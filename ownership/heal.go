@@ -23,6 +23,7 @@ const (
 type Healer struct {
 	world    *replica
 	overrule func(Ruling) bool
+	valid    func(name string, value []byte) bool
 	journal  journal
 	ledger   *ledger
 	appeals  *appeals
@@ -40,10 +41,10 @@ type Healer struct {
 	judgeAt time.Duration
 }
 
-func newHealer(w *replica, overrule func(Ruling) bool) *Healer {
+func newHealer(w *replica, overrule func(Ruling) bool, valid func(string, []byte) bool) *Healer {
 	g, a := newLedger(), &appeals{replica: w, bases: map[lww.ID]base{}}
 	return &Healer{
-		world: w, overrule: overrule, journal: journal{replica: w}, ledger: g, appeals: a,
+		world: w, overrule: overrule, valid: valid, journal: journal{replica: w}, ledger: g, appeals: a,
 		judge: judge{replica: w, ledger: g, appeals: a}, voids: newVoids(w.self), pages: map[*lww.Record]*line{},
 	}
 }
@@ -57,7 +58,7 @@ func (h *Healer) trackHidden(r *lww.Record, ready bool) {
 		delete(h.pages, r)
 		h.ledger.remove(known)
 	case lease != nil && known == nil && lease.Traits.Kind == pageKind:
-		if l := readPage(lease); l != nil && h.ledger.lines[l.id] == nil {
+		if l := readPage(lease); l != nil && h.ledger.lines[l.id] == nil && l.allowedBy(h.valid) {
 			// What a newcomer finds has been judged, on evidence that may have gone.
 			h.pages[r], l.closed = l, !ready
 			h.ledger.add(l)
@@ -169,7 +170,13 @@ func (h *Healer) revive(now time.Duration) {
 
 func (h *Healer) revivable(l *line, d Despawn) bool {
 	op := seizure(d.Entity, lww.Term{}, d.Traits, l.id.Author, d.State)
-	if op.Check() != nil || d.Entity.Entity.Domain() >= lww.PredictedDomain || d.Traits.DestroyOnLeave && !h.world.room.Here(l.id.Author) {
+	if op.Check() != nil || !portable(d.State) || d.Entity.Entity.Domain() >= lww.PredictedDomain || d.Traits.DestroyOnLeave && !h.world.room.Here(l.id.Author) {
+		return false
+	}
+	// With no tombstone to go by, the entity must be one that its own side made.
+	if h.world.store.Record(d.Entity) == nil && !slices.ContainsFunc(h.world.Charter().Seats, func(s charter.Seat) bool {
+		return s.Player == d.Entity.Maker && (s.ID == l.id.Author || s.Lost != 0 && s.Domain != lww.AuthorityDomain)
+	}) {
 		return false
 	}
 	// An entity whose spawn is void too was never there.
@@ -195,7 +202,7 @@ func (h *Healer) seizeAbandoned() {
 	for _, r := range slices.Clone(h.dirty.list) {
 		abandoned := func() bool {
 			lease := r.Live()
-			return lease != nil && lease.Traits.Policy == lww.Pinned && seizable(lease) && !w.mesh.Reachable(lease.Holder) &&
+			return lease != nil && urgencyOf(lease, false) == onceGone && !w.mesh.Reachable(lease.Holder) &&
 				!w.room.Charter().Present(lease.Holder) && len(undoHeld(h.ledger, r.ID, lease, 0)) > 0
 		}
 		ruling := func(term lww.Term, tick clock.Tick) []lww.Op {

@@ -30,6 +30,8 @@ func urgencyOf(lease *lww.Lease, inTrust bool) urgency {
 		return onRestart
 	case policy == lww.Proximity, lease.Cell(IsScope) != nil:
 		return atOnce
+	case policy == lww.Pinned && !portable(storedState(lease)):
+		return never
 	case policy == lww.Pinned && !inTrust:
 		return onceGone
 	}

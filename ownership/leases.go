@@ -38,6 +38,8 @@ type Config struct {
 	Range    float64
 	Fallback Fallback
 	Distance func(entity, player Vec) float64
+	// Valid judges a component's value, as in [gossip.Hooks].
+	Valid func(name string, value []byte) bool
 
 	MinHold, StallTimeout, HideAfter, DropAfter, CallTimeout time.Duration
 }
@@ -47,6 +49,9 @@ func (c Config) withDefaults() Config {
 	c.StallTimeout = cmp.Or(c.StallTimeout, time.Second)
 	c.HideAfter = cmp.Or(c.HideAfter, 5*time.Second)
 	c.DropAfter = cmp.Or(c.DropAfter, 2*time.Minute)
+	if c.Valid == nil {
+		c.Valid = func(string, []byte) bool { return true }
+	}
 	return c
 }
 
@@ -90,7 +95,7 @@ func New(now time.Duration, cfg Config, me Presence, m *mesh.Mesh, store *lww.St
 		Families: families, holdings: newHoldings(w.self), minter: minter{player: w.player}, me: me,
 		playedAt: now, reviewAt: now, clashAt: now, forgetAt: now,
 	}
-	l.Healer = newHealer(w, l.Overrule)
+	l.Healer = newHealer(w, l.Overrule, l.cfg.Valid)
 	store.Watch(l.track)
 	l.room.Attach(forCharter{l})
 	return l
@@ -193,6 +198,8 @@ func (l *Leases) Stall(now time.Duration) {
 		tick := l.mesh.Tick(now)
 		l.Commit(now, tick, l.streams.Settle(now, true))
 		l.setStalled(now, true)
+		// What the game holds only for others must not wait for it.
+		l.mend(now, tick, func(r *lww.Record) bool { return l.mayWrite(r) && l.inTrust(r) })
 		l.handOn(now, tick, stalled)
 	}
 }

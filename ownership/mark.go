@@ -46,7 +46,11 @@ func (w *replica) marked(lease *lww.Lease, state []lww.Component, tick clock.Tic
 			m = old
 		}
 	}
-	return append(without(state, markName, Locked, Asleep), encode(markName, m, tick))
+	state = without(state, markName, Locked, Asleep)
+	if with := append(slices.Clip(state), encode(markName, m, tick)); portable(with) {
+		return with
+	}
+	return state
 }
 
 func without(state []lww.Component, names ...string) []lww.Component {

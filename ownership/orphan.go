@@ -116,7 +116,7 @@ func (l *Leases) unclaimedOf(theirs *charter.Charter) map[lww.ID]*lww.Lease {
 	found, mine := map[lww.ID]*lww.Lease{}, l.store.Lineage()
 	for r := range l.store.Records() {
 		lease, standing := r.Under(theirs.Lineage), r.Winning()
-		if lease == nil || mine.Stands(lease.Epoch.Term) || lease.Dead && standing == nil {
+		if lease == nil || mine.Stands(lease.Epoch.Term) || lease.Dead && standing == nil || !portable(storedState(lease)) {
 			continue
 		}
 		// An entity of this world's that was born in a standing term, or in its save, has a history here, or died here.
@@ -145,7 +145,7 @@ func (l *Leases) seize(now time.Duration, d charter.Seize) {
 		if lease.Traits.Policy != lww.Shared {
 			// Its holder goes on as it was, lock and all.
 			op.Components = l.marked(lease, op.Components, tick)
-			if lock := lease.Cell(Locked); lock != nil {
+			if lock := lease.Cell(Locked); lock != nil && len(op.Components) < lww.MaxComponents {
 				op.Components = append(op.Components, lock.Component)
 			}
 		}

@@ -110,7 +110,7 @@ func seizable(lease *lww.Lease) bool {
 // withHeads returns a copy of some components, with the entity's heads as they are now.
 func (r *recorder) withHeads(state []lww.Component, id lww.ID, tick clock.Tick) []lww.Component {
 	state = slices.DeleteFunc(slices.Clone(state), func(c lww.Component) bool { return c.Name == headsName })
-	if h := r.headsOf(id); len(h) > 0 {
+	if h := r.headsOf(id); len(h) > 0 && len(state) < lww.MaxComponents {
 		state = append(state, encode(headsName, h, tick))
 	}
 	return state

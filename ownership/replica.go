@@ -55,6 +55,13 @@ func (w *replica) state(r *lww.Record, without ...string) []lww.Component {
 	return state
 }
 
+// portable reports whether one operation can carry a state. A member can make one that
+// none can, and the peer that tried to pass it on would ruin its own log.
+func portable(state []lww.Component) bool {
+	const maxState = 3 << 20
+	return len(state) <= lww.MaxComponents && (&lww.Op{Components: state}).Size() <= maxState
+}
+
 // storedState returns the components of a lease, which need not be the winning one.
 func storedState(lease *lww.Lease) (state []lww.Component) {
 	for _, c := range lease.Cells {

@@ -33,3 +33,32 @@ func TestARoomOpensOnlySoManyScopes(t *testing.T) {
 		}
 	}
 }
+
+func TestAMemberCannotLeaveTheHostAnEntityThatRuinsItsLog(t *testing.T) {
+	for _, policy := range []lww.Policy{lww.Pinned, lww.Proximity} {
+		s := newStage(t, 3)
+		state := func(from int) (state []lww.Component) {
+			for i := range lww.MaxComponents {
+				state = append(state, component(fmt.Sprint(from+i), "\x01"))
+			}
+			return state
+		}
+		// The one is as large as can change hands, and the other twice that.
+		op := s.troll.spawning(policy, state(0)...)
+		op.Traits.DestroyOnLeave = false
+		s.troll.commit(op, lww.Op{Kind: lww.Set, ID: op.ID, Components: state(1000)})
+		s.run(time.Second)
+		if err := s.host.Mesh.Room().Kick(s.now, s.troll.ID(), false); err != nil {
+			t.Fatal(err)
+		}
+		s.run(5 * time.Second)
+		for _, m := range s.members {
+			if offences := m.TakeOffences(); len(offences) > 0 {
+				t.Errorf("policy %d: %v", policy, offences)
+			}
+		}
+		if held := s.host.lease(op.ID).Holder == s.host.ID(); held != (policy == lww.Proximity) {
+			t.Errorf("policy %d: the host holds it: %v", policy, held)
+		}
+	}
+}
