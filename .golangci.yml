@@ -32,7 +32,7 @@ linters:
     depguard:
       rules:
         # Imports point down the layers. Each rule lists all that a layer may use of this module.
-        clock:
+        base:
           files: ["**/clock/*.go", "**/internal/core/wire/*.go", "**/internal/core/space/*.go", "!$test"]
           deny: &ours
             - pkg: github.com/dunlin/dunlin
@@ -44,43 +44,77 @@ linters:
           allow:
             - github.com/dunlin/dunlin/clock
             - github.com/dunlin/dunlin/internal/core/wire
+        charter:
+          files: ["**/internal/core/charter/*.go", "**/internal/core/value/*.go", "**/internal/core/confirm/ledger/*.go", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow:
+            - github.com/dunlin/dunlin/clock
+            - github.com/dunlin/dunlin/internal/core/wire
+            - github.com/dunlin/dunlin/lww
         mesh:
           files: ["**/mesh/*.go", "!$test"]
           list-mode: lax
           deny: *ours
           allow:
             - github.com/dunlin/dunlin/clock
-            - github.com/dunlin/dunlin/internal/core/link
             - github.com/dunlin/dunlin/internal/core/wire
+            - github.com/dunlin/dunlin/internal/core/link
+            - github.com/dunlin/dunlin/internal/core/charter
             - github.com/dunlin/dunlin/lww
         gossip:
-          files: ["**/gossip/*.go", "!$test"]
+          files: ["**/gossip/*.go", "**/internal/core/stream/*.go", "**/internal/core/delivery/*.go", "**/internal/core/confirm/*.go", "!$test"]
           list-mode: lax
           deny: *ours
           allow:
             - github.com/dunlin/dunlin/clock
-            - github.com/dunlin/dunlin/internal/core/link
             - github.com/dunlin/dunlin/internal/core/wire
+            - github.com/dunlin/dunlin/internal/core/link
+            - github.com/dunlin/dunlin/internal/core/charter
+            - github.com/dunlin/dunlin/internal/core/confirm/ledger
             - github.com/dunlin/dunlin/lww
             - github.com/dunlin/dunlin/mesh
         ownership:
-          files: ["**/ownership/*.go", "**/internal/core/node/*.go", "!$test"]
+          files: ["**/ownership/*.go", "**/internal/core/save/*.go", "!$test"]
           list-mode: lax
           deny: *ours
           allow:
             - github.com/dunlin/dunlin/clock
-            - github.com/dunlin/dunlin/gossip
-            - github.com/dunlin/dunlin/internal/core/link
+            - github.com/dunlin/dunlin/internal/core/charter
             - github.com/dunlin/dunlin/internal/core/space
-            - github.com/dunlin/dunlin/internal/core/wire
+            - github.com/dunlin/dunlin/internal/core/stream
+            - github.com/dunlin/dunlin/internal/core/value
+            - github.com/dunlin/dunlin/gossip
+            - github.com/dunlin/dunlin/lww
+            - github.com/dunlin/dunlin/mesh
+        interest:
+          files: ["**/internal/core/interest/*.go", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow:
+            - github.com/dunlin/dunlin/clock
+            - github.com/dunlin/dunlin/internal/core/space
+            - github.com/dunlin/dunlin/internal/core/stream
             - github.com/dunlin/dunlin/lww
             - github.com/dunlin/dunlin/mesh
             - github.com/dunlin/dunlin/ownership
-        transport:
-          files: ["**/signaling/**/*.go", "**/signaling/*.go", "**/internal/platform/rtc/*.go", "**/internal/platform/live/*.go", "**/internal/platform/driver/*.go", "**/internal/platform/cluster/*.go", "!$test"]
+        node:
+          files: ["**/internal/core/node/*.go", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow:
+            - github.com/dunlin/dunlin/clock
+            - github.com/dunlin/dunlin/internal/core
+            - github.com/dunlin/dunlin/gossip
+            - github.com/dunlin/dunlin/lww
+            - github.com/dunlin/dunlin/mesh
+            - github.com/dunlin/dunlin/ownership
+        platform:
+          files: ["**/signaling/**", "**/internal/platform/**", "!**/signaling/lobbyhost/*.go", "!**/test/signaling/*.go", "!$test"]
           deny:
             - { pkg: github.com/dunlin/dunlin/peer, desc: peer is above the drivers }
             - { pkg: github.com/dunlin/dunlin/predict, desc: predict is above the drivers }
+            - { pkg: github.com/dunlin/dunlin/internal/front, desc: the front ends are above the drivers }
             - { pkg: github.com/dunlin/dunlin/test, desc: the simulator is above the drivers }
         peer:
           files: ["**/predict/*.go", "${base-path}/peer/*.go", "!$test"]
@@ -90,7 +124,8 @@ linters:
             - { pkg: github.com/dunlin/dunlin/internal/platform/cluster, desc: memberlist doubles a wasm build }
             - { pkg: github.com/dunlin/dunlin/lan, desc: a game opts into LAN play }
         no-io:
-          files: ["**/clock/*.go", "**/lww/*.go", "**/internal/core/link/*.go", "**/mesh/*.go", "**/gossip/*.go", "**/ownership/*.go", "**/internal/core/node/*.go", "!$test"]
+          # A codec is shared by every peer in a process, so package value may pool its buffers.
+          files: ["**/clock/*.go", "**/lww/*.go", "**/mesh/*.go", "**/gossip/*.go", "**/ownership/*.go", "**/internal/core/**", "!**/internal/core/value/*.go", "!$test"]
           deny:
             - { pkg: net, desc: the core does no I/O }
             - { pkg: os, desc: the core does no I/O }

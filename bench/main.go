@@ -14,7 +14,7 @@ import (
 )
 
 type flags struct {
-	Parts []string  `arg:"" optional:"" enum:"topologies,scenarios,crowds,gossipsub,reality,world" help:"Run only these: ${enum}."`
+	Parts []string  `arg:"" optional:"" enum:"topologies,scenarios,crowds,gossipsub,reality,world,asteroids" help:"Run only these: ${enum}."`
 	Page  page.Page `default:"../docs/performance.md" help:"The page to write into."`
 }
 
@@ -36,6 +36,7 @@ var parts = []struct {
 	{"gossipsub", gossipSub},
 	{"reality", reality},
 	{"world", world},
+	{"asteroids", asteroids},
 }
 
 func main() {
