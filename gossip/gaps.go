@@ -97,6 +97,11 @@ func (f *gapFiller) needsSnapshot(c *claim) bool {
 	return c.stuck() && c.first > f.logs.position(c.has.Author) || n != nil && n.ahead > farBehind && !f.presiding()
 }
 
+// expects reports whether some peer may yet serve the next of an author's transactions.
+func (f *gapFiller) expects(author mesh.ID) bool {
+	return slices.ContainsFunc(f.claims.list, func(c claim) bool { return c.has.Author == author && !c.stuck() })
+}
+
 // stuck returns the claims that need a snapshot.
 func (f *gapFiller) stuck() (stuck []claim) {
 	for i := range f.claims.list {

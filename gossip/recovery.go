@@ -88,7 +88,7 @@ func (r *recovery) advance(now time.Duration) {
 func (r *recovery) begin(now time.Duration) {
 	maps.DeleteFunc(r.pauses, func(_ mesh.ID, b *backoff) bool { return now-b.retryAt > maxWitnessPause })
 	for _, c := range r.gaps.stuck() {
-		if !r.member(c.by) || c.by != c.has.Author && !r.wasApart(c.by) {
+		if !r.member(c.by) || !r.speaksFor(c.by, c.has.Author) {
 			continue
 		}
 		if r.pauses[c.by] == nil {
@@ -102,8 +102,16 @@ func (r *recovery) begin(now time.Duration) {
 	}
 }
 
-// wasApart reports whether a member has been cut off, or has come from another
-// room. One that has not can have seen nothing of others that the host has missed.
+// speaksFor reports whether a witness is heard on an author's log. One that was never cut off can have seen
+// nothing that the host missed, except the last words of a member who has gone, which reached it in a snapshot.
+func (r *recovery) speaksFor(witness, author mesh.ID) bool {
+	if witness == author || r.wasApart(witness) {
+		return true
+	}
+	return r.seat(author) != nil && !r.mesh.Reachable(author) && !r.gaps.expects(author)
+}
+
+// wasApart reports whether a member has been cut off, or has come from another room.
 func (r *recovery) wasApart(id mesh.ID) bool {
 	s := r.seat(id)
 	return s != nil && (s.Standing != charter.Present || s.Returned)
@@ -155,7 +163,7 @@ func (r *recovery) onManifest(now time.Duration, m *manifest) error {
 			d.failed = true
 			return wire.ErrMalformed
 		}
-		if stamp.Author != d.by && r.wasApart(d.by) && r.mesh.Reachable(stamp.Author) {
+		if stamp.Author != d.by && r.speaksFor(d.by, stamp.Author) && r.mesh.Reachable(stamp.Author) {
 			r.authors = append(r.authors, &deposition{by: stamp.Author, extent: holdings})
 		}
 	}
@@ -189,7 +197,7 @@ func (r *recovery) conclude(now time.Duration) {
 	}
 	lines := slices.DeleteFunc(r.witness.fetch.manifest.lines, func(l line) bool {
 		author := l.identity.ID()
-		return r.logs.applied(l.stamp()) || !heard[author] && (!t.Apart || r.mesh.Reachable(author))
+		return r.logs.applied(l.stamp()) || !heard[author] && (r.mesh.Reachable(author) || !r.speaksFor(witness.Author, author))
 	})
 	for i := range lines {
 		t.Authors[lines[i].identity.ID()] = lines[i].identity.Player()
