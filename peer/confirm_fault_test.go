@@ -1,7 +1,9 @@
 package peer_test
 
 import (
+	"bytes"
 	"fmt"
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -185,5 +187,34 @@ func TestWritesToAScarceEntityWaitForItsBody(t *testing.T) {
 		everywhere(r, peer.NewComponent[int]("kills"), boss, 20)
 		everywhere(r, label, boss, "angry")
 		everywhere(r, health, boss, 9)
+	}
+}
+
+func TestLargeTransactionsCrossASlowNetworkAndReachANewcomer(t *testing.T) {
+	r := newRoom(t, "network: {latency: 40ms, loss: 1%, uplink: 150kB/s}")
+	var all []*player
+	for range 4 {
+		all = append(all, r.join(peer.Config{}))
+	}
+	p, scroll := all[3], peer.NewComponent[[]byte]("scroll", peer.Confirmed)
+	random, texts := rand.NewChaCha8([32]byte{}), map[peer.Entity][]byte{}
+	must(t, r.decide(p.Confirm(func() error {
+		for range 2 {
+			text := make([]byte, 200<<10)
+			_, _ = random.Read(text)
+			e, err := p.Spawn(peer.Shared, scroll.With(text))
+			if err != nil {
+				return err
+			}
+			texts[e] = text
+		}
+		return nil
+	})))
+	r.Run(10 * time.Second)
+	late := r.join(peer.Config{})
+	for e, text := range texts {
+		for _, p := range append(all, late) {
+			equal(t, "the scroll is whole", bytes.Equal(get(scroll, p, e), text), true)
+		}
 	}
 }

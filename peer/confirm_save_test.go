@@ -55,3 +55,47 @@ func TestASaveKeepsConfirmedStateCountersAndMaps(t *testing.T) {
 	}})
 	fails(t, "a confirmed value against the rules", err, peer.ErrBadSave)
 }
+
+func TestASaveOpenedOnItsLiveWorldUndoesNothingThatWasConfirmed(t *testing.T) {
+	r, all := party(t, 2, peer.Config{})
+	a := all[0]
+	sword, chest := r.mint(a, peer.Keyed("sword"), peer.Kind("sword"), peer.Shared), r.mint(a, peer.Shared)
+	var file bytes.Buffer
+	must(t, a.Save(&file), r.decide(a.take(sword, chest)))
+	r.Run(20 * time.Second)
+
+	late := &player{}
+	late.machine = r.Load(file.Bytes(), peer.Config{}, late.play)
+	r.Run(15 * time.Second)
+	everywhere(r, sack, chest, []string{"sword"})
+	for _, p := range append(all, late) {
+		equal(t, "swords", ofKind(p.Peer, "sword"), nil)
+		equal(t, "is told of a rollback", len(p.saw(peer.RolledBack)) > 0, p == late)
+	}
+	must(t, r.decide(late.deposit(chest, 1)))
+}
+
+func TestTwoWorldsThatMergeHaveOneOfAKeyedSpawn(t *testing.T) {
+	fill := func(p *peer.Peer) *peer.Call {
+		return p.Confirm(func() error { return second(p.Spawn(peer.Keyed("map"), peer.Kind("map"), peer.Shared)) })
+	}
+	other := offline(t, peer.Config{})
+	fill(other)
+	other.Update()
+	var file bytes.Buffer
+	must(t, other.Save(&file))
+
+	r, all := party(t, 2, peer.Config{})
+	must(t, r.decide(fill(all[1].Peer)))
+	late := &player{}
+	late.machine = r.Load(file.Bytes(), peer.Config{}, late.play)
+	r.Run(time.Second)
+	all = append(all, late)
+	for _, p := range all {
+		p.frame = func() { equal(t, "maps in a frame", len(ofKind(p.Peer, "map")), 1) }
+	}
+	r.Run(15 * time.Second)
+	for _, p := range all {
+		equal(t, "the map", ofKind(p.Peer, "map"), ofKind(late.Peer, "map"))
+	}
+}
