@@ -228,8 +228,9 @@ func (b *Books) Close() {
 		b.o.report.Economy.Undecided++
 		b.o.Fail("economy.undecided", d.till.subject.number, "has no outcome for the call that it made at %v", d.madeAt)
 	}
+	// A run whose peers do not agree has failed already, and has no one world to judge by.
 	i := slices.IndexFunc(b.tills, func(t *Till) bool { return !t.subject.ended && t.subject.ready })
-	if i >= 0 && b.o.report.Converged {
+	if i >= 0 && b.o.Dispute() == nil {
 		b.judge(b.tills[i])
 	}
 }
