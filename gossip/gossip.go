@@ -90,9 +90,6 @@ func (g *Gossip) Want(now time.Duration, from mesh.ID, has lww.Stamp) { g.gaps.w
 // Acknowledged returns the most of this peer's own log that a neighbour has ever reported.
 func (g *Gossip) Acknowledged() uint64 { return g.gaps.acknowledged }
 
-// Behind reports whether this peer is fetching what logs have pruned, or is about to.
-func (g *Gossip) Behind() bool { return g.recovery.witness != nil || len(g.gaps.stuck()) > 0 }
-
 // Synced reports whether the store can be relied on.
 func (g *Gossip) Synced() bool { return !g.doubted }
 
