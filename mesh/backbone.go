@@ -158,6 +158,9 @@ func (b *backbone) choose(now time.Duration, atRandom bool) (best *member) {
 func (b *backbone) prune(now time.Duration) {
 	self := b.links.roster.self
 	limit := min(b.degree(self)+1, b.cfg.MaxLinks-1)
+	if b.thin(self) {
+		limit = min(limit, b.degree(self))
+	}
 	if len(self.advert.links) <= limit || b.adverts.pending() {
 		return
 	}
@@ -168,7 +171,7 @@ func (b *backbone) prune(now time.Duration) {
 	surplus := len(links) - limit
 	for _, c := range far {
 		theirs := b.degree(c.peer)
-		if b.thin(self) {
+		if b.thin(self) && !b.thin(c.peer) {
 			theirs = min(theirs, 2) // The other end can find a better neighbour.
 		}
 		if surplus <= 0 || !b.dispensable(now, c, limit, theirs) {

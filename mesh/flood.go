@@ -101,6 +101,9 @@ func (f *flood) accept(now time.Duration, p *member, a advert, signed []byte, vi
 	if p.advert.WantsSeat == 0 {
 		p.askedSeatAt = now
 	}
+	if !p.advert.thin {
+		p.thinAt = now
+	}
 	p.advert, p.signed = a, signed
 	var have []*conn
 	if i := f.findMissing(p.id); i >= 0 && f.missing[i].seq <= a.seq {

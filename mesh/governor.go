@@ -14,6 +14,9 @@ import (
 // A charter this small is flooded. A larger one goes down its host's tree, and the other links get news of it.
 const smallCharter = 600
 
+// excuseAfter outlasts the rush of joins in which a thin room finds out that it is.
+const excuseAfter = 4 * time.Second
+
 // governor runs the charter machine on the mesh. It tells the machine of the
 // peers, carries its charters and letters, and moves the clock and the routes as it decides.
 type governor struct {
@@ -34,9 +37,21 @@ type governor struct {
 // observe tells the machine what is now known of a peer.
 func (g *governor) observe(now time.Duration, p *member) {
 	g.room.Observe(now, charter.Peer{
-		ID: p.id, Player: p.player, Stance: p.advert.Stance, Thin: p.advert.thin, Left: p.advert.left,
+		ID: p.id, Player: p.player, Stance: p.advert.Stance, Thin: p.excused, Left: p.advert.left,
 		Reachable: p.reachable, Proved: p.proof.proved, Subject: p.proof.subject,
 	})
+}
+
+// excuse tells the machine which peers are too thin to host. A change of host stalls joins and
+// seizures, so a peer must have been thin for a while, and in a room where few others are.
+func (g *governor) excuse(now time.Duration) {
+	few := 2*g.routes.thin <= len(g.routes.reached)
+	for _, p := range g.routes.reached {
+		if excused := few && p.advert.thin && now-p.thinAt >= excuseAfter; excused != p.excused {
+			p.excused = excused
+			g.observe(now, p)
+		}
+	}
 }
 
 func (g *governor) advance(now time.Duration) {
@@ -125,7 +140,7 @@ func (g *governor) passOn(now time.Duration, c *charter.Charter) {
 	flood := len(c.Signed) <= smallCharter && g.links.cfg.Topology == Partial
 	for _, l := range g.links.all {
 		if l.relays() && l != g.came && l.peer != host {
-			g.tell(now, l, c, flood || l.peer.advert.WantsSeat != 0 || host != nil && g.routes.feeds(l.peer, host))
+			g.tell(now, l, c, flood || l.peer.advert.WantsSeat != 0 && g.standing.arriving(l.peer) || host != nil && g.routes.feeds(l.peer, host))
 		}
 	}
 }

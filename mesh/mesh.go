@@ -173,6 +173,7 @@ func (m *Mesh) tune(now time.Duration) {
 	m.tuneAt = now + tuneInterval
 	if m.standing.active() {
 		m.backbone.tune(now)
+		m.governor.excuse(now)
 		m.prover.demand(now, m.room.Unproved())
 	}
 	m.spares.tune(now)

@@ -25,8 +25,10 @@ type member struct {
 	// flood: its newest advert, and the same as it travels, or nil if none has come.
 	advert advert
 	signed []byte
-	// askedSeatAt is when its advert began to ask for a seat.
-	askedSeatAt time.Duration
+	// askedSeatAt and thinAt are when its advert began to ask for a seat, and to say that it is thin.
+	askedSeatAt, thinAt time.Duration
+	// governor: whether it is excused from hosting.
+	excused bool
 	// router
 	place
 	// linkSet: the link to it that is up, or else the one that has gone quiet.

@@ -43,7 +43,7 @@ type budget struct {
 	// delivered has the acknowledged rate of the last reviews, newest first.
 	delivered [4]int
 	// resume is the rate to return to once the queue has drained, and uncut the
-	// rate from before the present run of cuts. Both are zero outside such a run.
+	// rate from before the present run of cuts. Both are zero soon after such a run.
 	resume, uncut int
 	// found is the capacity when there last was a queue, or zero.
 	found int
@@ -78,6 +78,8 @@ func (b *budget) review(now time.Duration, c congestion) {
 	b.spent, b.acked, b.reviewedAt = 0, 0, now
 
 	switch {
+	case c.queue > 0 && !c.filling && b.resume > 0:
+		// The last cut is enough to drain a queue, and more would only hurt if this is a longer path.
 	case c.queue > 0:
 		capacity := b.capacity()
 		floor := min(b.floors.unsure, b.rate)
@@ -109,12 +111,15 @@ func (b *budget) cut(rate, floor int) {
 func (b *budget) grow(used int) {
 	b.calm++
 	gain := min(b.calm, 32)
-	if used < b.rate/2 {
+	if used < b.rate/3 {
 		// A rate that is not being used is not being tested either.
-		gain = min(gain, 3)
+		gain = min(gain, 2)
 	}
 	b.rate = min(max(b.rate+b.rate/128*gain, b.resume), b.ceiling)
-	b.resume, b.uncut = 0, 0
+	b.resume = 0
+	if b.calm > steadyCuts {
+		b.uncut = 0
+	}
 }
 
 // restore takes back the present run of cuts, which have proved needless.

@@ -7,7 +7,7 @@ const (
 	firstTimeout = 300 * time.Millisecond
 
 	// The base of a delay is its least in the last one or two periods, so that it follows a route change.
-	basePeriod = 10 * time.Second
+	basePeriod = 30 * time.Second
 	// A path is congested if even its quickest packet was queued this long, and
 	// longer by twice the jitter, up to maxJitter; or if it lost this share.
 	congestedDelay = 50 * time.Millisecond

@@ -21,7 +21,11 @@ type Uplink struct {
 	// queuedAt is since when the uplink has had a queue, if queued.
 	queued   bool
 	queuedAt time.Duration
-	queues   []time.Duration // scratch
+	// Until heldUntil a steady delay is no sign of a longer path: the queue has lately
+	// grown, or has been fed by bytes that were charged, which no cut slows.
+	heldUntil time.Duration
+	charged   bool
+	queues    []time.Duration // scratch
 }
 
 // NewUplink returns an uplink of at most ceiling bytes a second. Zero means that none is known.
@@ -42,11 +46,12 @@ func (u *Uplink) Capacity() int {
 func (u *Uplink) Charge(now time.Duration, bytes int) {
 	u.budget.spend(now, bytes)
 	u.budget.acked += bytes
+	u.charged = true
 }
 
 // Review moves the budgets of the uplink and of its links, by what their acknowledgements have shown.
 func (u *Uplink) Review(now time.Duration, links []*Conn) {
-	voters, congested, filling, rerouted := 0, 0, false, false
+	voters, congested, growing, rerouted := 0, 0, 0, false
 	u.queues = u.queues[:0]
 	for _, c := range links {
 		c.path.review(now)
@@ -55,19 +60,28 @@ func (u *Uplink) Review(now time.Duration, links []*Conn) {
 		case c.path.congestion.found():
 			voters++
 			congested++
-			filling = filling || c.path.congestion.filling
+			if c.path.congestion.filling {
+				growing++
+			}
 			u.queues = append(u.queues, c.path.congestion.queue)
 		case c.path.fresh(now) && (!u.queued || c.openedAt < u.queuedAt-ReviewInterval):
 			// A link that opened behind the queue takes it for the path's own length, so it has no vote.
 			voters++
 		}
 	}
+	filling := growing > 0 && 2*growing >= congested
+	if filling || u.charged {
+		u.heldUntil = now + steadyCuts*ReviewInterval
+	}
+	u.charged = false
+	rerouted = rerouted && now >= u.heldUntil
 	// Queues on most links at once are one queue, at the uplink. But that one
 	// would have drained on a link that has proved to be only longer.
 	shared := congested*2 > voters && !rerouted
 	for _, c := range links {
 		own := c.path.congestion
 		if shared {
+			c.budget.restore() // It was only the first to see the uplink's queue.
 			own = congestion{}
 		}
 		// Idle links have too few samples to find a longer path for themselves.
