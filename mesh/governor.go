@@ -45,9 +45,19 @@ func (g *governor) observe(now time.Duration, p *member) {
 // excuse tells the machine which peers are too thin to host. A change of host stalls joins and
 // seizures, so a peer must have been thin for a while, and in a room where few others are.
 func (g *governor) excuse(now time.Duration) {
-	few := 2*g.routes.thin <= len(g.routes.reached)
+	s := g.standing
+	s.present, s.thin = 0, 0
 	for _, p := range g.routes.reached {
-		if excused := few && p.advert.thin && now-p.thinAt >= excuseAfter; excused != p.excused {
+		if s.arriving(p) {
+			continue
+		}
+		s.present++
+		if p.advert.thin {
+			s.thin++
+		}
+	}
+	for _, p := range g.routes.reached {
+		if excused := !s.mostlyThin() && p.advert.thin && now-p.thinAt >= excuseAfter; excused != p.excused {
 			p.excused = excused
 			g.observe(now, p)
 		}

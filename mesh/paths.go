@@ -83,9 +83,9 @@ func (m *Mesh) Headroom() int {
 		}
 	}
 	own := max(rate/2-drainsInASecond*backlog, rate/16)
-	if peers := len(m.routes.reached); 2*m.routes.thin > peers {
+	if m.standing.mostlyThin() {
 		// No route can avoid thin peers, and each of them relays what all the others add.
-		return min(own, min(m.links.uplink.Capacity(), thinUplink)/(2*max(peers-1, 1)))
+		return min(own, min(m.links.uplink.Capacity(), thinUplink)/(2*max(m.standing.present-1, 1)))
 	}
 	return own
 }

@@ -50,8 +50,6 @@ type router struct {
 	// reached has the reachable peers in id order, and this peer is reached[selfRank].
 	reached  []*member
 	selfRank int
-	// thin counts those whose uplinks are.
-	thin int
 	// sockets has their sockets, and hash sums their adverts.
 	sockets map[string]bool
 	hash    uint32
@@ -85,7 +83,7 @@ func (r *router) compute(now time.Duration, barred func(*member) bool) (changes 
 	})
 
 	clear(r.sockets)
-	r.reached, r.hash, r.thin = make([]*member, 0, len(r.nodes)), 0, 0
+	r.reached, r.hash = make([]*member, 0, len(r.nodes)), 0
 	for i, p := range r.nodes {
 		var hop *member
 		if r.firstHops[i] >= 0 {
@@ -104,9 +102,6 @@ func (r *router) compute(now time.Duration, barred func(*member) bool) (changes 
 		if p.reachable {
 			r.sockets[p.advert.socket] = true
 			r.reached = append(r.reached, p)
-			if p.advert.thin {
-				r.thin++
-			}
 			r.hash += uint32(mix(uint64(p.id) + p.advert.seq))
 		}
 	}

@@ -16,10 +16,15 @@ type standing struct {
 	// seated is set once the peer has had a seat, in any room.
 	seated  bool
 	leaving bool
+	// present counts the reachable members, and thin those of them whose uplinks are. Made-up peers count for neither.
+	present, thin int
 }
 
 // active reports whether the peer is in a room, and staying.
 func (s *standing) active() bool { return s.charter != nil && !s.leaving }
+
+// mostlyThin reports whether thin members are too many for the others to stand in for.
+func (s *standing) mostlyThin() bool { return 2*s.thin > s.present }
 
 // expelled reports whether the host has put a peer out.
 func (s *standing) expelled(p *member) bool {
