@@ -37,6 +37,8 @@ type Config struct {
 	Loopback bool
 	// RelayOnly sends everything through TURN.
 	RelayOnly bool
+	// ChannelOnly makes a native peer link as a browser does, by data channels.
+	ChannelOnly bool
 	// Logger gets the causes of failed links, at the debug level. Nil discards them.
 	Logger *slog.Logger
 
@@ -87,7 +89,8 @@ func New(config Config) *Driver {
 		config:  config,
 		session: signaling.NewSession(config.Dialer),
 		endpoint: rtc.New(rtc.Config{
-			Loopback: config.Loopback, RelayOnly: config.RelayOnly, Net: config.Net, Logger: config.Logger,
+			Loopback: config.Loopback, RelayOnly: config.RelayOnly, ChannelOnly: config.ChannelOnly,
+			Net: config.Net, Logger: config.Logger,
 		}),
 		wake:  make(chan struct{}, 1),
 		links: map[mesh.LinkID]*link{},

@@ -101,18 +101,17 @@ func (c *conn) accept(description mesh.Signal) error {
 	if description.Kind == mesh.Offer {
 		value.Set("type", "offer")
 	}
-	value.Set("sdp", description.Text)
+	sdp, _ := narrow(description.Text, channelFormat)
+	value.Set("sdp", sdp)
 	return c.await(c.pc.Call("setRemoteDescription", value))
 }
 
 func (c *conn) addCandidate(text string) (err error) {
 	defer catch(&err)
 	candidate := parse(text)
-	// There is one media section, and pion gives it an empty name.
-	if !candidate.Get("sdpMid").Truthy() {
-		candidate.Set("sdpMid", js.Null())
-		candidate.Set("sdpMLineIndex", 0)
-	}
+	// There is one media section here, though a native offer may name the one that was cut.
+	candidate.Set("sdpMid", js.Null())
+	candidate.Set("sdpMLineIndex", 0)
 	return c.await(c.pc.Call("addIceCandidate", candidate))
 }
 
@@ -137,6 +136,11 @@ func (c *conn) write(packet []byte) (err error) {
 }
 
 func (c *conn) buffered() int { return c.channel.Get("bufferedAmount").Int() }
+
+// finish has nothing to send: the last datagram leaves like any other.
+func (c *conn) finish() {}
+
+func (c *conn) finished() bool { return c.buffered() == 0 }
 
 func (c *conn) close() {
 	for _, unlisten := range c.unlisten {

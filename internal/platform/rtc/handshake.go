@@ -79,7 +79,8 @@ func (h *handshake) accept(description mesh.Signal) (err error) {
 	for _, candidate := range inline {
 		h.consider(candidate)
 	}
-	if h.theirs, err = fingerprint(description.Text); err == nil {
+	h.theirs, err = fingerprint(description.Text)
+	if err == nil {
 		err = h.conn.accept(description)
 	}
 	if err != nil {

@@ -14,8 +14,8 @@ import (
 const (
 	// channelLabel and channel id 0 are what a stock matchbox client uses.
 	channelLabel = "matchbox_socket_0"
-	// maxMessage is the largest datagram that is read. It is well above the
-	// mesh's own limit, and a larger one ends the link.
+	// maxMessage is the largest datagram that a data channel reads. It is well above the
+	// mesh's own limit, and a larger one ends the link. A track drops what exceeds 1,500 bytes.
 	maxMessage = 4096
 	// maxCandidates bounds the candidates of each end. Later ones are dropped.
 	maxCandidates = 64
@@ -43,7 +43,7 @@ type Link struct {
 
 	remote chan mesh.Signal // from the other end
 	local  chan string      // candidates that this end has gathered
-	opened chan struct{}    // holds a token once the channel is open
+	opened chan struct{}    // holds a token once the carrier is open
 	outbox outbox           // open from just before Opened
 }
 
@@ -105,7 +105,7 @@ func (l *Link) run(s stack, servers []signaling.ICEServer) {
 func (l *Link) own(c *conn) {
 	var reading sync.WaitGroup
 	l.end(l.serve(c, &reading))
-	if l.closedHere() {
+	if l.closedHere() && l.outbox.started() {
 		l.drain(c)
 	}
 	c.close()
@@ -118,6 +118,7 @@ func (l *Link) closedHere() bool { return errors.Is(context.Cause(l.life), errCl
 // that makes the description, which is why they cannot overtake it.
 func (l *Link) serve(c *conn, reading *sync.WaitGroup) error {
 	h := handshake{config: l.config, conn: c, offering: l.offering, emit: l.handler.Signal}
+	opened := l.opened
 	err := h.start()
 	for err == nil {
 		select {
@@ -131,8 +132,10 @@ func (l *Link) serve(c *conn, reading *sync.WaitGroup) error {
 			}
 		case <-l.outbox.ready:
 			l.outbox.flush(c)
-		case <-l.opened:
-			if err = c.attach(); err == nil {
+		case <-opened:
+			opened = nil // A description that declares two tracks must not open the link twice.
+			err = c.attach()
+			if err == nil {
 				l.outbox.start()
 				l.handler.Opened(h.binding())
 				// Until now the first datagrams have waited in the connection.
@@ -159,7 +162,8 @@ func (l *Link) read(c *conn) error {
 // drain gives a goodbye time to leave, since closing discards what is queued.
 func (l *Link) drain(c *conn) {
 	l.outbox.flush(c)
-	for start := time.Now(); c.buffered() > 0 && time.Since(start) < linger; {
+	c.finish()
+	for start := time.Now(); !c.finished() && time.Since(start) < linger; {
 		time.Sleep(lingerPoll)
 	}
 }

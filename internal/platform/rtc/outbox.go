@@ -28,6 +28,12 @@ func (o *outbox) start() {
 	o.open = true
 }
 
+func (o *outbox) started() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.open
+}
+
 // put copies a datagram, unless that would make the backlog more than maxBuffered.
 func (o *outbox) put(packet []byte) bool {
 	o.mu.Lock()

@@ -1,6 +1,6 @@
-// Package rtc makes WebRTC links: one pre-negotiated data channel each,
-// unordered and unreliable, set up by trickle ICE. It runs on pion,
-// and in a browser on the browser's own WebRTC.
+// Package rtc makes WebRTC links that carry datagrams, unordered and unreliable, and
+// are set up by trickle ICE. It runs on pion, and in a browser on the browser's own
+// WebRTC. Two native peers use an SRTP track, and a link with a browser a data channel.
 //
 // A link never times out. Its owner decides when a handshake has taken too long
 // or a link has gone quiet, and closes it.
@@ -21,6 +21,8 @@ type Config struct {
 	Loopback bool
 	// RelayOnly sends everything through TURN, which hides this peer's address.
 	RelayOnly bool
+	// ChannelOnly makes a native peer link as a browser does, to measure or test that.
+	ChannelOnly bool
 	// Net replaces the machine's network, for instance with pion's vnet. A
 	// browser ignores it.
 	Net Net

@@ -60,6 +60,12 @@ func pair(t *testing.T) (a, b *end) {
 	return newEnd(t, Config{Loopback: true}, true), newEnd(t, Config{Loopback: true}, false)
 }
 
+// onEachCarrier runs a test with settings for each carrier.
+func onEachCarrier(t *testing.T, test func(*testing.T, Config)) {
+	t.Run("track", func(t *testing.T) { test(t, Config{Loopback: true}) })
+	t.Run("channel", func(t *testing.T) { test(t, Config{Loopback: true, ChannelOnly: true}) })
+}
+
 func next[T any](t *testing.T, c <-chan T) T {
 	t.Helper()
 	select {
@@ -104,8 +110,12 @@ func TestEachLinkHasItsOwnBinding(t *testing.T) {
 }
 
 func TestTheFirstDatagramArrivesAndOnlyAfterOpened(t *testing.T) {
+	onEachCarrier(t, testFirstDatagram)
+}
+
+func testFirstDatagram(t *testing.T, config Config) {
 	for range 10 {
-		a, b := pair(t)
+		a, b := newEnd(t, config, true), newEnd(t, config, false)
 		sent := make(chan bool, 1)
 		a.onOpen = func() { sent <- a.Send([]byte("first")) }
 		b.onOpen = func() {
@@ -180,9 +190,14 @@ func TestABadICEServerDoesNotSpoilTheLink(t *testing.T) {
 }
 
 func TestClosingAtAnyStepOfSetUpLeavesNothing(t *testing.T) {
+	onEachCarrier(t, testClosingAtAnyStep)
+	goleak.VerifyNone(t)
+}
+
+func testClosingAtAnyStep(t *testing.T, config Config) {
 	for step := range 40 {
 		t.Run("", func(t *testing.T) {
-			a, b := pair(t)
+			a, b := newEnd(t, config, true), newEnd(t, config, false)
 			forward(t, a, b)
 			if step%4 > 0 { // otherwise the handshake stalls
 				forward(t, b, a)
@@ -194,11 +209,12 @@ func TestClosingAtAnyStepOfSetUpLeavesNothing(t *testing.T) {
 			}
 		})
 	}
-	goleak.VerifyNone(t)
 }
 
-func TestTheLastDatagramArrivesBeforeTheClose(t *testing.T) {
-	a, b := pair(t)
+func TestTheLastDatagramArrivesBeforeTheClose(t *testing.T) { onEachCarrier(t, testLastDatagram) }
+
+func testLastDatagram(t *testing.T, config Config) {
+	a, b := newEnd(t, config, true), newEnd(t, config, false)
 	connect(t, a, b)
 	goodbye := bytes.Repeat([]byte{7}, 1150)
 	a.Send(goodbye)
@@ -229,8 +245,8 @@ func TestABadDescriptionEndsTheLinkWithItsCause(t *testing.T) {
 	}
 }
 
-func TestAnOversizeDatagramEndsTheLink(t *testing.T) {
-	a, b := pair(t)
+func TestAnOversizeDatagramEndsAChannel(t *testing.T) {
+	a, b := newEnd(t, Config{Loopback: true}, true), newEnd(t, Config{Loopback: true, ChannelOnly: true}, false)
 	// Raise the limit that b advertises, as a sender that ignores it would.
 	b.Apply(next(t, a.signals))
 	answer := next(t, b.signals)
@@ -263,9 +279,9 @@ func virtualNetwork(t *testing.T) (nets [2]*vnet.Net, cut *atomic.Bool) {
 	return nets, cut
 }
 
-func TestAnOutageBacksTheLinkUpAndNothingStaleFollowsIt(t *testing.T) {
+func TestAnOutageBacksAChannelUpAndNothingStaleFollowsIt(t *testing.T) {
 	nets, cut := virtualNetwork(t)
-	a, b := newEnd(t, Config{Net: nets[0]}, true), newEnd(t, Config{Net: nets[1]}, false)
+	a, b := newEnd(t, Config{Net: nets[0]}, true), newEnd(t, Config{Net: nets[1], ChannelOnly: true}, false)
 	connect(t, a, b)
 
 	cut.Store(true)

@@ -33,7 +33,7 @@ func (s *snare) Handle(_ context.Context, line slog.Record) error {
 func TestALinkThatIsStuckInPionHoldsUpNobodyAndFreesItsSocket(t *testing.T) {
 	t.Setenv("PION_LOG_TRACE", "sctp")
 	log := &snare{Handler: slog.DiscardHandler, caught: make(chan struct{}), released: make(chan struct{})}
-	a, b := newEnd(t, Config{Loopback: true, Logger: slog.New(log)}, true), newEnd(t, Config{Loopback: true}, false)
+	a, b := newEnd(t, Config{Loopback: true, Logger: slog.New(log)}, true), newEnd(t, Config{Loopback: true, ChannelOnly: true}, false)
 	defer close(log.released)
 	b.Apply(next(t, a.signals))
 	candidate := next(t, a.signals)
