@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/pion/transport/v5/vnet"
+
+	"github.com/dunlin/dunlin/internal/platform/rtc/natlab"
 )
 
 func TestOnlyTwoNativePeersUseATrack(t *testing.T) {
@@ -25,12 +27,12 @@ func TestOnlyTwoNativePeersUseATrack(t *testing.T) {
 		"a browser answers": {false, true, 93, 120},
 	} {
 		t.Run(name, func(t *testing.T) {
-			world := newInternet(t)
-			a := newEnd(t, Config{Net: world.open(), ChannelOnly: c.offererIsBrowser}, true)
-			b := newEnd(t, Config{Net: world.open(), ChannelOnly: c.answererIsBrowser}, false)
+			world := natlab.New(t, 0)
+			a := newEnd(t, Config{Net: world.Behind(natlab.None), ChannelOnly: c.offererIsBrowser}, true)
+			b := newEnd(t, Config{Net: world.Behind(natlab.None), ChannelOnly: c.answererIsBrowser}, false)
 			connect(t, a, b)
 			var size atomic.Int64
-			world.router.AddChunkFilter(func(chunk vnet.Chunk) bool {
+			world.Filter(func(chunk vnet.Chunk) bool {
 				const dtlsHandshake = 22
 				if data := chunk.UserData(); len(data) > payload && data[0] != dtlsHandshake {
 					size.Store(int64(len(data)))

@@ -5,6 +5,7 @@ package rtc
 import (
 	"encoding/json"
 	"errors"
+	"sync"
 
 	"github.com/pion/webrtc/v4"
 
@@ -29,10 +30,11 @@ type carrier interface {
 type conn struct {
 	carrier // set by attach
 
-	link   *Link
-	pc     *webrtc.PeerConnection
-	ice    *webrtc.ICETransport // kept for abandon: a stuck close holds a lock on the way to it from pc
-	opened chan carrier
+	link    *Link
+	pc      *webrtc.PeerConnection
+	ice     *webrtc.ICETransport // kept for abandon: a stuck close holds a lock on the way to it from pc
+	opened  chan carrier
+	tending sync.WaitGroup
 }
 
 func (s stack) connect(l *Link, servers []signaling.ICEServer) (*conn, error) {
@@ -40,11 +42,14 @@ func (s stack) connect(l *Link, servers []signaling.ICEServer) (*conn, error) {
 	for _, server := range servers {
 		list = append(list, webrtc.ICEServer{URLs: server.URLs, Username: server.Username, Credential: server.Credential})
 	}
-	pc, err := s.peerConnection(s.net, list)
+	relays := newRelays(l.life, s.net, servers)
+	pc, err := s.peerConnection(relays, list)
 	if err != nil {
 		return nil, err
 	}
 	c := &conn{link: l, pc: pc, ice: pc.SCTP().Transport().ICETransport(), opened: make(chan carrier, 1)}
+	c.ice.OnSelectedCandidatePairChange(relays.choose)
+	c.tending.Go(func() { relays.tend(l.life) })
 	pc.OnICECandidate(func(candidate *webrtc.ICECandidate) {
 		if candidate == nil {
 			return
@@ -122,7 +127,10 @@ func (c *conn) attach() error {
 }
 
 // close unblocks read, and waits for pion's goroutines.
-func (c *conn) close() { _ = c.pc.GracefulClose() }
+func (c *conn) close() {
+	_ = c.pc.GracefulClose()
+	c.tending.Wait()
+}
 
 // abandon frees the sockets of a connection that cannot close. When a repeated
 // COOKIE-ECHO is read just after a write has failed, pion/sctp (v1.12.3) takes it

@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/pion/logging"
 	"github.com/pion/transport/v5/vnet"
 	"go.uber.org/goleak"
 
+	"github.com/dunlin/dunlin/internal/platform/rtc/natlab"
 	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/signaling"
 )
@@ -184,9 +184,9 @@ func silentSocket(t *testing.T) net.PacketConn {
 
 func TestABadICEServerDoesNotSpoilTheLink(t *testing.T) {
 	// Loopback ICE contacts no server, so the link is on a virtual network.
-	nets, _ := virtualNetwork(t)
+	world := natlab.New(t, 0)
 	bad := signaling.ICEServer{URLs: []string{"stun:[::1]x", "http://10.0.0.9", "turn:10.0.0.9"}}
-	connect(t, newEnd(t, Config{Net: nets[0]}, true, bad), newEnd(t, Config{Net: nets[1]}, false))
+	connect(t, newEnd(t, Config{Net: world.Behind(natlab.None)}, true, bad), newEnd(t, Config{Net: world.Behind(natlab.None)}, false))
 }
 
 func TestClosingAtAnyStepOfSetUpLeavesNothing(t *testing.T) {
@@ -259,29 +259,11 @@ func TestAnOversizeDatagramEndsAChannel(t *testing.T) {
 	}
 }
 
-// virtualNetwork returns two machines, and a switch that cuts them off.
-func virtualNetwork(t *testing.T) (nets [2]*vnet.Net, cut *atomic.Bool) {
-	router, err := vnet.NewRouter(&vnet.RouterConfig{CIDR: "10.0.0.0/24", LoggerFactory: logging.NewDefaultLoggerFactory()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	for i := range nets {
-		if nets[i], err = vnet.NewNet(&vnet.NetConfig{}); err != nil || router.AddNet(nets[i]) != nil {
-			t.Fatal("no virtual network", err)
-		}
-	}
-	cut = new(atomic.Bool)
-	router.AddChunkFilter(func(vnet.Chunk) bool { return !cut.Load() })
-	if err := router.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = router.Stop() })
-	return nets, cut
-}
-
 func TestAnOutageBacksAChannelUpAndNothingStaleFollowsIt(t *testing.T) {
-	nets, cut := virtualNetwork(t)
-	a, b := newEnd(t, Config{Net: nets[0]}, true), newEnd(t, Config{Net: nets[1], ChannelOnly: true}, false)
+	world := natlab.New(t, 0)
+	var cut atomic.Bool
+	world.Filter(func(vnet.Chunk) bool { return !cut.Load() })
+	a, b := newEnd(t, Config{Net: world.Behind(natlab.None)}, true), newEnd(t, Config{Net: world.Behind(natlab.None), ChannelOnly: true}, false)
 	connect(t, a, b)
 
 	cut.Store(true)
