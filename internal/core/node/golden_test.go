@@ -99,10 +99,10 @@ func (p *play) talk() {
 func (p *play) move() {
 	p.guest.spawn(lww.Pinned, at(3), component(ownership.Focus, "\xf5"))
 	p.run(time.Second)
-	for x := range 20 {
-		moved := at(float64(x))
+	for x := range 40 {
+		moved := at(float64(x) / 8)
 		moved.Tick = p.host.Tick(p.now)
-		p.host.Streams.Put(p.now, p.host.Store.Record(p.wolf), moved, stream.Style{})
+		p.host.Streams.Put(p.now, p.host.Store.Record(p.wolf), moved, stream.Style{Grid: stream.Grid{Step: 1.0 / 8}})
 		p.run(100 * time.Millisecond)
 	}
 }
@@ -117,17 +117,28 @@ func (p *play) mend() {
 // trade has the guest write the host's entity with its consent, before and after the committee grows.
 func (p *play) trade() {
 	for gold := range byte(2) {
-		write := ledger.Write{Entity: p.wolf, Values: []ledger.Value{{Name: "gold", Data: []byte{gold}}}}
-		if _, err := p.guest.Confirm(p.now, ledger.Tx{Writes: []ledger.Write{write}}); err != nil {
-			p.t.Fatal(err)
-		}
+		p.confirm(p.guest, gold)
 		p.run(time.Second)
 		for _, proposal := range p.host.TakeConfirmed(p.now, new(ledger.View)).Proposals {
 			p.host.Consent(p.now, proposal, nil, nil)
 		}
 		p.run(2 * time.Second)
 	}
-	p.enter()
+
+	// A newcomer fetches a world of more than one chunk, and then misses an entry of the log.
+	p.host.spawn(lww.Pinned, component("map", strings.Repeat("#", 70<<10)))
+	p.isolate(p.enter(), func() {
+		p.confirm(p.host, 9)
+		p.run(4 * time.Second)
+	})
+	p.run(4 * time.Second)
+}
+
+func (p *play) confirm(m *member, gold byte) {
+	write := ledger.Write{Entity: p.wolf, Values: []ledger.Value{{Name: "gold", Data: []byte{gold}}}}
+	if _, err := m.Confirm(p.now, ledger.Tx{Writes: []ledger.Write{write}}); err != nil {
+		p.t.Fatal(err)
+	}
 }
 
 // part keeps a member away until the others have pruned what it wrote and said, and it what they did.
@@ -135,22 +146,23 @@ func (p *play) part() {
 	p.isolate(p.third, func() {
 		p.run(3 * time.Second)
 		p.third.spawn(lww.Pinned, component("health", "\x02"))
-		p.third.GoAlone(p.now)
 		p.say(p.guest, &delivery.Message{Kind: delivery.ToAll, Name: "chat", Data: []byte{4}})
 		p.run(2 * gossip.Retention)
 	})
 	p.run(20 * time.Second)
 }
 
-// prompt sends what only a large room or a lost packet would, and asks for what is not there.
+// prompt sends what only a large room, a lost packet or a lost quorum would, and asks for what is not there.
 func (p *play) prompt() {
 	host := uint64(p.host.ID())
 	for _, msg := range []wire.Writer{
 		wire.Start(wire.CharterNews).Uint64(host).Count(9).Count(1),
+		wire.Start(wire.CharterAsk).Uint64(host).Count(1).Count(1),
 		wire.Start(wire.AdvertNews).Uint64(uint64(p.third.ID())).Count(9999),
 		wire.Start(wire.Ask).Uint64(host).Count(1).Count(1),
 		wire.Start(wire.ChunkAsk).Uint64(host).Raw(make([]byte, 32)),
 		wire.Start(wire.ClaimAsk).Text(p.guest.socket),
+		wire.Start(wire.GoAlone).Byte(0x50).Raw(make([]byte, 16)),
 	} {
 		p.guest.tell(p.host, msg)
 	}
