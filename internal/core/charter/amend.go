@@ -12,6 +12,8 @@ const (
 	stragglerWait = 5 * time.Second
 	// Routes flicker for up to this long while two meshes become one.
 	flicker = time.Second
+	// hearing is long enough for two sides to be weighed, and for the loser to follow.
+	hearing = weighBy + deferFor
 )
 
 // amend makes the changes that need no new term, in one charter.
@@ -29,6 +31,11 @@ func (m *Machine) amend(now time.Duration) {
 	}
 	if slices.ContainsFunc(old.Seats, func(s Seat) bool { return m.nextStanding(now, &s) != s.Standing || s.forgotten(now+m.skew) }) {
 		m.noteDepartures(now, draft())
+	}
+	for _, s := range old.Seats {
+		if s.unheard && m.heardOut(now, s.ID) {
+			draft().Seat(s.ID).unheard = false
+		}
 	}
 	together := m.returnedTogether(now)
 	for p := range m.peers.reached {
@@ -57,6 +64,19 @@ func (m *Machine) amend(now time.Duration) {
 	}
 }
 
+// heardOut reports whether a member that was kicked while away has had its hearing.
+func (m *Machine) heardOut(now time.Duration, id ID) bool {
+	t := &m.tenure
+	at, seen := t.heardAt[id]
+	if !seen && m.peers.reachable(id) {
+		if t.heardAt == nil {
+			t.heardAt = map[ID]time.Duration{}
+		}
+		t.heardAt[id] = now
+	}
+	return seen && now-at >= hearing
+}
+
 func (m *Machine) asksSeat(p *Peer) bool {
 	s := m.charter.Seat(p.ID)
 	return p.Host == m.cfg.Self && p.WantsSeat == m.charter.Term().Number && (s == nil || s.Standing.Away())
@@ -69,7 +89,7 @@ func (m *Machine) returnedTogether(now time.Duration) bool {
 	t, asking, behind := &m.tenure, false, false
 	for _, p := range m.peers.all {
 		near := p.Reachable || now-p.changedAt < flicker && !p.Left
-		if near && p.Returning && !m.charter.Present(p.ID) && m.credible(&p.Peer) {
+		if s := m.charter.Seat(p.ID); near && p.Returning && (s == nil || s.Standing != Present && !s.unheard) && m.credible(&p.Peer) {
 			asking, behind = asking || m.asksSeat(&p.Peer), behind || !m.asksSeat(&p.Peer)
 		}
 	}

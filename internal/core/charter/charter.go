@@ -91,9 +91,12 @@ func (c *Charter) Present(id ID) bool {
 // Limit returns the most members that the room seats.
 func (c *Charter) Limit() int { return c.limit }
 
-// Expelled reports whether the host has put a peer out.
+// Expelled reports whether the mesh must shut a peer out.
 func (c *Charter) Expelled(id ID, p lww.Player) bool {
 	s := c.Seat(id)
+	if s != nil && s.unheard {
+		return false
+	}
 	return s != nil && s.Standing >= Replaced || c.bans(p, "")
 }
 

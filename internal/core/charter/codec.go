@@ -58,7 +58,7 @@ func Read(r *wire.Reader, host ID, e Edition) (*Charter, error) {
 func appendSeat(w wire.Writer, s Seat) wire.Writer {
 	eventful := s.Since != 0
 	w = w.Uint64(uint64(s.ID)).Uint64(uint64(s.Player)).Uint16(uint16(s.Domain)).Uvarint(uint64(s.First)).Uvarint(uint64(s.admitted)).
-		Flags(s.Subject != "", eventful, s.Returned, s.Tied)
+		Flags(s.Subject != "", eventful, s.Returned, s.Tied, s.unheard)
 	if s.Subject != "" {
 		w = w.Text(s.Subject)
 	}
@@ -71,7 +71,7 @@ func appendSeat(w wire.Writer, s Seat) wire.Writer {
 func readSeat(r *wire.Reader) Seat {
 	s := Seat{ID: ID(r.Uint64()), Player: lww.Player(r.Uint64()), Domain: readDomain(r), First: uint32(r.Count(lww.MaxCounter)), admitted: readTermNumber(r)}
 	var named, eventful bool
-	r.Flags(&named, &eventful, &s.Returned, &s.Tied)
+	r.Flags(&named, &eventful, &s.Returned, &s.Tied, &s.unheard)
 	if named {
 		s.Subject = string(r.Bytes(MaxSubject))
 	}

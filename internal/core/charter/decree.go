@@ -56,7 +56,7 @@ func (m *Machine) Kick(now time.Duration, id ID, ban bool) error {
 		if s == nil || s.Standing > Expired || id == m.cfg.Self {
 			return ErrNoMember
 		}
-		s.stand(Kicked, now+m.skew)
+		s.kick(now + m.skew)
 		if ban {
 			c.banned = appendBounded(c.banned, Ban{s.Player, s.Subject}, maxBanned)
 		}
@@ -81,7 +81,7 @@ func (m *Machine) Ban(now time.Duration, p lww.Player, banned bool) error {
 				ban.Subject = s.Subject
 			}
 			if s.Player == p && s.Standing <= Expired {
-				s.stand(Kicked, now+m.skew)
+				s.kick(now + m.skew)
 			}
 		}
 		c.banned = appendBounded(c.banned, ban, maxBanned)

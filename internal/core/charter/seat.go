@@ -68,6 +68,14 @@ type Seat struct {
 	// Returned means that it has come back from a split, or from another room, and so may
 	// know what the host does not. Tied means that it came back with as many members as had stayed.
 	Returned, Tied bool
+	// unheard means that it was kicked while away. Its side may be the one that stands, which
+	// would void the kick, so the mesh lets it in until the two sides have been weighed.
+	unheard bool
+}
+
+func (s *Seat) kick(roomTime time.Duration) {
+	s.unheard = s.Standing.Away()
+	s.stand(Kicked, roomTime)
 }
 
 func (s *Seat) stand(standing Standing, roomTime time.Duration) {
@@ -76,7 +84,7 @@ func (s *Seat) stand(standing Standing, roomTime time.Duration) {
 
 // forgotten reports whether the seat can be dropped from the charter.
 func (s *Seat) forgotten(roomTime time.Duration) bool {
-	if s.Standing == Expired {
+	if s.Standing == Expired || s.unheard {
 		return roomTime-s.Since >= MaxSplit
 	}
 	return s.Standing.Gone() && roomTime-s.Since >= quarantine

@@ -35,6 +35,8 @@ type tenure struct {
 	// returning means that a member that is back has been asking for its seat since returnedAt.
 	returning  bool
 	returnedAt time.Duration
+	// heardAt has when each member that was kicked while away was first seen again.
+	heardAt map[ID]time.Duration
 	// amendAt is the earliest time for the next charter.
 	amendAt time.Duration
 }

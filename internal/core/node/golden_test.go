@@ -98,11 +98,17 @@ func (p *play) talk() {
 // move streams to a player in range by itself, and to the rest once a second.
 func (p *play) move() {
 	p.guest.spawn(lww.Pinned, at(3), component(ownership.Focus, "\xf5"))
+	herd := make([]lww.ID, 12)
+	for i := range herd {
+		herd[i] = p.host.spawn(lww.Pinned, at(0))
+	}
 	p.run(time.Second)
-	for x := range 40 {
+	for x := range 20 {
 		moved := at(float64(x) / 8)
 		moved.Tick = p.host.Tick(p.now)
-		p.host.Streams.Put(p.now, p.host.Store.Record(p.wolf), moved, stream.Style{Grid: stream.Grid{Step: 1.0 / 8}})
+		for _, id := range herd {
+			p.host.Streams.Put(p.now, p.host.Store.Record(id), moved, stream.Style{Grid: stream.Grid{Step: 1.0 / 8}})
+		}
 		p.run(100 * time.Millisecond)
 	}
 }

@@ -213,16 +213,12 @@ func TestADownloadShowsProgressAndResumesUnderAnotherHost(t *testing.T) {
 	s.until("one world", func() bool { return slices.Equal(newcomer.world(), s.members[1].world()) })
 }
 
-// spawned returns an entity's values under the lease of its spawn, whatever the host has since seized.
-func spawned(m *member, id lww.ID) (values string) {
-	r := m.Store.Record(id)
-	if r == nil || r.Under(nil) == nil || r.Under(nil).Dead {
+// worth returns the value of an entity's component, or "dead".
+func (m *member) worth(id lww.ID, name string) string {
+	if m.lease(id) == nil {
 		return "dead"
 	}
-	for _, c := range r.Under(nil).Cells {
-		values += string(c.Component.Value)
-	}
-	return values
+	return m.value(id, name)
 }
 
 func TestWhatTheFarSideOfALongSplitWroteArrivesThoughItsAuthorHasGone(t *testing.T) {
@@ -247,11 +243,13 @@ func TestWhatTheFarSideOfALongSplitWroteArrivesThoughItsAuthorHasGone(t *testing
 			crashed = true
 			s.run(split)
 			apart = false
+			s.until("the heal", func() bool { return s.host.Mesh.Charter().Present(witness.ID()) })
+			s.run(20 * time.Second)
 			for _, m := range s.members[:6] {
-				s.until("the far side's writes at node "+m.socket, func() bool {
-					got := []string{spawned(m, chest), spawned(m, purse), spawned(m, badge), spawned(m, gate), spawned(m, relic), m.value(s.door, "state")}
-					return slices.Equal(got, []string{"7", "3", "2", "dead", "dead", "open"}) && m.Mesh.Charter().Present(witness.ID())
-				})
+				got := []string{m.worth(chest, "gold"), m.worth(purse, "gold"), m.worth(badge, "rank"), m.worth(gate, ""), m.worth(relic, ""), m.worth(s.door, "state")}
+				if want := []string{"7", "3", "2", "dead", "dead", "open"}; !slices.Equal(got, want) {
+					t.Errorf("node %s has %q, want %q", m.socket, got, want)
+				}
 			}
 		})
 	}
