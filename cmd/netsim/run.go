@@ -65,6 +65,7 @@ func (c *run) Run(ctx context.Context, std cli.Streams) error {
 	if err != nil {
 		return err
 	}
+	report.SetReplay(c.command())
 	summary := std.Out
 	if c.JSON == "-" || c.HTML == "-" {
 		summary = std.Err
@@ -79,6 +80,24 @@ func (c *run) Run(ctx context.Context, std cli.Streams) error {
 		save(c.HTML, std.Out, report.WriteHTML),
 		verdict(report),
 	)
+}
+
+// command is this run's, without its outputs.
+func (c *run) command() string {
+	command := "netsim run " + shellWord(c.Scenario)
+	if c.Seed != nil {
+		command += fmt.Sprintf(" --seed %d", *c.Seed)
+	}
+	if c.Peers != nil {
+		command += fmt.Sprintf(" --peers %d", *c.Peers)
+	}
+	if c.Topology != "" {
+		command += " --topology " + shellWord(c.Topology)
+	}
+	if c.Live {
+		command += " --live"
+	}
+	return command
 }
 
 // checkOutputs finds before a long run what would lose its report, or its scenario.

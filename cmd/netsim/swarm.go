@@ -46,6 +46,7 @@ type swarm struct {
 	Out      string `default:"netsim-failures" placeholder:"DIR" help:"Where shrunk scenarios go (${default})."`
 	Shrink   int    `default:"5" placeholder:"N" help:"Shrink the first N failures (${default}). Each takes up to 200 runs."`
 	FailFast bool   `help:"Stop at the first seed that fails."`
+	Paths    bool   `help:"Say how often each rare path was entered, and fail if one never was."`
 	Jobs     int    `placeholder:"N" help:"Seeds to run at once. The default is one for each core."`
 }
 
@@ -60,7 +61,9 @@ func (c *swarm) Run(ctx context.Context, std cli.Streams) error {
 	bar, total := newBar(std.Err), c.Seeds.last-c.Seeds.first+1
 	var passed, failed int
 	var unsaved error
+	entered := coverage{}
 	for outcome := range netsim.Swarm(ctx, c.Seeds.first, c.Seeds.last, c.Jobs, draw) {
+		entered.add(outcome.Report)
 		if outcome.Report.Passed() {
 			passed++
 		} else {
@@ -75,13 +78,17 @@ func (c *swarm) Run(ctx context.Context, std cli.Streams) error {
 	}
 	bar.clear()
 	fmt.Fprintf(std.Out, "%d passed, %d failed\n", passed, failed)
+	var unreached error
+	if c.Paths {
+		unreached = entered.write(std.Out)
+	}
 	switch {
 	case ctx.Err() != nil:
 		return errInterrupted
 	case failed > 0:
-		return errors.Join(errors.New("not every seed passed"), unsaved)
+		return errors.Join(errors.New("not every seed passed"), unsaved, unreached)
 	}
-	return nil
+	return unreached
 }
 
 func (c *swarm) drawer() (func(seed uint64) *netsim.Scenario, error) {

@@ -129,6 +129,20 @@ func (r *Report) Number(field string) (float64, bool) {
 	return v.Number, v.Sampled && !v.IsText
 }
 
+// RarePaths lists what Dunlin does only when things go wrong, such as "write voided".
+func RarePaths() (names []string) {
+	for _, path := range report.Paths() {
+		names = append(names, string(path))
+	}
+	return names
+}
+
+// Entered returns how often the run took one of the [RarePaths].
+func (r *Report) Entered(path string) int { return r.r.RarePaths[report.Path(path)] }
+
+// SetReplay names the command that runs the scenario again, which the summary and the page of a failed run show.
+func (r *Report) SetReplay(command string) { r.r.Replay = command }
+
 // MarshalJSON returns the whole report. A virtual run's depends on the scenario and its seed alone.
 func (r *Report) MarshalJSON() ([]byte, error) { return json.Marshal(r.r) }
 

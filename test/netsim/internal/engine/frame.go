@@ -118,6 +118,9 @@ func (p *Player) Suspend(d time.Duration, freeze bool) {
 		return
 	}
 	if process, ok := g.process.(suspender); ok {
+		if freeze {
+			p.room.Observer.Freezing()
+		}
 		p.Subject.Suspend(true)
 		process.Suspend(freeze)
 		g.suspended = true

@@ -3,6 +3,8 @@ package observe
 import (
 	"slices"
 	"time"
+
+	"github.com/dunlin/dunlin/test/netsim/internal/report"
 )
 
 const (
@@ -154,6 +156,9 @@ func (o *Observer) Splitting() {
 func (o *Observer) judge(b *body, stood *branch) {
 	c := b.lineage.contest
 	b.lineage.contest = nil
+	if c != nil {
+		o.Enter(report.HealContested)
+	}
 	if c != nil && stood.side != nil && stood.side != c.largest && (c.tie || stood.side.most < c.largest.least()) {
 		o.report.Ownership.MajorityOverwritten++
 		o.Fail("ownership.majority_overwritten", stood.writer.number, "%s has the history of a side of %d, not of the larger or senior side of %d",

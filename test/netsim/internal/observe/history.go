@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"slices"
 	"time"
 
 	"github.com/dunlin/dunlin/test/netsim/internal/report"
@@ -24,6 +25,7 @@ type history struct {
 	pointEvery, frameEvery time.Duration
 	pointAt, frameAt       time.Duration
 	latencies, spreads     report.Histogram
+	cut                    [][2]int // the links that the faults in force have cut
 }
 
 func newHistory(s *scenario.Scenario) *history {
@@ -112,12 +114,12 @@ func (o *Observer) point(now time.Duration) report.Point {
 }
 
 func (o *Observer) frame(now time.Duration) report.Frame {
-	f := report.Frame{At: seconds(now), Peers: [][4]int{}, NPCs: [][3]int{}, Links: [][3]int{}}
+	f := report.Frame{At: seconds(now), Peers: [][5]int{}, NPCs: [][3]int{}, Links: [][3]int{}}
 	scale := func(v float64) int { return int(v / o.Scenario.World.Size * 1000) }
 	flag := map[bool]int{true: 1}
 	for _, s := range o.members {
 		if s.avatar != nil {
-			f.Peers = append(f.Peers, [4]int{s.number, scale(s.avatar.X), scale(s.avatar.Y), flag[!s.playing()]})
+			f.Peers = append(f.Peers, [5]int{s.number, scale(s.avatar.X), scale(s.avatar.Y), flag[!s.playing()], o.Network.Side(s.number)})
 		}
 	}
 	npcs := o.npcs()
@@ -128,8 +130,21 @@ func (o *Observer) frame(now time.Duration) report.Frame {
 			}
 		}
 	}
+	// A link that a fault has cut stays on the map until the fault ends, though the peers soon close it.
+	h, cut := o.history, func(pair [2]int) bool {
+		return !o.Network.Carries(pair[0], pair[1]) || !o.Network.Carries(pair[1], pair[0])
+	}
+	h.cut = slices.DeleteFunc(h.cut, func(pair [2]int) bool { return !cut(pair) })
 	for _, e := range o.links.open {
-		f.Links = append(f.Links, [3]int{e.subject.number, e.other.subject.number, flag[e.broken]})
+		switch pair := [2]int{e.subject.number, e.other.subject.number}; {
+		case !cut(pair):
+			f.Links = append(f.Links, [3]int{pair[0], pair[1], 0})
+		case !slices.Contains(h.cut, pair):
+			h.cut = append(h.cut, pair)
+		}
+	}
+	for _, pair := range h.cut {
+		f.Links = append(f.Links, [3]int{pair[0], pair[1], 1})
 	}
 	return f
 }

@@ -95,12 +95,13 @@ func New(config Config) *Observer {
 	o.report = report.Report{
 		Scenario: s.Name, Seed: s.Seed, Engine: "virtual", Peers: s.Peers, Topology: string(s.Topology),
 		DurationS: s.Duration.Seconds(), Passed: true, Failures: []report.Failure{},
+		RarePaths: map[report.Path]int{}, WarmupS: s.Warmup.Seconds(),
 	}
 	if config.Live {
 		o.report.Engine = "live"
 	}
 	if config.History {
-		o.history = newHistory(s)
+		o.history, o.report.Source = newHistory(s), string(s.YAML())
 	}
 	return o
 }

@@ -6,12 +6,15 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/peer"
+	"github.com/dunlin/dunlin/test/netsim/internal/report"
 )
 
 const (
 	// linkTimeout is the peers' own default, and outageLimit is most of it.
 	linkTimeout = time.Second
 	outageLimit = linkTimeout / 2
+	// dropAfter is how long a room keeps the seat of a member that is away, by default.
+	dropAfter = 2 * time.Minute
 )
 
 // relation is how two members stand. They are connected unless faults have left
@@ -88,6 +91,9 @@ func (o *Observer) sampleReach(now time.Duration) {
 			case rel.apart && !rel.cutOff:
 				a.reunion, b.reunion = now, now
 				if min(a.framedAt, b.framedAt) > rel.pathAt && a.sees(b) && b.sees(a) {
+					if now-rel.since > dropAfter {
+						o.Enter(report.LongAbsence)
+					}
 					rel.apart, rel.since = false, now
 					o.Trace.Printf(now, a.number, Detail, "is connected to peer %d again", b.number)
 				}

@@ -29,7 +29,7 @@ type rooms struct {
 	byID map[uint64]*room
 	// hostMayMove is set once something has given the room a reason to choose another host.
 	hostMayMove bool
-	// anyFrozen is set once a process has been suspended, after which it may misjudge its room's age.
+	// anyFrozen is set once a machine has slept, after which it may misjudge its room's age.
 	anyFrozen bool
 	// outnumbered has the peers that have been without a majority.
 	outnumbered map[int]bool
@@ -37,6 +37,9 @@ type rooms struct {
 
 // HostMayMove notes a reason for the host to change: it is told to, or some connection is worse than another.
 func (o *Observer) HostMayMove() { o.rooms.hostMayMove = true }
+
+// Freezing notes that a machine is going to sleep.
+func (o *Observer) Freezing() { o.rooms.anyFrozen = true }
 
 // enter notes that a subject is in another room, and checks that its own was right to yield.
 func (s *Subject) enter(id uint64) {
@@ -51,6 +54,7 @@ func (s *Subject) enter(id uint64) {
 		return
 	}
 	s.merged, o.rooms.hostMayMove = true, true
+	o.Enter(report.RoomsMerged)
 	side := 0
 	for _, other := range o.members {
 		if other.clock.room == s.clock.room && other.running() && s.connected(other, now-2*newsTime) {
@@ -119,6 +123,7 @@ func (o *Observer) sampleBans() {
 			return false
 		}
 		o.rooms.byID[id].bans = append(o.rooms.byID[id].bans, player)
+		o.Enter(report.BanSpread)
 		return true
 	})
 }

@@ -85,6 +85,7 @@ func (s *Subject) Updated(events []peer.Event) {
 	s.checkSeizures(events)
 	s.checkVoids(events)
 	s.checkHost()
+	s.countRareEvents(events)
 }
 
 // Late reports whether a tick has passed since the subject's last Update.
@@ -102,7 +103,6 @@ func (s *Subject) Stall(stalled bool) {
 func (s *Subject) Suspend(suspended bool) {
 	if suspended {
 		s.o.Aim(s.number)
-		s.o.rooms.anyFrozen = true
 		s.o.Splitting()
 	} else if s.o.Network.Whole() {
 		s.o.openContests()
@@ -117,6 +117,7 @@ func (s *Subject) End(crashed bool) {
 	now := o.Now()
 	s.ended, s.crashed, s.endedAt = true, crashed, now
 	o.retireLog(s)
+	s.countRareEnd()
 	is := func(other *Subject) bool { return other == s }
 	o.subjects, o.members = slices.DeleteFunc(o.subjects, is), slices.DeleteFunc(o.members, is)
 	for link := range s.ends {

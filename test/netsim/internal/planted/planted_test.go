@@ -15,7 +15,7 @@ type plantedCase struct {
 	invariant, scenario string
 }
 
-var cases = slices.Concat(meshCases, gossipCases, charterCases, deliveryCases, confirmCases)
+var cases = slices.Concat(meshCases, gossipCases, charterCases, roomCases, deliveryCases, confirmCases)
 
 func TestNetsimCatchesPlantedBugs(t *testing.T) {
 	// Digests would mend what the broken merge does, so it comes without them.

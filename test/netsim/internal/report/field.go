@@ -48,6 +48,9 @@ func flatten(into map[string]Value, name string, v reflect.Value, sampled bool) 
 	}
 	for i := range v.NumField() {
 		key, _, _ := strings.Cut(v.Type().Field(i).Tag.Get("json"), ",")
+		if key == "-" {
+			continue
+		}
 		flatten(into, strings.TrimPrefix(name+"."+key, "."), v.Field(i), sampled)
 	}
 }

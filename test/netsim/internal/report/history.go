@@ -34,8 +34,8 @@ type Point struct {
 // Frame is the map and the mesh at one moment. Places are in thousandths of the world's side.
 type Frame struct {
 	At float64 `json:"at"`
-	// Peers holds the number, x, y and 1 if it is not playing.
-	Peers [][4]int `json:"peers"`
+	// Peers holds the number, x, y, 1 if it is not playing, and its side of a partition.
+	Peers [][5]int `json:"peers"`
 	// NPCs holds the writer's number, x and y. An NPC that two sides simulate is there twice.
 	NPCs [][3]int `json:"npcs"`
 	// Links holds two peers' numbers, and 1 if a fault has broken the link.

@@ -96,6 +96,13 @@ type Report struct {
 		OutOfOrder int `json:"out_of_order"`
 	} `json:"messages"`
 
+	// RarePaths counts those that the run entered.
+	RarePaths map[Path]int `json:"rare_paths"`
+
+	// Source is the scenario as a file, WarmupS its warm-up, and Replay the command that runs it again.
+	Source  string  `json:"-"`
+	WarmupS float64 `json:"-"`
+	Replay  string  `json:"-"`
 	// History is kept only for a page.
 	History *History `json:"-"`
 }

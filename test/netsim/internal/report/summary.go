@@ -19,6 +19,9 @@ func (r *Report) Verdict() string {
 	return "FAILED"
 }
 
+// Period is the time that rates and percentiles cover.
+func (r *Report) Period() string { return fmt.Sprintf("%gs to %gs", r.WarmupS, r.DurationS) }
+
 // timing is a distribution under the name that people see.
 type timing struct {
 	Name string
@@ -35,7 +38,7 @@ func (r *Report) timings() []timing {
 		{"clock spread", r.Clock.SpreadMS},
 		{"handoff gap", r.Ownership.GapMS},
 		{"orphan adopted", r.Ownership.OrphanMS},
-		{"join", r.Mesh.JoinMS},
+		{"join (whole run)", r.Mesh.JoinMS},
 		{"routes repaired", r.Mesh.RepairMS},
 		{"agreed after heal", r.Mesh.AgreeAfterHealMS},
 	} {
@@ -95,11 +98,14 @@ func (r *Report) WriteSummary(w io.Writer) error {
 		headline, _, _ := strings.Cut(f.String(), "\n")
 		fmt.Fprintf(&b, "  %s\n", Printable(headline))
 	}
+	if !r.Passed && r.Replay != "" {
+		fmt.Fprintf(&b, "  replay: %s\n", Printable(r.Replay))
+	}
 	b.WriteString("\n")
 	for _, fact := range r.facts() {
 		fmt.Fprintf(&b, "%-14s%s\n", fact[0], fact[1])
 	}
-	fmt.Fprintf(&b, "\n%-20s%10s%10s%10s\n", "milliseconds", "p50", "p99", "max")
+	fmt.Fprintf(&b, "\n%-20s%10s%10s%10s\n", r.Period()+", in ms", "p50", "p99", "max")
 	for _, t := range r.timings() {
 		fmt.Fprintf(&b, "%-20s%10.1f%10.1f%10.1f\n", t.Name, t.P50, t.P99, t.Max)
 	}

@@ -67,6 +67,7 @@ type World struct {
 	Shared         int     `key:"shared" range:"0..1000" doc:"Shared entities. Each transaction also writes one."`
 	Items          int     `key:"items" range:"0..1000" doc:"Request entities. With each transaction a peer asks for one, or writes and releases it."`
 	Litter         int     `key:"litter" range:"0..100" doc:"Each transaction also spawns an entity, and despawns the peer's oldest beyond this many."`
+	Chests         int     `key:"chests" range:"0..100" doc:"With each transaction a peer asks for a chest, or moves gold into it with Atomically and may pass it on."`
 	Economy        int     `key:"economy" range:"0..1000" doc:"Scarce items. With each transaction a peer also picks one up, drops one, or trades one for gold."`
 	Messages       float64 `key:"messages" range:"0..60" doc:"Calls and reliable messages a second from each peer. Each names an entity or a value just written."`
 }

@@ -4,6 +4,7 @@ package swarm
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/dunlin/dunlin/test/netsim/internal/scenario"
@@ -44,6 +45,10 @@ func Draw(seed uint64) *scenario.Scenario {
 		s.Peers = d.between(13, 24)
 	}
 	s.Duration, s.Warmup = time.Duration(d.between(15, 25))*time.Second, 5*time.Second
+	// These outlast the timers of 20 s, 30 s and two minutes. Few peers and few frames keep them quick.
+	if d.IntN(8) == 0 {
+		s.Peers, s.Duration = d.between(2, 5), time.Duration(d.between(90, 200))*time.Second
+	}
 	if d.chance(15) {
 		s.JoinOver = pick(d, 0, 300*ms, time.Second)
 	}
@@ -63,6 +68,16 @@ func Draw(seed uint64) *scenario.Scenario {
 	}
 	return &s
 }
+
+// DrawFaults returns a seed's network and faults, for a game other than the built-in one.
+func DrawFaults(seed uint64) *scenario.Scenario {
+	s := Draw(seed)
+	s.World, s.Topology, s.Mesh, s.Expect = scenario.Default().World, scenario.Partial, scenario.Mesh{}, nil
+	s.Events = slices.DeleteFunc(s.Events, func(e scenario.Event) bool { return e.Cheat != nil || e.Ban != nil })
+	return s
+}
+
+func (d dice) long() bool { return d.s.Duration > time.Minute }
 
 func (d dice) mesh() {
 	switch shape := d.IntN(100); {
@@ -95,10 +110,16 @@ func (d dice) network() scenario.Network {
 	if d.chance(20) {
 		n.Uplink = new(pick[scenario.Rate](d, 128_000, 256_000))
 	}
+	if d.chance(10) {
+		n.Downlink = new(pick[scenario.Rate](d, 256_000, 1_000_000))
+	}
 	return n
 }
 
 func (d dice) access() {
+	if d.chance(15) {
+		d.s.Access = append(d.s.Access, scenario.Access{Peers: d.some(d.s.Peers, d.s.Peers), Browser: new(true), MTU: new(pick(d, 1000, 1280, 1500))})
+	}
 	if d.chance(20) {
 		d.s.Network.BlockedPairs = percent(pick(d, 5, 10, 20))
 	}
@@ -124,6 +145,10 @@ func (d dice) world() {
 	w.Size, w.Speed = pick(d, 200.0, 400, 1000), pick(d, 10.0, 20, 40)
 	w.NPCs = pick(d, 0, 1, 4, 8, 8, 12, 12, 16, 30)
 	w.UpdateRate, w.Transactions = pick(d, 10, 10, 20, 20, 20, 30), pick(d, 0, 0.5, 1, 2, 2, 4)
+	w.TickRate = pick(d, 20, 30, 60, 60, 60)
+	if d.long() {
+		w.TickRate, w.NPCs = pick(d, 10, 20), min(w.NPCs, 8)
+	}
 	if d.chance(35) {
 		w.InterestRadius = w.Size / pick(d, 2.0, 4, 8)
 	}
@@ -141,6 +166,9 @@ func (d dice) world() {
 	}
 	if d.chance(50) {
 		w.Messages = pick(d, 1.0, 2, 4, 10)
+	}
+	if d.chance(40) && w.Transactions > 0 {
+		w.Chests = d.between(1, 3)
 	}
 	if d.chance(33) && w.Transactions > 0 {
 		w.Economy = d.between(1, 40)

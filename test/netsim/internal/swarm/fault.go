@@ -23,6 +23,9 @@ func (d dice) victim(peers int) scenario.Selection {
 
 // lasting favours the lengths around the protocol's timeouts.
 func (d dice) lasting() time.Duration {
+	if d.long() && d.chance(70) {
+		return pick(d, d.millis(15_000, 25_000), d.millis(25_000, 45_000), d.millis(115_000, 140_000))
+	}
 	return pick(d, d.millis(100, 700), d.millis(700, 1500), d.millis(1500, 5500), d.millis(5500, 10_000))
 }
 
@@ -31,13 +34,17 @@ func (d dice) lasting() time.Duration {
 func (d dice) faults() {
 	kinds := []func(at time.Duration, peers int){
 		d.partition, d.partition, d.partition, d.cut, d.crash, d.crash, d.leave, d.restart, d.join,
-		d.stall, d.suspend, d.outage, d.weather, d.trivia, d.ban, d.roam,
+		d.stall, d.suspend, d.outage, d.weather, d.trivia, d.ban, d.roam, d.secondRoom,
 	}
 	d.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
 	kinds = kinds[:d.between(2, len(kinds))]
 	at := d.millis(500, 5000)
 	for range d.between(1, 8) {
-		if at += pick(d, d.millis(0, 1200), d.millis(1200, 6000)); at > d.s.Duration {
+		at += pick(d, d.millis(0, 1200), d.millis(1200, 6000))
+		if d.long() {
+			at += pick(d, 0, d.millis(0, 40_000))
+		}
+		if at > d.s.Duration {
 			break
 		}
 		before := len(d.s.Events)
@@ -120,6 +127,14 @@ func (d dice) suspend(at time.Duration, peers int) {
 func (d dice) outage(at time.Duration, _ int) {
 	d.add(scenario.Event{At: at, Signal: scenario.Down})
 	d.add(scenario.Event{At: at + d.lasting(), Signal: scenario.Up})
+}
+
+// secondRoom has newcomers find the server empty, as it restarts while every member is stopped. They found a room of their own.
+func (d dice) secondRoom(at time.Duration, _ int) {
+	d.add(scenario.Event{At: at, Suspend: scenario.Selection{{Role: scenario.All}}, For: d.millis(7000, 12_000)})
+	d.add(scenario.Event{At: at, Signal: scenario.Down})
+	d.add(scenario.Event{At: at + 100*ms, Signal: scenario.Up})
+	d.add(scenario.Event{At: at + 200*ms, Join: d.between(1, 3)})
 }
 
 func (d dice) weather(at time.Duration, peers int) {

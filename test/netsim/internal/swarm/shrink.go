@@ -50,7 +50,7 @@ type edit = func(*scenario.Scenario)
 // peers go from the last down, so that an index outlives the removals before it.
 func simplifications(s *scenario.Scenario) []edit {
 	var edits []edit
-	for _, cut := range []time.Duration{8 * time.Second, 3 * time.Second, time.Second} {
+	for _, cut := range []time.Duration{time.Minute, 20 * time.Second, 8 * time.Second, 3 * time.Second, time.Second} {
 		edits = append(edits, func(s *scenario.Scenario) { shorten(s, s.Duration-cut) })
 	}
 	for i := range slices.Backward(s.Events) {
@@ -75,6 +75,8 @@ var settings = []edit{
 	func(s *scenario.Scenario) { s.World.Items = 0 },
 	func(s *scenario.Scenario) { s.World.Litter = 0 },
 	func(s *scenario.Scenario) { s.World.Messages = 0 },
+	func(s *scenario.Scenario) { s.World.Chests = 0 },
+	func(s *scenario.Scenario) { s.World.TickRate = scenario.Default().World.TickRate },
 	func(s *scenario.Scenario) { s.World.Economy = 0 },
 	func(s *scenario.Scenario) { s.World.Rooms = 0 },
 	func(s *scenario.Scenario) { s.World.InterestRadius = 0 },

@@ -37,5 +37,8 @@ func activitiesOf(g *Game) (on []activity) {
 	if g.world.Economy > 0 {
 		on = append(on, newEconomy(g))
 	}
+	if g.world.Chests > 0 {
+		on = append(on, &bank{Game: g})
+	}
 	return on
 }

@@ -1,11 +1,13 @@
 package workload
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/dunlin/dunlin/peer"
+	"github.com/dunlin/dunlin/test/netsim/internal/report"
 )
 
 var (
@@ -170,6 +172,8 @@ func (t *talker) answer(_ *peer.Message, r remark) (greeting, error) {
 // ended judges a call's outcome, if it has one.
 func (t *talker) ended(u *utterance) bool {
 	switch {
+	case errors.Is(u.call.Err(), peer.ErrUnknownOutcome):
+		t.observer.Enter(report.OutcomeUnknown)
 	case !u.call.Done() || u.call.Err() != nil:
 	case len(u.heardBy) == 0:
 		t.observer.MessagesLost(1, t.number, "was told that %v had succeeded, but no game was given it", u)

@@ -99,7 +99,7 @@ func (b *scorebook) audit(witness *peer.Peer) {
 		}
 	}
 	for _, w := range b.writes {
-		if last, exists := final[w.entity]; exists && w.kind != "item" && !stood[w] && !w.excused && !w.by.subject.Ended() && !b.outbid(w, last) {
+		if last, exists := final[w.entity]; exists && !stood[w] && !w.excused && !w.by.subject.Ended() && !b.outbid(w, last) {
 			b.observer.WriteLost(w.by.number, "its write to the %s %v at %v is gone, and it was not told", w.kind, w.entity, w.at)
 		}
 	}

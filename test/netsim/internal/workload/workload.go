@@ -32,6 +32,8 @@ type Game struct {
 	furnished int // how many of the founder's entities it has spawned
 	stopped   bool
 	scores    scorebook
+	// witness is a live peer, once all have agreed on the world.
+	witness *peer.Peer
 	// activities are those that the scenario turns on.
 	activities []activity
 }
@@ -114,7 +116,8 @@ func (g *Game) Dispute() *observe.Dispute {
 // Conclude has each activity make its last checks, once the peers have agreed or run out of time.
 func (g *Game) Conclude(agreed bool) {
 	if i := slices.IndexFunc(g.players, func(p *Player) bool { return p != nil && !p.subject.Ended() }); agreed && i >= 0 {
-		g.scores.audit(g.players[i].peer)
+		g.witness = g.players[i].peer
+		g.scores.audit(g.witness)
 	}
 	for _, a := range g.activities {
 		a.conclude()

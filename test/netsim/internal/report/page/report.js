@@ -75,8 +75,7 @@ function timeline(parent, height, draw) {
   svg.addEventListener("click", (event) => {
     const box = svg.getBoundingClientRect();
     const at = (((event.clientX - box.left) * width) / box.width - margin.left) / scale;
-    const index = frames.findIndex((frame) => frame.at >= at);
-    show(index < 0 ? frames.length - 1 : index);
+    showAt(at);
   });
 }
 
@@ -130,10 +129,13 @@ function drawTenures() {
   });
 }
 
+/** @param {number} side @returns {string} */
+const sideName = (side) => String.fromCharCode(65 + (side % 26));
+
 /** @param {Frame} frame */
 function drawMap(frame) {
   const canvas = /** @type {HTMLCanvasElement} */ (byID("map"));
-  const side = canvas.clientWidth, inset = 14;
+  const side = canvas.clientWidth, inset = 30;
   canvas.width = canvas.height = side * devicePixelRatio;
   const pen = canvas.getContext("2d");
   const theme = getComputedStyle(canvas);
@@ -164,7 +166,14 @@ function drawMap(frame) {
 
   const radius = frame.peers.length > 64 ? 4 : 10;
   Object.assign(pen, { font: "bold 11px system-ui, sans-serif", textAlign: "center", textBaseline: "middle" });
-  for (const [peer, x, y, stopped] of frame.peers) {
+  const split = frame.peers.some((peer) => peer[4] !== frame.peers[0][4]);
+  for (const [peer, x, y, stopped, side] of frame.peers) {
+    if (split) {
+      disc(x, y, radius + 5, theme.getPropertyValue(["--first", "--second", "--good"][side % 3]));
+      disc(x, y, radius + 2, theme.getPropertyValue("--shade"));
+      pen.fillStyle = theme.getPropertyValue("--ink");
+      if (radius > 4) pen.fillText(sideName(side), place(x) + radius + 12, place(y));
+    }
     disc(x, y, radius, colour(peer));
     if (stopped) disc(x, y, radius - 2, theme.getPropertyValue("--paper"));
     pen.fillStyle = stopped ? colour(peer) : "#fff";
@@ -180,6 +189,15 @@ function show(index) {
   byID("time").textContent = `${frame.at.toFixed(1)} s`;
   for (const move of cursors) move(frame.at);
   drawMap(frame);
+  const sides = [...Map.groupBy(frame.peers, (peer) => peer[4]).entries()].sort(([a], [b]) => a - b);
+  const named = sides.map(([side, peers]) => `${sideName(side)}: ${peers.map(([peer]) => peer).sort((a, b) => a - b).join(", ")}`);
+  byID("sides").textContent = sides.length > 1 ? `The room is split. ${named.join(". ")}.` : "";
+}
+
+/** Shows the first frame from a time on. @param {number} at */
+function showAt(at) {
+  const index = frames.findIndex((frame) => frame.at >= at);
+  show(index < 0 ? frames.length - 1 : index);
 }
 
 let playing = 0;
@@ -193,12 +211,16 @@ function playOrPause() {
 chart("Transaction latency, ms", { latencyP50: "p50", latencyP99: "p99" });
 chart("Upload, kB/s", { uploadMean: "mean", uploadMax: "busiest peer" });
 chart("Clock spread, ms", { spreadP50: "p50", spreadMax: "max" });
-for (const mark of marks) add(byID("marks"), "li", {}, `${mark.at} s: ${mark.what}`);
+for (const mark of marks) {
+  add(add(byID("marks"), "li", {}), "button", { type: "button", class: "moment", "data-at": mark.at }, `${mark.at} s: ${mark.what}`);
+}
+for (const moment of document.querySelectorAll(".moment")) {
+  moment.addEventListener("click", () => showAt(Number(moment.getAttribute("data-at"))));
+}
 drawTenures();
 
 scrub.max = String(Math.max(frames.length - 1, 0));
 scrub.addEventListener("input", () => show(scrub.valueAsNumber));
 byID("play").addEventListener("click", playOrPause);
 // The replay opens at the first failure, or else just after the first event.
-const opening = frames.findIndex((frame) => frame.at >= (failures[0]?.at_s ?? (marks[0]?.at ?? 0) + 0.5));
-show(opening < 0 ? frames.length - 1 : opening);
+showAt(failures[0]?.at_s ?? (marks[0]?.at ?? 0) + 0.5);

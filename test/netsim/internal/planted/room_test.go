@@ -1,0 +1,9 @@
+package planted
+
+var roomCases = []plantedCase{
+	{
+		Bug{"a room yields to one that has just been founded", "internal/core/charter", "Machine.age", `return time.Hour - (now + m.skew - m.charter.founded)`},
+		"room", `{peers: 2, duration: 40s, world: {npcs: 0, tick_rate: 10}, events: [
+			{at: 22s, suspend: all, for: 10s}, {at: 22s, signal: down}, {at: 22.1s, signal: up}, {at: 22.2s, join: 3}]}`,
+	},
+}
