@@ -30,7 +30,7 @@ func TestExploreShrinksTheFaultThatBreaksAGamesInvariant(t *testing.T) {
 			}
 		})
 	})
-	if !strings.Contains(out.said, "a player has gone") || strings.Count(out.said, "{at:") != 1 {
-		t.Errorf("want the game's own failure, and a scenario of one event; got:\n%s", out.said)
+	if !strings.Contains(out.said, "a player has gone") || strings.Count(out.said, "{at:") > 2 || strings.Contains(out.said, "clocks:") {
+		t.Errorf("want the game's own failure, and a scenario with little left but the fault; got:\n%s", out.said)
 	}
 }

@@ -96,7 +96,14 @@ func (d dice) crash(at time.Duration, peers int) {
 }
 
 func (d dice) leave(at time.Duration, peers int) {
-	d.add(scenario.Event{At: at, Leave: d.victim(peers)})
+	if d.chance(65) {
+		d.add(scenario.Event{At: at, Leave: d.victim(peers)})
+		return
+	}
+	cutOff := d.some(peers, 1)
+	d.add(scenario.Event{At: at, Partition: []scenario.Selection{cutOff, {{Role: scenario.Rest}}}})
+	d.add(scenario.Event{At: at + d.millis(0, 2000), Leave: cutOff})
+	d.add(scenario.Event{At: at + d.lasting(), Heal: true})
 }
 
 func (d dice) restart(at time.Duration, peers int) {
@@ -134,7 +141,7 @@ func (d dice) secondRoom(at time.Duration, _ int) {
 	d.add(scenario.Event{At: at, Suspend: scenario.Selection{{Role: scenario.All}}, For: d.millis(7000, 12_000)})
 	d.add(scenario.Event{At: at, Signal: scenario.Down})
 	d.add(scenario.Event{At: at + 100*ms, Signal: scenario.Up})
-	d.add(scenario.Event{At: at + 200*ms, Join: d.between(1, 3)})
+	d.add(scenario.Event{At: at, Join: d.between(1, 3)})
 }
 
 func (d dice) weather(at time.Duration, peers int) {
