@@ -29,6 +29,18 @@ func (s *Subject) checkVoids(events []peer.Event) {
 	s.o.Fail("ownership.needless_seizures", s.number, "was playing, and was told: %v", events[i])
 }
 
+// noteGrants remembers what s has handed on. Another peer may still take s for the holder when that is seized from its receiver.
+func (s *Subject) noteGrants(events []peer.Event) {
+	for i := range events {
+		switch e := &events[i]; {
+		case e.Kind == peer.Lost && e.Epoch%grantsInATerm != 0:
+			s.gave[e.Entity] = true
+		case e.Kind == peer.Acquired || e.Kind == peer.Despawned:
+			delete(s.gave, e.Entity)
+		}
+	}
+}
+
 // checkSeizures counts the leases that s was given though their holder was
 // playing, untouched, and not cut off from s by a fault of a third peer.
 func (s *Subject) checkSeizures(events []peer.Event) {
@@ -42,7 +54,7 @@ func (s *Subject) checkSeizures(events []peer.Event) {
 			continue
 		}
 		for _, holder := range o.members {
-			if holder == s || holder.peer.Domain() != e.Domain || o.touched[holder.number] || !holder.playing() {
+			if holder == s || holder.peer.Domain() != e.Domain || o.touched[holder.number] || !holder.playing() || holder.gave[e.Entity] {
 				continue
 			}
 			if s.connected(holder, max(o.Now()-seizureLag, s.readyAt, holder.readyAt)) {

@@ -43,12 +43,13 @@ type Subject struct {
 	sent   subjectUpload
 	shown  []time.Duration // by body: when the position that it shows was written
 	avatar *body
+	gave   map[peer.Entity]bool
 	parts  []string // of the packet being traced
 }
 
 // Watch starts to observe a process. The peer must run on [Subject.Driver].
 func (o *Observer) Watch(number int, name string, process Process) *Subject {
-	s := &Subject{o: o, index: o.started, number: number, name: name, process: process, ends: map[mesh.LinkID]*linkEnd{}}
+	s := &Subject{o: o, index: o.started, number: number, name: name, process: process, ends: map[mesh.LinkID]*linkEnd{}, gave: map[peer.Entity]bool{}}
 	o.started++
 	o.subjects = append(o.subjects, s)
 	return s
@@ -82,6 +83,7 @@ func (s *Subject) Retried(err error) {
 func (s *Subject) Updated(events []peer.Event) {
 	s.framedAt = s.o.Now()
 	s.checkTick(events)
+	s.noteGrants(events)
 	s.checkSeizures(events)
 	s.checkVoids(events)
 	s.checkHost()
@@ -130,6 +132,7 @@ func (s *Subject) End(crashed bool) {
 	}
 	o.upload.retire(s)
 	o.clocks.retire(s)
+	s.gave = nil
 	s.sent.final = s.process.BytesSent()
 	s.peer, s.node, s.process, s.relations, s.shown, s.log.applied = nil, nil, nil, nil, nil, nil
 }

@@ -104,9 +104,10 @@ func (s *Stage) Start(site int, clock netmodel.Clock, _ [32]byte) engine.Process
 		under = s.internet.nets[site]
 	}
 	p.Driver = live.New(live.Config{
-		Loopback: s.internet == nil,
-		Net:      &impairedNet{under, p},
-		Clock:    func() time.Duration { return clock.Read(s.Now()) },
+		Loopback:    s.internet == nil,
+		ChannelOnly: s.model.Access(site).Browser,
+		Net:         &impairedNet{under, p},
+		Clock:       func() time.Duration { return clock.Read(s.Now()) },
 	})
 	s.processes = append(slices.DeleteFunc(s.processes, func(p *process) bool { return p.stopped }), p)
 	return p
