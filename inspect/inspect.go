@@ -8,7 +8,9 @@ package inspect
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -23,6 +25,8 @@ const (
 	historyInterval = time.Second
 	// attention is how long a request counts as an open page.
 	attention = 3 * time.Second
+	// maxServed bounds the samples that are kept for pages that may have paused on them.
+	maxServed = 4
 )
 
 // Source is what an inspector reads. A [*peer.Peer] is one.
@@ -43,6 +47,8 @@ type Inspector struct {
 	mu      sync.Mutex
 	record  record
 	watched time.Time
+	// served has the last worlds that were sent to a page.
+	served []peer.Inspection
 }
 
 // New starts to record what source sees, and takes over its Trace.
@@ -87,7 +93,7 @@ func (i *Inspector) sample() {
 	i.record.add(now, world, stats)
 }
 
-// ServeHTTP serves the page, and the JSON that it asks for at ?state and ?entity=ID.
+// ServeHTTP serves the page, and the JSON that it asks for at ?state and ?entity=ID&tick=TICK.
 func (i *Inspector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
@@ -103,7 +109,9 @@ func (i *Inspector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		id, err := strconv.ParseUint(query.Get("entity"), 10, 32)
 		if err != nil {
 			http.Error(w, "an entity is a 32-bit number", http.StatusBadRequest)
-		} else if detail, ok := detailOf(i.look().world, peer.Entity(id)); ok {
+		} else if world, kept := i.worldAt(query.Get("tick")); !kept {
+			http.Error(w, "that tick is no longer kept", http.StatusGone)
+		} else if detail, ok := detailOf(world, peer.Entity(id)); ok {
 			writeJSON(w, detail)
 		} else {
 			w.WriteHeader(http.StatusNoContent) // entities come and go, which is no error
@@ -118,7 +126,21 @@ func (i *Inspector) look() record {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.watched = time.Now()
+	i.served = append(i.served, i.record.world)
+	i.served = slices.Delete(i.served, 0, max(len(i.served)-maxServed, 0))
 	return i.record
+}
+
+// worldAt returns the world that a page was shown at a tick, or with no tick, the newest.
+func (i *Inspector) worldAt(tick string) (world peer.Inspection, kept bool) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	for _, world := range slices.Backward(i.served) {
+		if fmt.Sprint(world.Tick) == tick {
+			return world, true
+		}
+	}
+	return i.record.world, tick == ""
 }
 
 func writeJSON[T state | entityDetail](w http.ResponseWriter, v T) {

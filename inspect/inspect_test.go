@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"net/http"
 	"net/http/httptest"
@@ -33,8 +34,9 @@ func (s *source) Trace(f func(peer.PacketTrace)) { s.trace = f }
 
 func (s *source) Stats() peer.Stats {
 	return peer.Stats{
-		BytesSent: uint64(time.Since(s.start).Milliseconds()),
-		Links:     []peer.LinkStats{{Domain: 2, ClockOffset: -1500 * time.Microsecond}},
+		BytesSent:   uint64(time.Since(s.start).Milliseconds()),
+		StreamsSent: 3 * uint64(time.Since(s.start).Milliseconds()), StreamsDeferred: uint64(time.Since(s.start).Milliseconds()), Confirming: 2,
+		Links: []peer.LinkStats{{Domain: 2, ClockOffset: -1500 * time.Microsecond}},
 	}
 }
 
@@ -89,6 +91,28 @@ func TestHistoryIsKeptWithNobodyWatchingAndIsBounded(t *testing.T) {
 		}
 		if diff := cmp.Diff(handoff{Tick: 18000, Entity: 7, From: 2, To: 1}, got.Handoffs[maxHandoffs-1]); diff != "" {
 			t.Error(diff)
+		}
+	})
+}
+
+func TestAPausedPageIsShownEntitiesAsTheyWere(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		i, _ := watch(t)
+		time.Sleep(2100 * time.Millisecond)
+		paused := get[state](t, i, "/?state")
+		if paused.HeldBack != 0.25 || paused.Confirming != 2 {
+			t.Errorf("%v of streams are held back and %d confirmations pending", paused.HeldBack, paused.Confirming)
+		}
+		time.Sleep(time.Second)
+		target := fmt.Sprint("/?entity=7&tick=", paused.Tick)
+		if then, now := get[entityDetail](t, i, target), get[entityDetail](t, i, "/?entity=7"); then.Holder != 1 || now.Holder != 2 {
+			t.Errorf("it was held by %d, and is by %d", then.Holder, now.Holder)
+		}
+		for range maxServed {
+			get[state](t, i, "/?state")
+		}
+		if code := ask(i, http.MethodGet, target).Code; code != http.StatusGone {
+			t.Errorf("a forgotten tick gets %d", code)
 		}
 	})
 }

@@ -19,6 +19,8 @@ type record struct {
 	stats    peer.Stats
 	history  []moment
 	handoffs []handoff
+	// heldBack is the share of streamed updates that had to wait, over the last moment.
+	heldBack float64
 
 	lastMoment time.Time
 	lastStats  peer.Stats // as of lastMoment
@@ -73,6 +75,8 @@ func (r *record) add(now time.Time, world peer.Inspection, stats peer.Stats) {
 			m.Offsets[link.Domain] = milliseconds(link.ClockOffset)
 		}
 		r.history = last(append(r.history, m), maxHistory)
+		sent, deferred := stats.StreamsSent-r.lastStats.StreamsSent, stats.StreamsDeferred-r.lastStats.StreamsDeferred
+		r.heldBack = float64(deferred) / float64(max(sent+deferred, 1))
 	}
 	r.lastMoment, r.lastStats = now, stats
 }

@@ -16,18 +16,21 @@ const maxShown = 4096
 // state is all that the page draws, but for one entity's components. Its shape
 // is between this package and its page, and is no promise.
 type state struct {
-	Domain    peer.Domain   `json:"domain"`
-	Host      peer.Domain   `json:"host"`
-	Tick      peer.Tick     `json:"tick"`
-	Server    bool          `json:"server"`
-	Malformed uint64        `json:"malformed"`
-	Members   []member      `json:"members,omitempty"`
-	Edges     []edge        `json:"edges,omitempty"`
-	Links     []link        `json:"links,omitempty"`
-	Entities  []entity      `json:"entities,omitempty"`
-	History   []moment      `json:"history,omitempty"`
-	Handoffs  []handoff     `json:"handoffs,omitempty"`
-	Ticks     []tickTraffic `json:"ticks,omitempty"`
+	Domain    peer.Domain `json:"domain"`
+	Host      peer.Domain `json:"host"`
+	Tick      peer.Tick   `json:"tick"`
+	Server    bool        `json:"server"`
+	Malformed uint64      `json:"malformed"`
+	// Confirming counts pending confirmations, and HeldBack is the share of recent streamed updates that had to wait.
+	Confirming int           `json:"confirming"`
+	HeldBack   float64       `json:"heldBack"`
+	Members    []member      `json:"members,omitempty"`
+	Edges      []edge        `json:"edges,omitempty"`
+	Links      []link        `json:"links,omitempty"`
+	Entities   []entity      `json:"entities,omitempty"`
+	History    []moment      `json:"history,omitempty"`
+	Handoffs   []handoff     `json:"handoffs,omitempty"`
+	Ticks      []tickTraffic `json:"ticks,omitempty"`
 }
 
 type member struct {
@@ -60,7 +63,7 @@ type entity struct {
 func stateOf(r record, ticks []tickTraffic) state {
 	s := state{
 		Domain: r.world.Domain, Host: r.world.Host, Tick: r.world.Tick,
-		Server: r.stats.ServerConnected, Malformed: r.stats.Malformed,
+		Server: r.stats.ServerConnected, Malformed: r.stats.Malformed, Confirming: r.stats.Confirming, HeldBack: r.heldBack,
 		History: r.history, Handoffs: r.handoffs, Ticks: ticks,
 	}
 	for _, m := range r.world.Members {

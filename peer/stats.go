@@ -22,6 +22,8 @@ type Stats struct {
 	// Downloaded is how many bytes of the world a join or a rejoin has fetched, out of
 	// DownloadSize. That is zero until it is known, and when no download is under way.
 	Downloaded, DownloadSize int
+	// Confirming counts this peer's calls of Confirm that have no outcome yet.
+	Confirming int
 
 	// ClockOffset is the room's time less this machine's monotonic clock.
 	ClockOffset     time.Duration
@@ -55,7 +57,7 @@ func (p *Peer) Stats() Stats {
 		BytesSent: m.BytesSent, BytesReceived: m.BytesReceived, PacketsSent: m.PacketsSent, PacketsReceived: m.PacketsReceived,
 		Malformed: m.Malformed, DroppedMessages: p.node.DroppedNotes(), Snapshots: g.Snapshots, Mismatches: g.Mismatches,
 		StreamsSent: counters.Streams.Sent, StreamsDeferred: counters.Streams.Deferred,
-		Downloaded: counters.Download.Done, DownloadSize: counters.Download.Total,
+		Downloaded: counters.Download.Done, DownloadSize: counters.Download.Total, Confirming: counters.Confirming,
 		ClockOffset: roomTime - now, ServerConnected: m.ServerConnected, ServerRefusal: m.ServerRefusal,
 	}
 	for _, l := range m.Links {

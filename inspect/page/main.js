@@ -17,10 +17,10 @@ function render() {
 
 async function refreshEntity() {
   const id = picked.entity;
-  const answer = id === undefined ? undefined : await fetch(`?entity=${id}`).catch(() => null);
+  const answer = id === undefined ? undefined : await fetch(`?entity=${id}&tick=${state.tick}`).catch(() => null);
   if (answer === null) return; // poll says that the peer is gone
   const detail = answer?.status === 200 ? await answer.json() : undefined;
-  if (id === picked.entity) listEntity(detail);
+  if (id === picked.entity) listEntity(detail, answer?.status === 410);
 }
 
 /** One request is in flight at a time, so a slow page or peer only lowers the rate. */
@@ -88,6 +88,13 @@ byId("map").onclick = (click) => pickEntity(nearest(marks, click));
 // A live row may be replaced between press and release, which would swallow a click.
 byId("members").onpointerup = (event) => pickMember(keyOf(event));
 byId("handoffs").onpointerup = (event) => pickEntity(keyOf(event));
+for (const header of byId("room").querySelectorAll("button")) {
+  header.onclick = () => {
+    picked.order = header.value === picked.order ? undefined : header.value;
+    scrollerOf("members").scrollTop = 0;
+    listMembers();
+  };
+}
 byId("ticks").onclick = (click) => pickTick(tickAt(click));
 byId("ticks").onkeydown = ({ key }) => {
   const step = key === "ArrowLeft" ? -1 : key === "ArrowRight" ? 1 : 0;

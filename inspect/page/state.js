@@ -19,7 +19,7 @@ const nobody = 2047;
 
 /** The server leaves out empty lists. */
 const blank = {
-  domain: nobody, host: nobody, tick: 0, server: false, malformed: 0,
+  domain: nobody, host: nobody, tick: 0, server: false, malformed: 0, confirming: 0, heldBack: 0,
   members: /** @type {Member[]} */ ([]),
   edges: /** @type {Edge[]} */ ([]),
   links: /** @type {Link[]} */ ([]),
@@ -37,6 +37,8 @@ const picked = {
   member: /** @type {number | undefined} */ (undefined),
   entity: /** @type {number | undefined} */ (undefined),
   tick: /** @type {number | undefined} */ (undefined),
+  /** The column by which members are sorted, worst first. */
+  order: /** @type {string | undefined} */ (undefined),
 };
 
 /** Every member seen so far, so that the log can name those who have left. @type {Map<number, string>} */

@@ -52,6 +52,7 @@ function listSummary() {
   const facts = [
     ["This peer", badge(state.domain)], ["Host", badge(state.host)], ["Members", state.members.length],
     ["Entities", state.entities.length], ["Tick", state.tick],
+    ["Confirming", state.confirming], ["Streams held back", `${Math.round(state.heldBack * 100)}%`],
     ["Signaling", state.server ? "connected" : "down"], ["Malformed", state.malformed],
   ];
   show(byId("summary"), facts.map((fact) => element("div", "", ...term(fact))));
@@ -63,7 +64,13 @@ function listMembers() {
   for (const { holder } of state.entities) held.set(holder, (held.get(holder) ?? 0) + 1);
   const links = new Map(state.links.map((link) => [link.domain, link]));
   const rank = (/** @type {Member} */ m) => (m.domain === state.domain ? 0 : links.has(m.domain) ? 1 : 2);
-  showRows("members", [...state.members].sort((a, b) => rank(a) - rank(b)), ({ domain }) => {
+  /** @type {Record<string, (m: Member) => number | undefined>} */
+  const columns = { held: (m) => held.get(m.domain), rtt: (m) => links.get(m.domain)?.rtt, loss: (m) => links.get(m.domain)?.loss };
+  const value = (/** @type {Member} */ m) => columns[picked.order ?? ""]?.(m) ?? -1;
+  for (const header of byId("room").querySelectorAll("button")) {
+    /** @type {HTMLElement} */ (header.parentElement).ariaSort = header.value === picked.order ? "descending" : null;
+  }
+  showRows("members", [...state.members].sort((a, b) => value(b) - value(a) || rank(a) - rank(b)), ({ domain }) => {
     const link = links.get(domain);
     return row(domain, domain === picked.member, [
       cell(badge(domain)), numberCell(domain), numberCell(held.get(domain) ?? 0),
@@ -84,12 +91,22 @@ function suggestEntities(/** @type {string} */ typed) {
   show(byId("ids"), matches.map((e) => new Option(e.kind ?? "", String(e.id))));
 }
 
-/** @param {Detail | undefined} e */
-function listEntity(e) {
+/** @param {number} id */
+function handoffsOf(id) {
+  const rows = state.handoffs.filter((h) => h.entity === id).reverse()
+    .map((h) => element("tr", "", numberCell(h.tick), cell(badge(h.from)), cell("→ ", badge(h.to))));
+  return rows.length === 0 ? [] : [element("h3", "", "Its handoffs"), element("table", "", ...rows)];
+}
+
+/**
+ * @param {Detail | undefined} e
+ * @param {boolean} forgotten The peer no longer has the moment that the page shows.
+ */
+function listEntity(e, forgotten) {
   if (!e) {
     const hint = picked.entity === undefined
       ? "Pick an entity on the map or in the handoffs, or type its id, to see its components."
-      : `There is no entity ${picked.entity}.`;
+      : forgotten ? "The peer no longer has this moment. Resume to see the entity." : `There is no entity ${picked.entity}.`;
     show(byId("detail"), [element("p", "faint", hint)]);
     return;
   }
@@ -105,5 +122,6 @@ function listEntity(e) {
     ...(e.components ?? []).flatMap(({ name, bytes, value }) => [
       element("h3", "", element("bdi", "", name), element("small", "", ` ${bytes} B`)), element("pre", "", value),
     ]),
+    ...handoffsOf(e.id),
   ]);
 }

@@ -180,6 +180,9 @@ func (r *Replica) Call(now time.Duration, tx ledger.Tx) (seq uint64, err error) 
 	return p.seq, nil
 }
 
+// Pending counts this peer's calls that have no outcome yet.
+func (r *Replica) Pending() int { return len(r.calls.pending) }
+
 // TakeResults returns the outcomes that have become known since the last call.
 func (r *Replica) TakeResults() []Result {
 	results := r.calls.results

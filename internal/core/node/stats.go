@@ -16,11 +16,16 @@ type Stats struct {
 	Gossip   gossip.Stats
 	Streams  stream.Stats
 	Download gossip.Progress
+	// Confirming counts this peer's confirmed transactions that have no outcome yet.
+	Confirming int
 }
 
 // Counters returns the counters.
 func (n *Node) Counters() Stats {
-	return Stats{Mesh: n.Mesh.Stats(), Gossip: n.Gossip.Stats(), Streams: n.Streams.Stats(), Download: n.Gossip.Progress()}
+	return Stats{
+		Mesh: n.Mesh.Stats(), Gossip: n.Gossip.Stats(), Streams: n.Streams.Stats(),
+		Download: n.Gossip.Progress(), Confirming: n.confirmed.Pending(),
+	}
 }
 
 // RoundTrip returns the round trip to a member over the route in use, or zero if there is none.
