@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"syscall"
 
 	"github.com/pion/stun/v4"
 )
@@ -68,6 +69,9 @@ func (a allocation) finding(otherwiseWorks bool) Finding {
 func advice(t target, err error) string {
 	if _, unknown := errors.AsType[*net.DNSError](err); unknown {
 		return "Check the server's name, and this machine's DNS."
+	}
+	if errors.Is(err, syscall.ENETUNREACH) {
+		return "This machine has no route to that address. If its network has only IPv6, it needs a STUN and TURN server that has IPv6 too."
 	}
 	if refusal, ok := errors.AsType[*stun.TurnError](err); ok {
 		if code := refusal.ErrorCodeAttr.Code; code == stun.CodeAllocQuotaReached || code == stun.CodeInsufficientCapacity {
