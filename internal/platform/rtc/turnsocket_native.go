@@ -88,15 +88,11 @@ func (s *turnSocket) relaysFrom(address string) bool {
 
 // giveBack ends the allocation, and closes the socket so that pion cannot renew it.
 func (s *turnSocket) giveBack(life context.Context) {
-	defer func() { _ = s.Close() }()
-	s.mu.Lock()
-	server, farewell := s.server, s.farewell
-	s.mu.Unlock()
-	if farewell == nil {
-		return
-	}
+	defer func() { _ = s.PacketConn.Close() }()
 	for range refreshTries {
-		_, _ = s.PacketConn.WriteTo(farewell.Raw, server)
+		if !s.sayFarewell() {
+			return
+		}
 		select {
 		case <-time.After(refreshRetry):
 		case <-s.answered:
@@ -105,6 +101,25 @@ func (s *turnSocket) giveBack(life context.Context) {
 			return
 		}
 	}
+}
+
+// Close ends the allocation too. pion does so only if it has heard that it was granted,
+// and a handshake that is dropped before then would hold a port for ten minutes.
+func (s *turnSocket) Close() error {
+	s.sayFarewell()
+	return s.PacketConn.Close()
+}
+
+// sayFarewell asks the server to end the allocation, and reports false if none was asked for.
+func (s *turnSocket) sayFarewell() bool {
+	s.mu.Lock()
+	server, farewell := s.server, s.farewell
+	s.mu.Unlock()
+	if farewell == nil {
+		return false
+	}
+	_, _ = s.PacketConn.WriteTo(farewell.Raw, server)
+	return true
 }
 
 // farewellTo returns a Refresh with a lifetime of zero (RFC 8656, section 8), signed as
