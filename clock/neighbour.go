@@ -16,6 +16,10 @@ const (
 	maxSilence   = 2 * time.Second // after which a neighbour has no say
 	// slack is how far drift and rounding can push honest samples apart.
 	slack = 2 * time.Millisecond
+
+	// Doubt that is this far above the usual means a standing queue. The usual creeps up by one part in creepShare of the time.
+	queuedAbove = 10 * time.Millisecond
+	creepShare  = 1000
 )
 
 // A sample is one four-timestamp exchange. Each leg is the time of arrival less
@@ -41,6 +45,8 @@ type neighbour struct {
 	// correction turns our raw clock into the neighbour's room time. It is off
 	// by at most doubt, however lopsided the path.
 	correction, doubt time.Duration
+	// clearest is the least doubt that the path has allowed, as of clearestAt.
+	clearest, clearestAt time.Duration
 }
 
 func (n *neighbour) observe(now time.Duration, p probe) {
@@ -64,6 +70,21 @@ func (n *neighbour) observe(now time.Duration, p probe) {
 	shortest, longest := n.transit(roundTrip)
 	n.correction = p.time + (shortest+longest)/2 - now
 	n.doubt = max(longest-shortest, 0) / 2
+	if n.count == 1 || n.doubt <= n.usualDoubt(now) {
+		n.clearest, n.clearestAt = n.doubt, now
+	}
+}
+
+// usualDoubt is the doubt on the path when it has no queue. It creeps up, in case the path has grown longer.
+func (n *neighbour) usualDoubt(now time.Duration) time.Duration {
+	return n.clearest + (now-n.clearestAt)/creepShare
+}
+
+// queued reports whether a queue could explain all of the neighbour's difference from a
+// correction. One that stands on the way there or back shifts every sample by half its length.
+func (n *neighbour) queued(now, correction time.Duration) bool {
+	excess := n.doubt - n.usualDoubt(now)
+	return excess > queuedAbove && (n.correction-correction).Abs() <= excess+agreement
 }
 
 // transit bounds the time that the newest probe spent on the way, by

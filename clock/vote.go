@@ -70,7 +70,7 @@ func (s *Sync) gather() (votes []time.Duration, pending int) {
 	votes = s.poll.votes[:0]
 	for _, n := range s.neighbours {
 		switch {
-		case s.believes(n):
+		case s.believes(n) && (!s.ready || !n.queued(s.raw, s.goal)):
 			votes = append(votes, n.correction)
 		case !n.heard || n.speaksFor(s.raw, s.room):
 			pending++
@@ -172,7 +172,7 @@ func (s *Sync) average() {
 // all have the same error, and would otherwise outvote the room for ever.
 func (s *Sync) anchored(median time.Duration) time.Duration {
 	anchor := s.find(s.anchor)
-	if anchor == nil || !s.believes(anchor) {
+	if anchor == nil || !s.believes(anchor) || anchor.queued(s.raw, s.goal) {
 		return median
 	}
 	off := (anchor.correction - median).Abs()

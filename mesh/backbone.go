@@ -158,9 +158,6 @@ func (b *backbone) choose(now time.Duration, atRandom bool) (best *member) {
 func (b *backbone) prune(now time.Duration) {
 	self := b.links.roster.self
 	limit := min(b.degree(self)+1, b.cfg.MaxLinks-1)
-	if b.thin(self) {
-		limit = min(limit, b.degree(self))
-	}
 	if len(self.advert.links) <= limit || b.adverts.pending() {
 		return
 	}

@@ -15,7 +15,7 @@ import (
 const smallCharter = 600
 
 // excuseAfter outlasts the rush of joins in which a thin room finds out that it is.
-const excuseAfter = 4 * time.Second
+const excuseAfter = 8 * time.Second
 
 // governor runs the charter machine on the mesh. It tells the machine of the
 // peers, carries its charters and letters, and moves the clock and the routes as it decides.

@@ -11,12 +11,8 @@ import (
 	"github.com/dunlin/dunlin/internal/core/wire"
 )
 
-const (
-	// A quiet link is closed after this long.
-	quietLife = 30 * time.Second
-	// thinPatience is the least that a thin peer lets a message wait for company, since headers would else take half of its uplink.
-	thinPatience = 30 * time.Millisecond
-)
+// A quiet link is closed after this long.
+const quietLife = 30 * time.Second
 
 // linkEvents is what a linkSet tells the rest of the mesh.
 type linkEvents interface {
@@ -238,9 +234,6 @@ func (s *linkSet) countMalformed(err error) {
 }
 
 func (s *linkSet) queue(now time.Duration, c *conn, msg []byte, d Delivery) bool {
-	if s.roster.self.advert.thin && d.Lane != Urgent {
-		d.Patience = max(d.Patience, thinPatience)
-	}
 	ok := c.Queue(now, msg, link.Delivery(d))
 	s.schedule(c)
 	return ok

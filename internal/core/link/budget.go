@@ -47,6 +47,8 @@ type budget struct {
 	resume, uncut int
 	// found is the capacity when there last was a queue, or zero.
 	found int
+	// filled is set once a queue has been seen to fill. From then on a delay is more likely that queue than a longer path.
+	filled bool
 	// calm counts the reviews since the last cut.
 	calm int
 }
@@ -78,12 +80,15 @@ func (b *budget) review(now time.Duration, c congestion) {
 	b.spent, b.acked, b.reviewedAt = 0, 0, now
 
 	switch {
-	case c.queue > 0 && !c.filling && b.resume > 0:
+	case c.queue > 0 && !c.filling && !b.filled && b.resume > 0:
 		// The last cut is enough to drain a queue, and more would only hurt if this is a longer path.
 	case c.queue > 0:
 		capacity := b.capacity()
 		floor := min(b.floors.unsure, b.rate)
 		if c.filling {
+			b.filled = true
+		}
+		if b.filled {
 			floor = b.floors.sure
 		}
 		b.cut(capacity*(900-int(min(c.queue, time.Second).Milliseconds())*2/5)/1000, floor)

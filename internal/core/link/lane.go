@@ -7,7 +7,7 @@ var laneWeights = [laneCount]int{Normal: 12, Fresh: 6, Background: 3, Bulk: 1}
 
 // An unreliable message that has waited this long is stale, and is dropped.
 var laneShelfLife = [laneCount]time.Duration{
-	Urgent: time.Second, Normal: 500 * time.Millisecond, Fresh: 500 * time.Millisecond,
+	Urgent: time.Second, Normal: 500 * time.Millisecond, Fresh: 300 * time.Millisecond,
 	Background: time.Second, Bulk: time.Second,
 }
 

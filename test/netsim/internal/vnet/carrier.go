@@ -10,8 +10,9 @@ type carrier struct {
 var (
 	// dataChannel has IP, UDP, DTLS and SCTP headers, and SCTP's acknowledgements.
 	dataChannel = carrier{headers: 93, overhead: 145}
-	// native is what two peers use when neither is a browser.
-	native = dataChannel
+	// native is the SRTP track that two peers use when neither is a browser. It has
+	// IP, UDP and RTP headers and SRTP's tag, and its share of ICE's consent checks.
+	native = carrier{headers: 50, overhead: 56}
 )
 
 func (n *Network) carrier(a, b *Host) carrier {

@@ -17,7 +17,7 @@ const (
 	flightSize = 500
 	// flightRetry is the wait before a flight that was lost goes again.
 	flightRetry = 200 * time.Millisecond
-	// iceTimeout is when WebRTC itself gives up on a handshake.
+	// iceTimeout is when a browser gives up on a handshake. The mesh always does so sooner.
 	iceTimeout = 30 * time.Second
 )
 
