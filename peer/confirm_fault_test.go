@@ -65,7 +65,10 @@ func TestAMinorityFailsByNameUntilItGoesOnAlone(t *testing.T) {
 
 			all[1].GoAlone()
 			alone := all[1].deposit(chest, 1)
+			r.Run(50 * time.Millisecond)
+			equal(t, "pending", all[1].Stats().Confirming, 1)
 			must(t, r.await(alone))
+			equal(t, "pending", all[1].Stats().Confirming, 0)
 			must(t, r.await(all[1].Confirm(func() error { return second(all[1].Spawn(peer.Keyed("boss"), peer.Kind("boss"))) })))
 
 			r.Heal()
