@@ -133,7 +133,7 @@ func (m *Machine) obeys(c *Charter) bool {
 		return true
 	case c.Host == mine.Host:
 		return c.Edition().After(mine.Edition())
-	case !m.stance.Returning && len(m.followers(c)) > len(m.followers(mine)) && !m.abdicated(c):
+	case !m.stance.Returning && len(m.followers(c)) > len(m.followers(mine)) && !m.superseded(c):
 		return true // A newcomer has no history to lose.
 	case c.Term().Number <= mine.Term().Number || m.acting == m.cfg.Self:
 		return false
@@ -141,10 +141,12 @@ func (m *Machine) obeys(c *Charter) bool {
 	return c.Host == m.acting || m.peers.byID[m.acting].Host == c.Host
 }
 
-// abdicated reports whether a charter's own host has come to follow another.
-func (m *Machine) abdicated(c *Charter) bool {
+// superseded reports whether a charter's host has come to follow another; or has handed over or
+// been lost, and this peer follows what came next. Its followers' adverts may be slow to say so.
+func (m *Machine) superseded(c *Charter) bool {
 	host := m.peers.byID[c.Host]
-	return host != nil && host.Host != c.Host
+	ended := c.successor == m.charter.Host || !m.peers.reachable(c.Host)
+	return host != nil && host.Host != c.Host || ended && m.charter.Lineage.Stands(c.Term())
 }
 
 func (m *Machine) adopt(now time.Duration, c *Charter) {
