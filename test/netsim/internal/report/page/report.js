@@ -135,13 +135,13 @@ const sideName = (side) => String.fromCharCode(65 + (side % 26));
 /** @param {Frame} frame */
 function drawMap(frame) {
   const canvas = /** @type {HTMLCanvasElement} */ (byID("map"));
-  const side = canvas.clientWidth, inset = 30;
-  canvas.width = canvas.height = side * devicePixelRatio;
+  const size = canvas.clientWidth, inset = 30;
+  canvas.width = canvas.height = size * devicePixelRatio;
   const pen = canvas.getContext("2d");
   const theme = getComputedStyle(canvas);
   pen.scale(devicePixelRatio, devicePixelRatio);
   /** @param {number} thousandths */
-  const place = (thousandths) => inset + (thousandths / 1000) * (side - 2 * inset);
+  const place = (thousandths) => inset + (thousandths / 1000) * (size - 2 * inset);
   /** @param {number} x @param {number} y @param {number} radius @param {string} fill */
   const disc = (x, y, radius, fill) => {
     pen.beginPath();
