@@ -44,9 +44,9 @@ func scenarios(r run) (string, error) {
 		for field := range strings.FieldsSeq(shown.fields) {
 			figures = append(figures, fmt.Sprintf("`%s` %s", field, page.Number(o.value(field))))
 		}
-		rows = append(rows, append(row, strings.Join(figures, "<br>"), page.Number(o.cost.Wall.Seconds())))
+		rows = append(rows, append(row, strings.Join(figures, "<br>"), page.Number(o.cost.CPU.Seconds())))
 	}
-	return page.Table(3, []string{"scenario", "invariants and `expect`", "figures", "seconds to run"}, rows), nil
+	return page.Table(3, []string{"scenario", "invariants and `expect`", "figures", "CPU seconds"}, rows), nil
 }
 
 func crowds(r run) (string, error) {
@@ -58,10 +58,10 @@ func crowds(r run) (string, error) {
 		}
 		rows = append(rows, slices.Concat(row, o.cells(
 			"upload_bytes_per_s.mean", "upload_bytes_per_s.max", "streams.near_age_ms.p50", "streams.near_age_ms.p99",
-			"streams.far_age_ms.p99", "clock.spread_ms.p99", "clock.rate_error_ppm"), []string{page.Number(o.cost.Wall.Seconds())}))
+			"streams.far_age_ms.p99", "clock.spread_ms.p99", "clock.rate_error_ppm"), []string{page.Number(o.cost.CPU.Seconds())}))
 	}
 	return page.Table(2, []string{
 		"scenario", "invariants and `expect`", "mean kB/s", "max kB/s", "near age p50, ms", "near age p99, ms", "far age p99, ms",
-		"clock spread p99, ms", "rate error, ppm", "seconds to run",
+		"clock spread p99, ms", "rate error, ppm", "CPU seconds",
 	}, rows), nil
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/dunlin/dunlin/bench/internal/page"
 	"github.com/dunlin/dunlin/bench/internal/plot"
-	"github.com/dunlin/dunlin/internal/core/link"
 	"github.com/dunlin/dunlin/test/netsim"
 )
 
@@ -17,7 +16,6 @@ var rooms = []struct {
 	transactions, loss float64
 }{{32, 700, 2, 0}, {128, 1400, 0.1, 0.01}}
 
-// The first shape is the one that the others are set against.
 var shapes = []struct {
 	name, topology string
 	radius         int
@@ -37,7 +35,6 @@ func topologies(r run) (string, error) {
 		mean.Series, age.Series = append(mean.Series, plot.Series{Name: shape.name}), append(age.Series, plot.Series{Name: shape.name})
 	}
 	var rows [][]string
-	var notes string
 	for _, room := range rooms {
 		mean.Groups = append(mean.Groups, strconv.Itoa(room.peers))
 		for i, shape := range shapes {
@@ -61,15 +58,11 @@ world: {size: %d, npcs: 0, update_rate: %d, interest_radius: %d, transactions: %
 			rows = append(rows, slices.Concat([]string{strconv.Itoa(room.peers), shape.name, page.Verdict(o.Passed())}, o.cells(
 				"upload_bytes_per_s.mean", "upload_bytes_per_s.max", "packets_per_s", "mesh.max_degree",
 				"streams.near_age_ms.p50", "streams.near_age_ms.p99", "transactions.latency_ms.p99")))
-			if i == 0 {
-				headers := float64((room.peers-1)*updateRate*link.Overhead) / 1000
-				notes += fmt.Sprintf("At %d peers the full mesh costs %.2f times its packet headers.\n", room.peers, upload/headers)
-			}
 		}
 	}
 	age.Groups = mean.Groups
 	figure, err := r.page.Figure("topologies", "Upload and freshness for each topology", plot.Draw(mean, age))
 	return figure + "\n" + page.Table(3, []string{
 		"peers", "topology", "invariants", "mean kB/s", "max kB/s", "packets/s", "most links", "near age p50, ms", "near age p99, ms", "transaction p99, ms",
-	}, rows) + "\n" + notes, err
+	}, rows), err
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Stats counts a peer's traffic. Bytes leave out the 145 or so that WebRTC adds to each packet.
+// Stats counts a peer's traffic. Bytes leave out what WebRTC adds to each packet: about 56, or 145 to a browser.
 type Stats struct {
 	BytesSent, BytesReceived     uint64
 	PacketsSent, PacketsReceived uint64
