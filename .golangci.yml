@@ -3,6 +3,9 @@ version: "2"
 run:
   timeout: 10m
 
+issues:
+  max-same-issues: 0
+
 linters:
   default: standard
   enable:
@@ -25,6 +28,9 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+    staticcheck:
+      # The defaults, less QF1008: to name an embedded part says whose method it is.
+      checks: [all, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022, -QF1008]
     misspell:
       locale: UK
       mode: restricted

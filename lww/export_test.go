@@ -32,7 +32,7 @@ func TestAnExportIsOfOneMomentWhateverHappensMeanwhile(t *testing.T) {
 
 func TestASnapshotMayBeCutAnywhere(t *testing.T) {
 	whole := newReplica(nil).play(t, spawn(ann, lww.Request), seize(cat, bob)).Encode()
-	for cut := range len(whole) {
+	for cut := range whole {
 		d := lww.NewDecoder(1<<20, anything)
 		for _, piece := range [][]byte{whole[:cut], whole[cut:]} {
 			if err := d.Feed(piece); err != nil {

@@ -63,7 +63,7 @@ func (l *Leases) fading(now time.Duration, keeper lww.Author) bool {
 func (f *Families) tangles(r *lww.Record) bool {
 	attachedAt := func(r *lww.Record) clock.Tick { return r.Live().Cell(Parent).Component.Tick }
 	above, newest := r, true
-	for depth := 0; depth < maxCycle; depth++ {
+	for depth := range maxCycle {
 		id, attached := f.forest.Parent(above.ID)
 		if !attached {
 			return depth == space.MaxDepth+1

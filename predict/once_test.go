@@ -26,12 +26,12 @@ func TestPressDuringALongFrameCountsOnce(t *testing.T) {
 		c := r.clients[0]
 		press := c.pressOn(c.avatar)
 		r.run(35 * time.Second) // The lead forgets the loss that the room began with.
-		for i, length := range []time.Duration{35, 50, 80, 120, 150, 200, 240, 300, 500, 900} {
-			c.machine.Stall(length * ms)
+		for i, length := range []time.Duration{35 * ms, 50 * ms, 80 * ms, 120 * ms, 150 * ms, 200 * ms, 240 * ms, 300 * ms, 500 * ms, 900 * ms} {
+			c.machine.Stall(length)
 			press()
-			r.run(length*ms + 1500*ms)
+			r.run(length + 1500*ms)
 			if x := r.authority.x(c.avatar); x != float64(i+1) {
-				t.Fatalf("on %s, %v of %d presses have counted after a frame of %v", network, x, i+1, length*ms)
+				t.Fatalf("on %s, %v of %d presses have counted after a frame of %v", network, x, i+1, length)
 			}
 		}
 	}

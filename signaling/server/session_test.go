@@ -28,7 +28,8 @@ type stay struct {
 
 func newStay(t *testing.T, url string) *stay {
 	if rest, absolute := strings.CutPrefix(url, "ws://"); absolute {
-		url = rest[strings.Index(rest, "/"):]
+		_, path, _ := strings.Cut(rest, "/")
+		url = "/" + path
 	}
 	return &stay{t: t, path: url, session: signaling.NewSession(signaling.WebSocket{KeepAlive: patience})}
 }

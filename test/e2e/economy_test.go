@@ -51,11 +51,11 @@ func TestSixPlayersRaceForItemsWhileEachInTurnIsFrozen(t *testing.T) {
 		}
 	}
 	// The first player is the host.
-	for i, frozen := range []time.Duration{4, 1, 2, 3, 1, 2} {
+	for i, frozen := range []int{4, 1, 2, 3, 1, 2} {
 		race(4)
 		players[i].signal(t, syscall.SIGSTOP)
 		race(5)
-		time.Sleep(frozen * time.Second)
+		time.Sleep(time.Duration(frozen) * time.Second)
 		players[i].signal(t, syscall.SIGCONT)
 		time.Sleep(500 * time.Millisecond)
 	}

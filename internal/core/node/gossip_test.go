@@ -232,7 +232,8 @@ func TestWhatTheFarSideOfALongSplitWroteArrivesThoughItsAuthorHasGone(t *testing
 			apart, crashed := true, false
 			for i, m := range s.members {
 				m.tap = func(to *member, _ []byte) bool {
-					return !(apart && (i < 4) != (slices.Index(s.members, to) < 4) || crashed && (m == author || to == author))
+					lost := apart && (i < 4) != (slices.Index(s.members, to) < 4) || crashed && (m == author || to == author)
+					return !lost
 				}
 			}
 			s.run(time.Second)

@@ -107,7 +107,8 @@ func (c *Cheater) secede(now time.Duration, aliases []alias, loot *lww.Record) {
 		m.Room().Observe(now, charter.Peer{ID: seat.ID, Player: seat.Player, Stance: stance, Reachable: true, Proved: true})
 	}
 	if own := m.Charter().Seat(m.ID()); own != nil {
-		m.Charter().Seats = append(seats, *own)
+		seats = append(seats, *own)
+		m.Charter().Seats = seats
 		c.commit(now, c.seizure(now, loot, m.Room().NextTerm()))
 		m.Room().OpenTerm(now)
 	}
