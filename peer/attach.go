@@ -36,7 +36,7 @@ func (p *Peer) inherit(b *blueprint) {
 	b.local = b.local || parent.local
 	if !b.hasPolicy && (parent.held || Policy(parent.policy) == Shared) {
 		b.traits.Policy = parent.policy
-		b.destroyOnLeave = cmp.Or(b.destroyOnLeave, new(parent.destroyOnLeave))
+		b.destroyOnLeave = cmp.Or(b.destroyOnLeave, new(parent.traits().DestroyOnLeave))
 	}
 }
 

@@ -13,11 +13,11 @@ import (
 
 // entity is the game's copy of one. It and cell are packed to fill their size classes, as a world has many.
 type entity struct {
-	key    lww.ID
-	kind   string
+	key lww.ID
+	// breed has its traits, which many entities share.
+	breed  unique.Handle[lww.Traits]
 	epoch  lww.Epoch
 	holder mesh.ID
-	keeper mesh.ID
 	// giveTo is who gets it when the frame commits.
 	giveTo mesh.ID
 	// cells are sorted by name.
@@ -25,12 +25,13 @@ type entity struct {
 	// kept has the LocalOnly values that are kept as they are, by name. Their cells only stand for them.
 	kept map[string]any
 
-	id             Entity
-	policy         lww.Policy
-	destroyOnLeave bool
-	detail         ownership.Detail
+	id     Entity
+	policy lww.Policy
+	detail ownership.Detail
 
 	held, local, paused, dead bool
+	// keptElsewhere means that it lasts only while some other member is here.
+	keptElsewhere bool
 	// unborn means spawned, and not yet committed.
 	unborn bool
 	// touched means listed in the frame.
@@ -42,11 +43,12 @@ type entity struct {
 }
 
 func entityWith(t lww.Traits) *entity {
-	return &entity{kind: t.Kind, policy: t.Policy, destroyOnLeave: t.DestroyOnLeave}
+	t.Born = lww.Term{}
+	return &entity{breed: unique.Make(t), policy: t.Policy}
 }
 
 func (e *entity) traits() lww.Traits {
-	return lww.Traits{Kind: e.kind, Policy: e.policy, DestroyOnLeave: e.destroyOnLeave}
+	return e.breed.Value()
 }
 
 func (e *entity) belongsTo(player PlayerID) bool {

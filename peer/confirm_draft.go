@@ -123,7 +123,7 @@ func checkDrafted(e, was *entity) error {
 	switch {
 	case e.local || e.giveTo != was.giveTo || e.release != was.release || e.paused != was.paused:
 		return fmt.Errorf("%w: inside Confirm, nothing can be local, handed over or paused", ErrInvalid)
-	case was.dead && e.destroyOnLeave && e.policy != lww.Pinned:
+	case was.dead && e.traits().DestroyOnLeave && e.policy != lww.Pinned:
 		return fmt.Errorf("%w: a scarce entity cannot be DestroyOnLeave", ErrInvalid)
 	}
 	return nil

@@ -92,7 +92,7 @@ func (f *form) matches(w *world, e *entity) (g group, at space.Vec, ok bool) {
 		return g, at, false
 	}
 	if f.byKind {
-		g.kind = e.kind
+		g.kind = e.traits().Kind
 	}
 	if f.cellSize == 0 {
 		return g, at, true

@@ -120,7 +120,7 @@ func (p *Peer) refresh(key lww.ID) {
 		w.add(e)
 	}
 	moved, saw, parent := e.epoch != lease.Epoch, e.detail, w.parentOf(e)
-	e.keeper = lease.Keeper()
+	e.keptElsewhere = lease.Keeper() != 0 && lease.Keeper() != p.self
 	e.paused = e.paused && !moved
 	for i := range stored.State {
 		stored.State[i].Value = p.fromWire(stored.State[i].Value)

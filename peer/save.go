@@ -73,11 +73,11 @@ func (p *Peer) savedWorld() *save.World {
 }
 
 func (p *Peer) saves(e *entity) bool {
-	return e != nil && !e.local && (e.keeper == 0 || e.keeper == p.self)
+	return e != nil && !e.local && !e.keptElsewhere
 }
 
 func (p *Peer) savedEntity(e *entity) save.Entity {
-	saved := save.Entity{Maker: e.key.Maker, Entity: e.key.Entity, Policy: e.policy, Kind: e.kind, DestroyOnLeave: e.destroyOnLeave}
+	saved := save.Entity{Maker: e.key.Maker, Entity: e.key.Entity, Policy: e.policy, Kind: e.traits().Kind, DestroyOnLeave: e.traits().DestroyOnLeave}
 	for _, c := range e.cells {
 		component := save.Component{Name: c.name(), Value: p.toWire(c.value), Streamed: c.streamed, Tick: min(c.tick, p.Tick())}
 		// These marks are about the holder, and the next one is whoever loads the file.

@@ -85,7 +85,7 @@ func (p *Peer) endOrders(now time.Duration) {
 
 // file notes a change of a scope's round. It goes before the entity's epoch is brought up to date.
 func (c *clearings) file(e *entity) {
-	if e.kind != ScopeKind {
+	if e.traits().Kind != ScopeKind {
 		return
 	}
 	if e.dead || e.cell(ownership.IsScope) == nil {
@@ -116,7 +116,7 @@ func (p *Peer) announceCleared() {
 		var late []*entity
 		for e := range w.all {
 			mine := !e.local && e.id.Domain() == p.Domain() && (e.held || e.policy == lww.Shared)
-			if mine && e.kind != ScopeKind && w.scopeOf(e) == path {
+			if mine && e.traits().Kind != ScopeKind && w.scopeOf(e) == path {
 				late = append(late, e)
 			}
 		}

@@ -109,7 +109,7 @@ func (w *world) setHeld(e *entity, held bool) {
 // review has the destroy-on-leave entities of a member looked at again.
 func (w *world) review(keeper mesh.ID) {
 	for e := range w.all {
-		if e.keeper == keeper {
+		if e.keptElsewhere && (e.holder == keeper || e.policy == lww.Shared) {
 			w.again = append(w.again, e.key)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"testing"
 	"time"
@@ -38,6 +39,12 @@ func TestBrowserInspectsALiveRoom(t *testing.T) {
 	if later := eval[string](b, `new Promise((later) => setTimeout(() => later(%s), 1000))`, summary); later != paused {
 		t.Errorf("while paused, %q became %q", paused, later)
 	}
+	const detail = `document.querySelector("#detail").textContent`
+	frozen := eval[string](b, detail)
+	eval[any](b, `document.querySelector("#find").oninput()`) // to pick nothing
+	b.until(`%s.includes("Pick an entity")`, detail)
+	b.do(chromedp.SendKeys(chromedp.CSS("#find"), regexp.MustCompile(`\d+`).FindString(frozen)))
+	b.until(`%s === %q && %[1]s.includes("Its handoffs")`, detail, frozen)
 	b.click("#pause")
 	b.until(`%s !== %q`, summary, paused)
 	b.phone()
@@ -110,6 +117,8 @@ func TestBrowserInspectorKeepsUpWithALargeRoom(t *testing.T) {
 	b.until(`document.querySelector("#members").textContent.includes("player-%d")`, crowdPeers)
 	b.do(chromedp.SendKeys(chromedp.CSS("#find"), "1999"))
 	b.until(`document.querySelector("#detail").textContent.includes("npc")`)
+	b.click(`#room button[value="rtt"]`)
+	b.until(`document.querySelector("#members tr").textContent.includes("player-122")`) // the last link is the longest
 	b.screenshot("inspector-crowd")
 	b.phone()
 	b.screenshot("inspector-crowd-phone")
