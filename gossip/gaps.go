@@ -74,9 +74,11 @@ func (f *gapFiller) noteRelay(now time.Duration, author, via mesh.ID) {
 	}
 }
 
-// noteDuplicate records that a transaction came twice.
-func (f *gapFiller) noteDuplicate(now time.Duration, l *log) {
-	if now-l.askedAt < maxPatience {
+// noteDuplicate records that a transaction came twice. Only one that was asked for says anything
+// about patience, and only once: anyone can replay the rest.
+func (f *gapFiller) noteDuplicate(now time.Duration, first *entry) {
+	if first.fetched && now-first.at < maxPatience {
+		first.fetched = false
 		f.patience.tooEager(now)
 	}
 }
@@ -154,6 +156,9 @@ func (f *gapFiller) ask(now time.Duration, c *claim, l *log, patience time.Durat
 			return
 		}
 		l.askedAt = now
+	}
+	if l != nil {
+		l.askedTo = last
 	}
 	c.asked(now, first)
 	f.mesh.Send(now, c.by, wire.Start(wire.Ask).Uint64(uint64(c.has.Author)).Uvarint(first).Uvarint(last), reliably)

@@ -75,6 +75,9 @@ func (in *intake) take(now time.Duration, a arrival) error {
 
 	e := &entry{tx: lww.Tx{Stamp: stamp, Player: identity.Player()}, signed: bytes.Clone(a.msg), proof: proofOf(a.msg), at: now}
 	if !e.proof.proves(in.mesh, stamp, &identity) {
+		if a.from == a.via && !a.withSnapshot {
+			in.mesh.Shun(now, a.via) // An honest neighbour checks what it passes on.
+		}
 		return wire.ErrMalformed
 	}
 	if in.inflater.unpack(e, body) != nil {
@@ -104,6 +107,7 @@ func (in *intake) receive(now time.Duration, l *log, e *entry, a arrival) {
 	if !in.logs.hasRoom(l, seq) {
 		return
 	}
+	e.fetched = seq <= l.askedTo
 	if !a.withSnapshot {
 		in.gaps.noteRelay(now, l.author, a.via)
 		in.mesh.Spread(now, l.author, a.via, e.signed, delivery(now, l, e))
@@ -124,7 +128,7 @@ func (in *intake) compare(now time.Duration, l *log, first *entry, second arriva
 		return nil
 	}
 	if bytes.Equal(first.signed, second.msg) {
-		in.gaps.noteDuplicate(now, l)
+		in.gaps.noteDuplicate(now, first)
 		return nil
 	}
 	if !proofOf(second.msg).proves(in.mesh, first.tx.Stamp, &l.identity) {

@@ -38,6 +38,8 @@ type log struct {
 	activeAt time.Duration
 	// askedAt is when a gap was last asked for, and reportedAt when the host was last told of the log.
 	askedAt, reportedAt time.Duration
+	// askedTo is the last transaction that has been asked for.
+	askedTo uint64
 	quota               quota
 	// exposed is set once the author has been caught signing two versions.
 	exposed bool
@@ -52,6 +54,8 @@ type entry struct {
 	proof proof
 	chain uint64
 	at    time.Duration
+	// fetched means that it had been asked for, and has come only once.
+	fetched bool
 }
 
 // find returns a transaction that is kept, applied or not.

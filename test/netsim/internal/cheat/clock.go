@@ -15,10 +15,11 @@ var lies = []time.Duration{time.Hour, 20 * time.Millisecond, -3 * time.Second, 1
 func lieAboutTime(c *Cheater) trick {
 	return trick{sending: func(id mesh.LinkID, p []byte) {
 		eachMessage(p, func(msg []byte) {
-			if wire.Type(msg[0]) != wire.Pulse {
+			const probeSize = 19
+			if wire.Type(msg[0]) != wire.Pulse || len(msg) < probeSize {
 				return
 			}
-			// A pulse ends in 48 bits of microseconds.
+			// A pulse with a probe ends in 48 bits of microseconds.
 			const mask = 1<<48 - 1
 			tail := msg[len(msg)-8:]
 			word := binary.BigEndian.Uint64(tail)

@@ -41,8 +41,8 @@ func TestEachCheatWorksOnceItsDefenceIsOff(t *testing.T) {
 		t.Run(d.off.Name, func(t *testing.T) {
 			t.Parallel()
 			warmup := "8s"
-			if d.how == "drop" {
-				warmup = "14s" // It takes a few seconds to find such a neighbour out.
+			if d.how == "drop" || d.how == "sybil" {
+				warmup = "14s" // Each stops relaying, and it takes a few seconds to find such a neighbour out.
 			}
 			scenario := fmt.Sprintf(cheating, warmup, d.how)
 			if failed := sound.Failures(t, scenario); len(failed) > 0 {
