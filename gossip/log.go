@@ -40,7 +40,7 @@ type log struct {
 	askedAt, reportedAt time.Duration
 	// askedTo is the last transaction that has been asked for.
 	askedTo uint64
-	quota               quota
+	quota   quota
 	// exposed is set once the author has been caught signing two versions.
 	exposed bool
 }

@@ -8,7 +8,7 @@ var meshCases = []plantedCase{
 	{Bug{"a stream's writer is believed from any neighbour", "mesh", "router.brings", `return true`}, "streams.near_age_ms.p99", impersonation},
 	{
 		Bug{"a newcomer starts on its own clock", "clock", "Sync.enter", `correction = 0`},
-		"clock.backward_ticks", "{peers: 5, duration: 6s, clocks: {offset: 10s}, world: {npcs: 0}}",
+		"clock.backward_ticks", "{peers: 12, duration: 10s, clocks: {offset: 10s}, world: {npcs: 0}}",
 	},
 }
 
