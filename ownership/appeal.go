@@ -51,14 +51,15 @@ const (
 // member gets only what it held, so faking a split gains it nothing.
 func hear(p plea, by *charter.Seat, lease *lww.Lease, state []lww.Component) grounds {
 	mark, seized := decodeCell[seizureMark](lease, markName)
-	held := seized && mark.Holder == by.ID && p.History.has(mark.From.Epoch.Term)
+	sameChain := seized && p.History.has(mark.From.Epoch.Term)
+	held := sameChain && mark.Holder == by.ID
 	// To lock an entity is to use it.
 	idle := func(since uint64) bool { return fingerprint(state) == since && lease.Cell(Locked) == nil }
 	switch {
 	case len(p.History) == 0 || lease.Epoch.Term == p.History[0].Epoch.Term || !seizable(lease):
 		return dismissed
-	case held && lease.Traits.Policy == lww.Pinned && p.Entity.Maker == by.Player:
-		return ownPinned
+	case sameChain && lease.Traits.Policy == lww.Pinned && p.Entity.Maker == by.Player:
+		return ownPinned // It may have been seized from an earlier run.
 	case held && mark.Locked && by.Tied:
 		return lockedInTie
 	case held && idle(mark.State), by.Tied && lease.Traits.Policy.Movable() && p.Base != 0 && idle(p.Base):
@@ -151,7 +152,6 @@ func (a *appeals) file(now time.Duration) {
 		if r == nil || r.Live() == nil || r.Live().Epoch.Term == mine.Epoch.Term {
 			continue
 		}
-		state, theirs := without(storedState(mine.Lease), markName, Asleep), a.state(r)
 		p := plea{Entity: id, History: history{{Epoch: mine.Epoch, Seq: mine.seq}}, Dead: mine.Dead}
 		if mine.base.term == mine.Epoch.Term && !a.store.Lineage().Stands(mine.Epoch.Term) {
 			p.History = append(p.History, mine.base.from)
@@ -160,17 +160,41 @@ func (a *appeals) file(now time.Duration) {
 				p.Base = mine.base.state
 			}
 		}
-		mark, _ := decodeCell[seizureMark](r.Live(), markName)
-		why := hear(p, a.Charter().Seat(a.self), r.Live(), theirs)
-		// What the other side does to a pinned entity in trust stands, unless its own player has changed it too.
-		differs := fingerprint(state) != fingerprint(theirs) && (why != ownPinned || fingerprint(state) != mark.State)
-		if why != dismissed && (mine.Dead || differs) {
+		if state := without(storedState(mine.Lease), markName, Asleep); a.gains(p, a.Charter().Seat(a.self), r, state) {
 			ops = append(ops, a.hidden(appealKind, append(state, encode(pleaName, p, 0))))
 			a.filed = append(a.filed, ops[len(ops)-1].ID)
 		}
 	}
 	a.beaten = nil
 	a.Commit(now, a.mesh.Tick(now), ops)
+}
+
+// gains reports whether an appeal for a state would be upheld, and would change anything.
+func (a *appeals) gains(p plea, by *charter.Seat, r *lww.Record, state []lww.Component) bool {
+	mark, _ := decodeCell[seizureMark](r.Live(), markName)
+	theirs, asked := a.state(r), fingerprint(state)
+	why := hear(p, by, r.Live(), theirs)
+	// What the other side does to a pinned entity in trust stands, unless its own player has changed it too.
+	return why != dismissed && (p.Dead || asked != fingerprint(theirs) && (why != ownPinned || asked != mark.State))
+}
+
+// justBack reports whether a member's appeals are being heard.
+func (a *appeals) justBack(now time.Duration, seat *charter.Seat) bool {
+	return seat != nil && seat.Standing == charter.Present && seat.Returned && a.room.Since(now, seat) < appealWindow
+}
+
+// owed reports whether the store has writes that are hidden now, and that a member who is just back will appeal for.
+func (a *appeals) owed(now time.Duration) bool {
+	return slices.ContainsFunc(a.outrun.list, func(r *lww.Record) bool {
+		mark, _ := decodeCell[seizureMark](r.Live(), markName)
+		old := beyond(r, mark.From)
+		if old == nil {
+			return false
+		}
+		seat := a.Charter().Seat(old.Holder)
+		p := plea{Entity: r.ID, History: history{{Epoch: old.Epoch}}, Dead: old.Dead}
+		return a.justBack(now, seat) && a.gains(p, seat, r, storedState(old))
+	})
 }
 
 // withdraw despawns this peer's appeals once they have been decided.
@@ -203,21 +227,20 @@ func (a *appeals) decide(now time.Duration, appeal *lww.Record) (d decision) {
 	d.plea, _ = decodeCell[plea](appeal.Live(), pleaName)
 	d.by, d.target, d.asked = appeal.Live().Holder, a.store.Record(d.Entity), appeal.Live()
 	seat := a.Charter().Seat(d.by)
-	justBack := seat != nil && seat.Standing == charter.Present && seat.Returned && a.room.Since(now, seat) < appealWindow
-	if justBack && d.target != nil && d.target.Live() != nil && portable(storedState(d.asked)) {
+	if a.justBack(now, seat) && d.target != nil && d.target.Live() != nil && portable(storedState(d.asked)) {
 		d.grounds = hear(d.plea, seat, d.target.Live(), a.streams.State(nil, d.target))
 	}
 	return d
 }
 
 // decideOutrun is decide for an entity whose last holder cannot appeal.
-func (a *appeals) decideOutrun(r *lww.Record) (d decision) {
+func (a *appeals) decideOutrun(now time.Duration, r *lww.Record) (d decision) {
 	mark, _ := decodeCell[seizureMark](r.Live(), markName)
 	seat, old := a.Charter().Seat(mark.Holder), beyond(r, mark.From)
-	if seat == nil || old == nil || !portable(storedState(old)) || seat.Standing == charter.Present {
+	if seat == nil || old == nil || !portable(storedState(old)) || seat.Standing == charter.Present && !a.justBack(now, seat) {
 		return decision{target: r}
 	}
-	if a.mesh.Reachable(seat.ID) || a.mesh.Reachable(old.Holder) {
+	if seat.Standing == charter.Present || a.mesh.Reachable(seat.ID) || a.mesh.Reachable(old.Holder) {
 		return decision{} // It is on its way back, and will speak for itself.
 	}
 	d.plea = plea{Entity: r.ID, History: history{{Epoch: old.Epoch, Seq: a.gossip.Position(old.Holder)}}, Dead: old.Dead}
@@ -235,7 +258,7 @@ func (a *appeals) upholdable(now time.Duration) iter.Seq[decision] {
 			}
 		}
 		for _, r := range slices.Clone(a.outrun.list) {
-			d := a.decideOutrun(r)
+			d := a.decideOutrun(now, r)
 			if d.grounds == dismissed && d.target != nil {
 				a.outrun.set(r, false)
 			}

@@ -28,6 +28,7 @@ func TestTheGroundsForAnAppeal(t *testing.T) {
 		"changed on both sides of a tie": {policy: lww.Request, now: 9, theirs: true, tied: true},
 		"locked":                         {policy: lww.Request, seizedFrom: appellant, wasLocked: true, now: 9},
 		"locked, in a tie":               {policy: lww.Request, seizedFrom: appellant, wasLocked: true, tied: true, now: 9, want: lockedInTie},
+		"its own, from an earlier run":   {policy: lww.Pinned, seizedFrom: appellant + 1, now: 9, want: ownPinned},
 		"its own, in trust":              {policy: lww.Pinned, seizedFrom: appellant, now: 9, want: ownPinned},
 		"another's pinned, in a tie":     {policy: lww.Pinned, now: 10, theirs: true, tied: true},
 	} {

@@ -52,6 +52,26 @@ func (l *Leases) Follow(now time.Duration) {
 	}
 }
 
+// standDownAfter is less than the time for which a host waits for all of a side before it seats some.
+const standDownAfter = 3 * time.Second
+
+// standDown stops this peer from using its leases if its side has lost, and the winner's
+// world is slow to come. Those who are seated first could be given the same entities.
+func (l *Leases) standDown(now time.Duration) {
+	if c := l.room.Charter(); c == l.charter || c.Present(l.self) {
+		l.currentAt = now
+	}
+	if now-l.currentAt < standDownAfter {
+		return
+	}
+	for _, r := range l.holdings.held.list {
+		if !l.holdings.withheld[r] {
+			l.holdings.withheld[r] = true
+			l.cfg.Withheld(r)
+		}
+	}
+}
+
 func (l *Leases) settle(now time.Duration, c *charter.Charter) {
 	old, seat := l.charter, c.Seat(l.self)
 	l.charter = c

@@ -7,6 +7,7 @@ import (
 	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/mesh"
 )
 
 const (
@@ -294,7 +295,7 @@ func (h *Healer) prune(now time.Duration) {
 	}
 }
 
-// Healing reports whether this peer knows of anything that a split has left to be decided or undone.
+// Healing reports whether this peer knows of anything that a split has left to be decided, undone or reported.
 func (l *Leases) Healing() bool {
 	h := l.Healer
 	for line := range h.ledger.all {
@@ -303,9 +304,15 @@ func (l *Leases) Healing() bool {
 		}
 	}
 	return h.appeals.beaten != nil || len(h.appeals.open.list)+len(h.judge.pending)+len(h.voids.displaced)+len(h.reviving)+len(h.ledger.fallen)+len(l.rulings)+len(l.awaited) > 0 ||
+		len(h.voids.voided)+len(h.undone) > 0 ||
 		slices.ContainsFunc(h.dirty.list, func(r *lww.Record) bool {
 			return r.Live() != nil && (r.Live().Keeper() == 0 || r.Live().Keeper() == l.self)
 		})
+}
+
+// Ahead reports whether a member is just back from a split, and may have seen writes that an appeal has yet to restore here.
+func (h *Healer) Ahead(now time.Duration, member mesh.ID) bool {
+	return len(h.appeals.outrun.list) > 0 && h.appeals.justBack(now, h.world.Charter().Seat(member)) && h.appeals.owed(now)
 }
 
 // TakeUndone returns what has been undone of this peer's groups since the last call.

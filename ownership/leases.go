@@ -40,6 +40,8 @@ type Config struct {
 	Distance func(entity, player Vec) float64
 	// Valid judges a component's value, as in [gossip.Hooks].
 	Valid func(name string, value []byte) bool
+	// Withheld is told of each lease that this peer may no longer write, though the store is as it was.
+	Withheld func(*lww.Record)
 
 	MinHold, StallTimeout, HideAfter, DropAfter, CallTimeout time.Duration
 }
@@ -51,6 +53,9 @@ func (c Config) withDefaults() Config {
 	c.DropAfter = cmp.Or(c.DropAfter, 2*time.Minute)
 	if c.Valid == nil {
 		c.Valid = func(string, []byte) bool { return true }
+	}
+	if c.Withheld == nil {
+		c.Withheld = func(*lww.Record) {}
 	}
 	return c
 }
@@ -69,7 +74,9 @@ type Leases struct {
 
 	// followed is the last charter seen, and charter the last one settled on.
 	followed, charter *charter.Charter
-	me                Presence
+	// currentAt is when this peer last had a seat in the charter that it follows, or had settled on that.
+	currentAt time.Duration
+	me        Presence
 	// earlier has what an earlier run with this peer's key had pinned.
 	earlier records
 	rulings []Ruling
@@ -176,6 +183,7 @@ func (l *Leases) Advance(now time.Duration) {
 	if now >= l.awaitedUntil {
 		l.awaited = nil
 	}
+	l.standDown(now)
 	if l.hosting() {
 		l.partClashes(now)
 	}

@@ -45,6 +45,7 @@ func TestBrowserInspectsALiveRoom(t *testing.T) {
 	b.until(`%s.includes("Pick an entity")`, detail)
 	b.do(chromedp.SendKeys(chromedp.CSS("#find"), regexp.MustCompile(`\d+`).FindString(frozen)))
 	b.until(`%s === %q && %[1]s.includes("Its handoffs")`, detail, frozen)
+	eval[any](b, `document.querySelector("#find").value = ""`)
 	b.click("#pause")
 	b.until(`%s !== %q`, summary, paused)
 	b.phone()

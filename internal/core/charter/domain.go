@@ -10,6 +10,10 @@ const (
 	// restartGap is skipped by a player who restarts, past ids that its last run
 	// minted and the host never heard of.
 	restartGap = 4096
+	// scatter is the range in which a run starts the counter of an unused domain. The same key may
+	// have minted in a room that this one has yet to meet, and two entities cannot share a name.
+	// A founder starts at 1, so that a world that is built alone has the same ids each time.
+	scatter = 1 << 19
 	// playerDomains are numbered from 1.
 	playerDomains = int(lww.PredictedDomain) - 1
 )
@@ -127,6 +131,9 @@ func (c domains) assign(s *Seat, wish lww.Domain) {
 	if minted > lww.MaxCounter/4*3 {
 		// Every free domain is spent, or a member has spawned to make it look so. Ids that still live are renamed.
 		minted = 0
+	}
+	if founder := len(c.Seats) == 0; minted == 0 && !founder {
+		minted = uint32(s.ID%scatter) &^ 0xff
 	}
 	s.Domain, s.First = d, minted+1
 }

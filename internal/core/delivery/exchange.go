@@ -49,7 +49,7 @@ const (
 	Stranger Whereabouts = iota
 	// Here is a member that can be reached, and that the game is shown.
 	Here
-	// Arriving is a member that can be reached, and that the game is not shown yet.
+	// Arriving is a member that can be reached, and that the game is not shown yet, or not with all that it wrote in a split.
 	Arriving
 	// Silent is a member that cannot be reached, though the room has yet to give it up.
 	Silent

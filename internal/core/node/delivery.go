@@ -106,7 +106,7 @@ func (r deliveryRoom) Edition() uint64 {
 func (r deliveryRoom) Whereabouts(id mesh.ID) delivery.Whereabouts {
 	c, m := r.n.Leases.Charter(), r.n.Mesh
 	switch {
-	case r.n.Leases.Here(id) != nil:
+	case r.n.Leases.Here(id) != nil && !r.n.Leases.Ahead(r.n.now, id):
 		return delivery.Here
 	case c == nil || c.Seat(id) == nil || c.Seat(id).Standing == charter.Kicked:
 		return delivery.Stranger

@@ -172,13 +172,14 @@ func (s stage) furnish() {
 	s.run(gossip.Retention + 2*time.Second)
 }
 
-// countChunks counts those that a member sends, and cuts it off while cut is set.
+// countChunks counts the different ones that a member sends, and cuts it off while cut is set.
 func (m *member) countChunks(cut *bool) *int {
-	count := new(int)
+	count, seen := new(int), map[string]bool{}
 	m.tap = func(_ *member, packet []byte) bool {
 		link.Dissect(packet, func(msg []byte, first bool) {
 			if first && wire.Type(msg[0]) == wire.Chunk && !*cut {
-				*count++
+				seen[string(msg)] = true
+				*count = len(seen)
 			}
 		})
 		return !*cut

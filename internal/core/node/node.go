@@ -90,7 +90,7 @@ func New(now time.Duration, cfg Config, net mesh.Network) *Node {
 			}
 		},
 	})
-	cfg.Ownership.Valid = n.valid
+	cfg.Ownership.Valid, cfg.Ownership.Withheld = n.valid, n.Touch
 	n.Leases = ownership.New(now, cfg.Ownership, cfg.Presence, n.Mesh, n.Store, n.Gossip, n.Streams)
 	n.interest = interest.New(n.Mesh, n.Leases)
 	n.startDelivery()

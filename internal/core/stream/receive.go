@@ -97,13 +97,19 @@ func (rc *receiver) onBroadcast(now time.Duration, via mesh.ID, msg []byte) erro
 	return rc.read(now, from, w, &w.everyone, tick, r.Rest())
 }
 
+// baseOf returns the id from which a writer's messages count: about where it began to mint.
+// It is rounded, so that the two ends still agree while a merge moves that on a little.
+func baseOf(writer *charter.Seat) lww.Entity {
+	return lww.MakeEntity(writer.Domain, writer.First&^0xff)
+}
+
 // expandTick returns the tick nearest to near that ends in these 16 bits.
 func expandTick(near clock.Tick, low uint16) clock.Tick {
 	return near + clock.Tick(int16(low-uint16(near)))
 }
 
 func (rc *receiver) read(now time.Duration, from *charter.Seat, w *writer, kept *baselines, lowTick uint16, body []byte) error {
-	d, err := rc.decoder.decode(now, body, lww.MakeEntity(from.Domain, 0), lowTick, kept)
+	d, err := rc.decoder.decode(now, body, baseOf(from), lowTick, kept)
 	w.charge(now, max(len(d.bytes), leastCharge))
 	lacking := errors.Is(err, errNoBaseline)
 	if err == nil && d.ackNow || lacking && now-w.ackedAt >= lackInterval {

@@ -58,7 +58,7 @@ func (s *sender) send(now time.Duration, number int64, writing []*flow) {
 		return
 	}
 	seat := charter.Seat(r.mesh.ID())
-	r.shown, r.base, r.others = charter.Shown(seat.Player, seat.Domain), lww.MakeEntity(seat.Domain, 0), -1
+	r.shown, r.base, r.others = charter.Shown(seat.Player, seat.Domain), baseOf(seat), -1
 	for i := range charter.Seats {
 		if !charter.Seats[i].Standing.Gone() {
 			r.others++

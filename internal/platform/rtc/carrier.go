@@ -8,12 +8,9 @@ import (
 // A carrier is what a link's datagrams travel in. An offer has a media section for
 // each carrier that its sender can use. The answerer cuts the offer down to the
 // cheapest one that it can use too, and answers that alone.
-const (
-	// trackCodec names the RTP payload format: one datagram to a packet. Only native peers have it.
-	trackCodec = "x-dunlin"
-	// channelFormat marks the data channel's section, which every peer has.
-	channelFormat = "webrtc-datachannel"
-)
+//
+// channelFormat marks the data channel's section, which every peer has.
+const channelFormat = "webrtc-datachannel"
 
 // narrow returns a description with only its first live media section that names
 // format. If it has none, narrow returns it whole, and false.

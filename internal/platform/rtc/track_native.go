@@ -9,6 +9,9 @@ import (
 	"github.com/pion/webrtc/v4"
 )
 
+// trackCodec names the RTP payload format: one datagram to a packet.
+const trackCodec = "x-dunlin"
+
 // trackFormat passes for audio, which has the shortest description. Its clock is never read.
 var trackFormat = webrtc.RTPCodecParameters{
 	RTPCodecCapability: webrtc.RTPCodecCapability{MimeType: "audio/" + trackCodec, ClockRate: 8000},
