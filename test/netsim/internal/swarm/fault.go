@@ -103,7 +103,8 @@ func (d dice) leave(at time.Duration, peers int) {
 	cutOff := d.some(peers, 1)
 	d.add(scenario.Event{At: at, Partition: []scenario.Selection{cutOff, {{Role: scenario.Rest}}}})
 	d.add(scenario.Event{At: at + d.millis(0, 2000), Leave: cutOff})
-	d.add(scenario.Event{At: at + d.lasting(), Heal: true})
+	// A leave waits 3 s for anyone to come back, so some of these heal in time and some do not.
+	d.add(scenario.Event{At: at + 3500*ms + d.lasting(), Heal: true})
 }
 
 func (d dice) restart(at time.Duration, peers int) {
