@@ -96,7 +96,7 @@ func (d dice) crash(at time.Duration, peers int) {
 }
 
 func (d dice) leave(at time.Duration, peers int) {
-	if d.chance(65) {
+	if d.chance(35) {
 		d.add(scenario.Event{At: at, Leave: d.victim(peers)})
 		return
 	}
