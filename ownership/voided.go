@@ -83,7 +83,11 @@ func (v *voids) note(now time.Duration, w *replica, ops []lww.Op, drafts []draft
 		}
 		watch := func(kind lww.OpKind, name string) {
 			if !undoable[CellID{Entity: op.ID, Name: name}] {
-				others := slices.DeleteFunc(v.ops[op.ID], func(o watched) bool { return o.name == name })
+				// One that is still being judged stays, since this one is not built on it if it falls.
+				_, judging := v.displaced[op.ID]
+				others := slices.DeleteFunc(v.ops[op.ID], func(o watched) bool {
+					return o.name == name && (!judging || o.Epoch.Term == lease.Epoch.Term)
+				})
 				v.ops[op.ID] = append(others, watched{write: write{useOf(op.ID, lease), by, w.Charter().Term()}, kind: kind, name: name, at: now})
 			}
 		}

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"slices"
+	"time"
 
 	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/test/netsim/internal/observe"
@@ -18,6 +19,8 @@ type chores struct {
 	request       *peer.Call
 	// latest has its last score on each entity.
 	latest map[peer.Entity]*scoreWrite
+	// stirredAt is when its peer's state last changed.
+	stirredAt time.Duration
 }
 
 func (c *chores) learn(p *peer.Peer, e peer.Entity) {

@@ -69,10 +69,13 @@ func (b *scorebook) notice(p *Player, events []peer.Event) {
 			p.chores.latest[e.Entity] = p.chores.latest[e.Was]
 		}
 		last := p.chores.latest[e.Entity]
+		if e.Kind == peer.StateChanged {
+			p.chores.stirredAt = b.observer.Now()
+		}
 		if e.Kind != peer.Voided || last == nil || !slices.Contains(e.Components, score.Name()) {
 			continue
 		}
-		last.voided = true
+		last.voided = last.at < p.chores.stirredAt // What it has written since the heal is not what was lost.
 		for _, w := range b.writes {
 			w.excused = w.excused || w.by == p && w.kind == last.kind
 		}
