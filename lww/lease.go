@@ -91,13 +91,42 @@ func (l *Lease) write(c Cell) {
 	case !ok:
 		l.Cells = slices.Insert(l.Cells, i, c)
 		l.bytes += uint32(c.Component.Size())
-		if last := len(l.Cells) - 1; last == l.capacity() {
-			l.bytes -= uint32(l.Cells[last].Component.Size())
-			l.Cells = slices.Delete(l.Cells, last, last+1)
-		}
+		l.trim()
 	case l.compareVersions(&c, &l.Cells[i]) >= 0:
 		l.bytes += uint32(c.Component.Size() - l.Cells[i].Component.Size())
 		l.Cells[i] = c
+	}
+}
+
+// writeAll writes, or removes, each of an operation's components. Where a new
+// cell would move many others, as in a large map, the new ones are merged in together.
+func (l *Lease) writeAll(components []Component, by Stamp, remove bool) {
+	added := Lease{Traits: l.Traits, Grant: l.Grant}
+	for _, c := range components {
+		if remove {
+			c.Value = nil
+		}
+		into := l
+		if len(l.Cells) > MaxComponents && l.Version(c.Name) == nil {
+			into = &added
+		}
+		into.write(Cell{Component: c, By: by})
+	}
+	end := len(l.Cells)
+	l.Cells, l.bytes = append(l.Cells, added.Cells...), l.bytes+added.bytes
+	for i, c := range slices.Backward(added.Cells) {
+		at, _ := (&Lease{Cells: l.Cells[:end]}).find(c.Component.Name)
+		copy(l.Cells[at+i+1:], l.Cells[at:end])
+		l.Cells[at+i], end = c, at
+	}
+	l.trim()
+}
+
+// trim drops the cells that are over the capacity.
+func (l *Lease) trim() {
+	for last := len(l.Cells) - 1; last >= l.capacity(); last-- {
+		l.bytes -= uint32(l.Cells[last].Component.Size())
+		l.Cells = slices.Delete(l.Cells, last, last+1)
 	}
 }
 

@@ -93,12 +93,7 @@ func (s *Store) apply(tx *Tx, op *Op) {
 		if op.Kind == Set && !l.bears(tx, op) {
 			return
 		}
-		for _, c := range op.Components {
-			if op.Kind == Remove {
-				c.Value = nil
-			}
-			l.write(Cell{Component: c, By: tx.Stamp})
-		}
+		l.writeAll(op.Components, tx.Stamp, op.Kind == Remove)
 	}
 	s.changedBy(r, tx.Stamp.Author)
 }

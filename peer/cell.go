@@ -3,7 +3,6 @@ package peer
 import (
 	"bytes"
 	"slices"
-	"strings"
 	"unique"
 
 	"github.com/dunlin/dunlin/lww"
@@ -20,7 +19,7 @@ type entity struct {
 	holder mesh.ID
 	// giveTo is who gets it when the frame commits.
 	giveTo mesh.ID
-	// cells are sorted by name.
+	// cells are sorted by name, but for the late ones. See [entity.sorted].
 	cells []cell
 	// kept has the LocalOnly values that are kept as they are, by name. Their cells only stand for them.
 	kept map[string]any
@@ -68,6 +67,8 @@ type cell struct {
 	source                    source
 	// written means by this peer and not yet sent; atomic, that it must go in the transaction.
 	written, atomic bool
+	// late means that it waits at the end of the entity's cells, to be merged among them.
+	late bool
 }
 
 func newCell(name string) cell { return cell{interned: unique.Make(name)} }
@@ -76,24 +77,6 @@ func (c *cell) name() string { return c.interned.Value() }
 
 // gameSees reports whether events name a component.
 func gameSees(name string) bool { return !ownership.Reserved(name) || name == ownership.Position }
-
-// find returns where a cell is, or where it would go.
-func (e *entity) find(name string) (int, bool) {
-	if len(e.cells) > 8 {
-		return slices.BinarySearchFunc(e.cells, name, func(c cell, name string) int { return strings.Compare(c.name(), name) })
-	}
-	// Equal names mostly share their bytes, so looking for one is quicker than ordering them.
-	for i := range e.cells {
-		if e.cells[i].name() == name {
-			return i, true
-		}
-	}
-	before := 0
-	for before < len(e.cells) && e.cells[before].name() < name {
-		before++
-	}
-	return before, false
-}
 
 // cell returns a component that the entity has, or nil. A nil entity has none.
 func (e *entity) cell(name string) *cell {
@@ -107,7 +90,7 @@ func (e *entity) cell(name string) *cell {
 
 // state returns all of an entity that others may know, with the values that wire gives.
 func (e *entity) state(wire func(*cell) []byte) (state []lww.Component) {
-	for i := range e.cells {
+	for i := range e.sorted() {
 		if c := &e.cells[i]; c.value != nil && !c.local {
 			state = append(state, lww.Component{Name: c.name(), Value: wire(c), Tick: c.tick, Streamed: c.streamed})
 		}
@@ -148,24 +131,34 @@ func (e *entity) mirror(state []lww.Component, set []string) (_, removed []strin
 	if e.cells == nil {
 		e.cells = make([]cell, 0, len(state))
 	}
-	for i := 0; i < len(e.cells) || len(state) > 0; {
+	had, gaps := len(e.sorted()), false
+	for i := 0; i < had || len(state) > 0; {
 		switch {
-		case len(state) > 0 && i < len(e.cells) && e.cells[i].name() == state[0].Name:
+		case len(state) > 0 && i < had && e.cells[i].name() == state[0].Name:
 			if e.mirrorCell(&e.cells[i], &state[0]) {
 				set = append(set, e.cells[i].name())
 			}
 			i, state = i+1, state[1:]
-		case len(state) > 0 && (i == len(e.cells) || state[0].Name < e.cells[i].name()):
-			e.cells = slices.Insert(e.cells, i, newCell(state[0].Name))
+		case len(state) > 0 && (i == had || state[0].Name < e.cells[i].name()):
+			e.cells = append(e.cells, newLateCell(state[0].Name))
+			if c := &e.cells[len(e.cells)-1]; e.mirrorCell(c, &state[0]) {
+				set = append(set, c.name())
+			}
+			state = state[1:]
 		case e.keeps(&e.cells[i]):
 			i++
 		default:
 			if c := &e.cells[i]; c.value != nil && gameSees(c.name()) {
 				removed = append(removed, c.name())
 			}
-			e.cells = slices.Delete(e.cells, i, i+1)
+			e.cells[i], gaps = cell{}, true
+			i++
 		}
 	}
+	if gaps {
+		e.cells = slices.DeleteFunc(e.cells, func(c cell) bool { return c.interned == unique.Handle[string]{} })
+	}
+	e.sorted()
 	return set, removed
 }
 

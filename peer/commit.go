@@ -101,7 +101,7 @@ func (p *Peer) editOf(e *entity) node.Edit {
 	}
 	d := &p.draft
 	first := len(d.writes)
-	for i := range e.cells {
+	for i := range e.sorted() {
 		if c := &e.cells[i]; c.written {
 			write := lww.Component{Name: c.name(), Value: p.toWire(c.value), Tick: c.tick, Streamed: c.streamed}
 			style := stream.Style{Detailed: c.detailed, Grid: p.grids.at(c.grid)}

@@ -32,7 +32,7 @@ func (e *entity) derive(name string, from source, value []byte, tick Tick) bool 
 		e.cells = slices.Delete(e.cells, i, i+1)
 		return true
 	case !exists:
-		e.cells = slices.Insert(e.cells, i, newCell(name))
+		i = e.insert(i, name)
 	case e.cells[i].source == from && bytes.Equal(e.cells[i].value, value):
 		return false
 	}

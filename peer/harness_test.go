@@ -215,7 +215,7 @@ func offline(t *testing.T, cfg peer.Config) *peer.Peer {
 	return p
 }
 
-func must(t *testing.T, errs ...error) {
+func must(t testing.TB, errs ...error) {
 	t.Helper()
 	if err := errors.Join(errs...); err != nil {
 		t.Fatal(err)

@@ -47,8 +47,8 @@ func (m Map[K, V]) Name() string { return m.name }
 
 func (m Map[K, V]) prefix() string { return node.MapEntry + m.name + "\x00" }
 
-// cellName puts an integer's length before its digits. That tells it from a string, and
-// keeps the cells in the order of their keys, so a map that is filled in order only appends.
+// cellName puts an integer's length before its digits. That tells it from
+// a string, and keeps the cells in the order of their keys.
 func (m Map[K, V]) cellName(key K) string {
 	if v := reflect.ValueOf(key); v.Kind() == reflect.String {
 		return m.prefix() + v.String()
@@ -124,7 +124,7 @@ func (m Map[K, V]) All(p *Peer, id Entity) iter.Seq2[K, V] {
 		if e == nil {
 			return
 		}
-		for _, c := range slices.Clone(withPrefix(e.cells, (*cell).name, m.prefix())) {
+		for _, c := range slices.Clone(withPrefix(e.sorted(), (*cell).name, m.prefix())) {
 			key, isKey := m.key(c.name())
 			v, ok := m.Get(p, id, key)
 			if isKey && ok && !yield(key, v) {
@@ -157,7 +157,7 @@ func (p *Peer) mirrorMaps(e *entity, state []lww.Component) {
 			p.names, last = append(p.names, name), name
 		}
 	}
-	had, has := withPrefix(e.cells, (*cell).name, node.MapEntry), withPrefix(state, componentName, node.MapEntry)
+	had, has := withPrefix(e.sorted(), (*cell).name, node.MapEntry), withPrefix(state, componentName, node.MapEntry)
 	for len(had) > 0 || len(has) > 0 {
 		switch {
 		case len(had) > 0 && len(has) > 0 && had[0].name() == has[0].Name:

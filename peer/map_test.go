@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"maps"
+	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -65,6 +67,66 @@ func TestDiggingOneTileOfALargeMapSendsThatTile(t *testing.T) {
 	for _, p := range []*player{a, late} {
 		got := maps.Collect(tiles.All(p.Peer, level))
 		equal(t, "tiles, and the one dug", []any{len(got), got[777]}, []any{side * side, "hole"})
+	}
+}
+
+func TestAMapThatIsWrittenInAnyOrderReadsInKeyOrder(t *testing.T) {
+	r, all := party(t, 2, peer.Config{})
+	a, b := all[0], all[1]
+	level, err := a.Spawn(peer.Shared)
+	must(t, err)
+	random, want := rand.New(rand.NewPCG(1, 2)), map[int]string{}
+	for round := range 5 {
+		for i := range 900 {
+			key, tile := random.IntN(3000), strconv.Itoa(i)
+			switch i % 9 {
+			case 0:
+				must(t, tiles.Delete(a.Peer, level, key), health.Set(a.Peer, level, round))
+				delete(want, key)
+			case 1:
+				fails(t, "an attempt", a.Atomically(func() error { return errors.Join(tiles.Set(a.Peer, level, key, tile), peer.ErrDenied) }), peer.ErrDenied)
+			default:
+				must(t, tiles.Set(a.Peer, level, key, tile))
+				want[key] = tile
+			}
+			got, _ := tiles.Get(a.Peer, level, key)
+			equal(t, "the tile just written", got, want[key])
+		}
+		r.Run(time.Second)
+	}
+	must(t, tiles.Set(b.Peer, level, 3001, "last"), tiles.Set(b.Peer, level, 3000, "but one"))
+	want[3001], want[3000] = "last", "but one"
+	unsent := load(t, saved(t, b.Peer), peer.Config{})
+	r.Settle()
+	for _, p := range []*peer.Peer{a.Peer, b.Peer, unsent} {
+		var keys []int
+		for key := range tiles.All(p, level) {
+			keys = append(keys, key)
+		}
+		equal(t, "keys", keys, slices.Sorted(maps.Keys(want)))
+		equal(t, "tiles", maps.Collect(tiles.All(p, level)), want)
+	}
+}
+
+// BenchmarkFillAMap fills one to its limit over 16 frames.
+func BenchmarkFillAMap(b *testing.B) {
+	shuffled := rand.New(rand.NewPCG(1, 2)).Perm(1 << 16)
+	for name, keys := range map[string][]int{"in order": slices.Sorted(slices.Values(shuffled)), "shuffled": shuffled} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				p, err := peer.Offline(peer.Config{})
+				must(b, err)
+				level, err := p.Spawn(peer.Shared)
+				must(b, err)
+				for frame := range slices.Chunk(keys, len(keys)/16) {
+					p.Update()
+					for _, key := range frame {
+						must(b, tiles.Set(p, level, key, "rock"))
+					}
+				}
+				must(b, p.Close())
+			}
+		})
 	}
 }
 

@@ -78,7 +78,7 @@ func (p *Peer) saves(e *entity) bool {
 
 func (p *Peer) savedEntity(e *entity) save.Entity {
 	saved := save.Entity{Maker: e.key.Maker, Entity: e.key.Entity, Policy: e.policy, Kind: e.traits().Kind, DestroyOnLeave: e.traits().DestroyOnLeave}
-	for _, c := range e.cells {
+	for _, c := range e.sorted() {
 		component := save.Component{Name: c.name(), Value: p.toWire(c.value), Streamed: c.streamed, Tick: min(c.tick, p.Tick())}
 		// These marks are about the holder, and the next one is whoever loads the file.
 		switch {

@@ -90,7 +90,7 @@ func (p *Peer) write(e *entity, s spec, value []byte) error {
 		delete(e.kept, s.name)
 	}
 	if !exists {
-		e.cells = slices.Insert(e.cells, i, newCell(s.name))
+		i = e.insert(i, s.name)
 	}
 	c := &e.cells[i]
 	c.streamed, c.detailed, c.local, c.grid = s.streamed, s.detailed, s.local, p.grids.index(s.grid)
