@@ -27,6 +27,8 @@ func NewCounter(name string) Counter { return Counter{name} }
 // Name returns the counter's name, as events list it.
 func (c Counter) Name() string { return c.name }
 
+func (c Counter) prefix() string { return node.CounterShare + c.name + "\x00" }
+
 // Get returns the total, which starts at 0.
 func (c Counter) Get(p *Peer, id Entity) int64 {
 	if total := p.world.byID[id].cell(c.name); total != nil && total.source == fromShares {
@@ -51,7 +53,7 @@ func (c Counter) add(p *Peer, id Entity, amount int64) error {
 	if total := e.cell(c.name); total != nil && total.source != fromShares {
 		return fmt.Errorf("%w: the entity has a component of that name", ErrInvalid)
 	}
-	name := node.CounterShare + c.name + "\x00" + strconv.FormatUint(uint64(p.self), 36)
+	name := c.prefix() + strconv.FormatUint(uint64(p.self), 36)
 	share, total := int64(0), c.Get(p, id)
 	if own := e.cell(name); own != nil {
 		share = amountIn(own.value)
@@ -82,13 +84,20 @@ func amountIn(encoded []byte) int64 {
 
 // mergeable returns an entity that can have a counter or a map of some name.
 func (p *Peer) mergeable(id Entity, name string, limit int) (*entity, error) {
-	if checkName(name) != nil || len(name) > limit {
-		return nil, fmt.Errorf("%w: want a name of 1 to %d bytes with no control characters", ErrInvalid, limit)
+	if err := checkMergedName(name, limit); err != nil {
+		return nil, err
 	}
 	if e := p.world.byID[id]; e != nil && (e.policy != lww.Shared || e.local) {
 		return nil, fmt.Errorf("entity %v: %w: only a shared entity has counters and maps", id, ErrDenied)
 	}
 	return p.writable(id)
+}
+
+func checkMergedName(name string, limit int) error {
+	if checkName(name) != nil || len(name) > limit {
+		return fmt.Errorf("%w: want a name of 1 to %d bytes with no control characters", ErrInvalid, limit)
+	}
+	return nil
 }
 
 // withPrefix returns the part of a sorted list whose names start with a prefix.

@@ -161,6 +161,38 @@ func TestAGameCanReadASavesBuildAndMigrateIt(t *testing.T) {
 	equal(t, "health", maps.Collect(health.All(loaded)), maps.Collect(health.All(p)))
 }
 
+func TestASavesMapsAndCountersAreMigratedAndDropped(t *testing.T) {
+	kills, score, deaths := peer.NewCounter("kills"), peer.NewCounter("score"), peer.NewCounter("deaths")
+	guards := peer.NewMap[string, peer.Entity]("guards")
+	r, a, b, _ := trio(t, peer.Config{})
+	level := r.spawn(a, peer.Shared, health.With(1))
+	must(t, tiles.Set(a.Peer, level, 9, "rock"), tiles.Set(a.Peer, level, 10, "hole"), signs.Set(a.Peer, level, "exit", 1))
+	must(t, kills.Add(a.Peer, level, 2), kills.Add(b.Peer, level, 3), deaths.Add(b.Peer, level, 1))
+	r.Settle()
+	s, err := peer.ReadSave(bytes.NewReader(saved(t, a.Peer)))
+	must(t, err)
+
+	guard := func(e peer.Entity, at int, tile string) (string, peer.Entity, error) {
+		return tile + strconv.Itoa(at), e, nil
+	}
+	collide := func(peer.Entity, int, string) (int, string, error) { return 0, "", nil }
+	fails(t, "two keys that become one", peer.MigrateMap(s, tiles, tiles, collide), peer.ErrInvalid)
+	fails(t, "keys of another type", peer.MigrateMap(s, peer.NewMap[int, string]("signs"), guards, guard), peer.ErrWrongType)
+	fails(t, "a counter that gives up", peer.MigrateCounter(s, kills, kills, func(peer.Entity, int64) (int64, error) { return 0, os.ErrInvalid }), os.ErrInvalid)
+	must(t, peer.MigrateMap(s, tiles, guards, guard))
+	must(t, peer.MigrateCounter(s, kills, score, func(_ peer.Entity, n int64) (int64, error) { return n * 11, nil }))
+	s.Drop("signs")
+	s.Drop("deaths")
+
+	p, err := s.Load(peer.Config{})
+	must(t, err)
+	defer p.Close()
+	must(t, score.Add(p, level, 1))
+	equal(t, "guards", maps.Collect(guards.All(p, level)), map[string]peer.Entity{"rock9": level, "hole10": level})
+	equal(t, "keys left in the old maps", len(maps.Collect(tiles.All(p, level)))+len(maps.Collect(signs.All(p, level))), 0)
+	equal(t, "score, kills and deaths", []int64{score.Get(p, level), kills.Get(p, level), deaths.Get(p, level)}, []int64{56, 0, 0})
+}
+
 func TestASharedEntityThatManyHaveFilledIsLoadedWhole(t *testing.T) {
 	r, a, b, _ := trio(t, peer.Config{})
 	board := r.spawn(a, peer.Shared)
