@@ -49,7 +49,7 @@ type Config struct {
 	Name string
 	Meta map[string]string
 	// Key is the player's identity. A peer that restarts with the same key gets
-	// its domain and its pinned entities back. Nil makes a new one.
+	// its domain and its pinned entities back. Nil makes a new one, and [KeyFile] keeps one.
 	Key ed25519.PrivateKey
 	// Build names the game's version. Peers with different builds refuse each other.
 	Build string

@@ -11,7 +11,6 @@ import (
 
 	"github.com/dunlin/dunlin/internal/front/cli"
 	"github.com/dunlin/dunlin/internal/front/stdio"
-	"github.com/dunlin/dunlin/internal/platform/keyfile"
 	"github.com/dunlin/dunlin/peer"
 )
 
@@ -68,7 +67,7 @@ func (c *stdioCommand) config(mesh *meshFlags, std cli.Streams) (config peer.Con
 	}
 	config.Meta, config.Authority = c.Meta, c.Authority
 	if c.Key != "" {
-		config.Key, err = keyfile.Open(c.Key)
+		config.Key, err = peer.KeyFile(c.Key)
 	}
 	return config, cli.Usage(err)
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dunlin/dunlin/internal/platform/keyfile"
 	"github.com/dunlin/dunlin/peer"
 )
 
@@ -53,7 +52,7 @@ func (e *evening) savePath() string { return filepath.Join(e.folder, "camp.world
 
 // arrive starts a player's game. Its key is what the world knows it by, so that is kept between evenings.
 func (e *evening) arrive(name string, start func(peer.Config) (*peer.Peer, error)) error {
-	key, err := keyfile.Open(filepath.Join(e.folder, name+".pem"))
+	key, err := peer.KeyFile(filepath.Join(e.folder, name+".pem"))
 	if err != nil {
 		return err
 	}
