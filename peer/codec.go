@@ -86,6 +86,12 @@ func parse[T any](encoded []byte, position bool, codec *value.Codec[T]) (v T, er
 			*out = Vec(at)
 			return v, nil
 		}
+	case *[]float64:
+		if at, ok := space.Decode(encoded); ok && position {
+			const arrayLength = 31 // the bits of CBOR's first byte that have it
+			*out = []float64{at.X, at.Y, at.Z}[:encoded[0]&arrayLength]
+			return v, nil
+		}
 	case *Raw:
 		*out = slices.Clone(encoded)
 		return v, nil

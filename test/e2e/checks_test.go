@@ -4,9 +4,13 @@ package e2e
 
 import (
 	"encoding/json"
-	"slices"
+	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/dunlin/dunlin/predict"
 )
 
 // checkServers starts the signal servers that testdata/checks.js needs, and returns their addresses as JSON.
@@ -36,31 +40,58 @@ func TestBrowsersPassTheBindingsChecks(t *testing.T) {
 	}
 }
 
-// BenchmarkBrowserReadsAThousandEntities reads each entity's position and a component, in every frame.
-func BenchmarkBrowserReadsAThousandEntities(b *testing.B) {
-	page := open(b, chromium(b), serveBinding(b))
-	took := eval[map[string][]float64](page, `dunlin.offline().then(async (peer) => {
-		await peer.batch(Array.from({length: 1000}, (_, i) => ({op: "spawn", kind: "wolf", position: [i, 0], components: {hp: i}})));
-		const view = peer.view(), ids = [...peer.entities.keys()];
-		const ways = {
-			entities: () => { for (const e of peer.entities.values()) window.sum += e.position[0] + e.components.hp; },
-			get: () => { for (const id of ids) window.sum += peer.get(id).position[0] + peer.get(id).components.hp; },
-			query: () => { for (const e of peer.query({kind: "wolf"})) window.sum += e.position[0] + e.components.hp; },
-			view: () => { for (const [, at] of view) window.sum += at[0]; },
-		};
-		const took = {entities: [], get: [], query: [], view: []};
-		await new Promise((done) => peer.on("frame", () => {
-			for (const [name, read] of Object.entries(ways)) {
-				const began = performance.now();
-				read();
-				if (took[name].push(performance.now() - began) === 300) done();
-			}
-		}));
-		return took;
-	})`)
-	for way, times := range took {
-		slices.Sort(times)
-		b.ReportMetric(times[len(times)/2], way+"-ms/frame")
+// The binding has its own copy of predict.Track, which must draw what Go's would.
+func TestBrowserDrawsWhatGoWould(t *testing.T) {
+	type step struct {
+		Now, At float64 // in milliseconds
+		Add     bool
+		Show    bool
+		Value   [4]float64
 	}
-	b.ReportMetric(0, "ns/op")
+	random := rand.New(rand.NewPCG(1, 2))
+	var steps []step
+	for now, phase := 1000.0, 0; len(steps) < 5000; now += float64(5 + random.IntN(20)) {
+		if random.IntN(120) == 0 {
+			phase = random.IntN(4) // This peer holds it, it is at rest, or it comes seldom or often.
+		}
+		add := phase > 1 && random.IntN(10) < []int{1, 4}[phase-2]
+		steps = append(steps, step{now, now - float64(random.IntN(150)), add, phase == 0, [4]float64{math.Sin(now / 300), math.Cos(now / 700), random.Float64() / 10, 0.5}})
+	}
+	ms := func(n float64) time.Duration { return time.Duration(n) * time.Millisecond }
+	each := func(lerp func(a, b, t float64) float64) func(a, b [4]float64, t float64) [4]float64 {
+		return func(a, b [4]float64, t float64) [4]float64 { return [4]float64{lerp(a[0], b[0], t)} }
+	}
+	b := open(t, chromium(t), serveBinding(t))
+	text, _ := json.Marshal(steps)
+	for style, lerp := range map[string]func(a, b [4]float64, t float64) [4]float64{
+		"number": each(predict.Lerp), "angle": each(predict.LerpAngle),
+		"rotation": func(a, b [4]float64, t float64) [4]float64 {
+			q := predict.LerpQuat(predict.Quat{X: a[0], Y: a[1], Z: a[2], W: a[3]}, predict.Quat{X: b[0], Y: b[1], Z: b[2], W: b[3]}, t)
+			return [4]float64{q.X, q.Y, q.Z, q.W}
+		},
+	} {
+		scale := map[string]float64{"number": 1, "angle": 20, "rotation": 1}[style]
+		drawn := eval[[]float64](b, `Promise.all([import("/dunlin/src/track.js"), import("/dunlin/src/style.js")]).then(([{Track}, {styles}]) => {
+			const track = new Track(styles[%q]);
+			return %s.map(({Now, At, Add, Show, Value}) => {
+				const value = %[1]q === "rotation" ? Value : Value[0] * %[3]v;
+				if (Add) track.add(Now, At, value);
+				if (Show) track.show(Now, value);
+				return [track.at(Now) ?? 0].flat()[0];
+			});
+		})`, style, text, scale)
+		track := predict.NewTrack(predict.Style[[4]float64]{Lerp: lerp})
+		for i, s := range steps {
+			s.Value[0] *= scale
+			if s.Add {
+				track.Add(ms(s.Now), ms(s.At), s.Value)
+			}
+			if s.Show {
+				track.Show(ms(s.Now), s.Value)
+			}
+			if want, _ := track.At(ms(s.Now)); math.Abs(drawn[i]-want[0]) > 1e-3 {
+				t.Fatalf("at step %d, a %s is drawn at %v, and in Go at %v", i, style, drawn[i], want[0])
+			}
+		}
+	}
 }

@@ -57,11 +57,16 @@ func binding(tb testing.TB) string {
 }
 
 // serveBinding serves the package as plain files, and testdata, beside a page that imports it with a script tag.
+// A page whose URL has ?isolated gets a finer clock.
 func serveBinding(tb testing.TB) (url string) {
 	mux := http.NewServeMux()
 	mux.Handle("/dunlin/", http.StripPrefix("/dunlin", http.FileServer(http.Dir(binding(tb)))))
 	mux.Handle("/testdata/", http.FileServer(http.Dir(".")))
-	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("isolated") {
+			w.Header().Set("Cross-Origin-Opener-Policy", "same-origin")
+			w.Header().Set("Cross-Origin-Embedder-Policy", "require-corp")
+		}
 		_, _ = io.WriteString(w, `<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,"><body>
 			<script type="module">import * as dunlin from "/dunlin/dunlin.js"; window.dunlin = dunlin;</script>`)
 	})

@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"syscall/js"
@@ -19,7 +20,6 @@ type session struct {
 	peer  *peer.Peer
 	stdio *stdio.Session
 	lines []byte // those that the page has not had, each after a comma
-	views map[string]view
 
 	// exports is the Session of src/engine.js, and funcs are its methods.
 	exports js.Value
@@ -30,19 +30,20 @@ type session struct {
 }
 
 func newSession(p *peer.Peer) *session {
-	s := &session{peer: p, views: map[string]view{}, exports: js.Global().Get("Object").New()}
+	s := &session{peer: p, exports: js.Global().Get("Object").New()}
 	s.life, s.leave = context.WithCancel(context.Background())
 	s.stdio = stdio.NewSession(p, s.addLine, stdio.Options{Echo: true})
 	s.reportFrame(0)
 
 	s.exportLines("handle", func(args []js.Value) { s.stdio.Handle([]byte(args[0].String())) })
+	s.exportLines("setMany", func(args []js.Value) { s.stdio.SetMany([]byte(args[0].String()), []byte(args[1].String())) })
 	s.exportLines("read", func(args []js.Value) { s.stdio.Read([]byte(args[0].String())) })
 	s.exportLines("flush", func([]js.Value) { s.stdio.Flush() })
 	s.exportLines("frame", func([]js.Value) { s.frame() })
 	s.exportLines("reserve", func(args []js.Value) { s.stdio.Reserve(args[0].String(), args[1].Bool()) })
 	s.exportLines("answer", func(args []js.Value) { s.answer(args[0].String(), args[1]) })
 	s.export("save", func([]js.Value) js.Value { return s.save() })
-	s.export("draw", func(args []js.Value) js.Value { return s.draw(args[0].String(), args[1].String()) })
+	s.export("find", func(args []js.Value) js.Value { return s.find(args[0].String()) })
 	s.exportLines("stop", func([]js.Value) { s.leave() })
 	return s
 }
@@ -100,9 +101,26 @@ func (s *session) answer(method string, handler js.Value) {
 func (s *session) save() js.Value {
 	var world bytes.Buffer
 	if err := s.peer.Save(&world); err != nil {
-		return js.ValueOf(map[string]any{"error": stdio.Code(err), "message": err.Error()})
+		return failure(err)
 	}
 	return toPage(world.Bytes())
+}
+
+// find returns the ids that a query finds, as the bytes of a Uint32Array, or a reply that says why not.
+func (s *session) find(query string) js.Value {
+	found, err := s.stdio.Find([]byte(query))
+	if err != nil {
+		return failure(err)
+	}
+	ids := make([]byte, 0, 4*len(found))
+	for _, e := range found {
+		ids = binary.LittleEndian.AppendUint32(ids, uint32(e))
+	}
+	return toPage(ids)
+}
+
+func failure(err error) js.Value {
+	return js.ValueOf(map[string]any{"error": stdio.Code(err), "message": err.Error()})
 }
 
 func (s *session) close() error {

@@ -1,6 +1,8 @@
 // One peer's conversation with the engine: requests and their replies, events, and the frame.
 
+import { bytesOf } from "./engine.js";
 import { DunlinError, reasonOf } from "./error.js";
+import { Foresight } from "./foresight.js";
 import { formatRequest, parseLines } from "./line.js";
 import { Listeners } from "./listeners.js";
 import { encode } from "./value.js";
@@ -10,6 +12,9 @@ import { World } from "./world.js";
 /** @typedef {import("./engine.js").Session} Session */
 /** @typedef {(data: any, message: any) => unknown} Handler */
 
+/** The sets that wait cross once they are as long as the engine lets the requests of one transaction be. */
+const maxWaiting = 60_000;
+
 export class Connection {
   world = new World();
   listeners = new Listeners();
@@ -17,11 +22,13 @@ export class Connection {
   frame = {};
   /** Resolves once the peer has stopped: to why, unless it left cleanly. @type {Promise<DunlinError | undefined>} */
   ended;
+  /** Set while the engine may be running a handler or a hook of the game's, whose writes it must have at once. */
+  calledBack = false;
 
   /** @type {Session | undefined} */
   #session;
   #hooks;
-  /** @type {Map<number, {resolve(reply: Line): void, reject(error: Error): void}>} */
+  /** @type {Map<number, {resolve(reply: Line): void, reject(error: DunlinError): void}>} */
   #calls = new Map();
   #lastCall = 0;
   #flushQueued = false;
@@ -30,14 +37,21 @@ export class Connection {
   /** @type {Map<string, Handler>} */
   #handlers = new Map();
   #updating = false;
+  #foresight;
+  /** The sets that the world shows and the engine has not had, and the first one's req. The others' follow it. */
+  #waiting = { rows: "", first: 0 };
+  /** What find has returned since the engine was last called for anything but a set. @type {Map<string, import("./world.js").Copy[]>} */
+  #found = new Map();
 
   /**
    * @param {(life: import("./engine.js").Life) => void} start
+   * @param {import("./options.js").Options} options
    * @param {import("./options.js").Hooks} hooks
    * @param {() => void} started
    */
-  constructor(start, hooks, started) {
+  constructor(start, options, hooks, started) {
     this.#hooks = hooks;
+    this.#foresight = new Foresight(options, hooks);
     this.ended = new Promise((resolve) => start({
       // The engine calls these. What calls it back waits for a microtask, as the game's own code must.
       started: (session) => queueMicrotask(() => {
@@ -48,6 +62,7 @@ export class Connection {
       stopping: () => (this.#session = undefined),
       ended: (lines, code, reason = "") => queueMicrotask(() => {
         this.#take(lines);
+        for (const call of this.#calls.values()) call.reject(new DunlinError("closed", "this peer has left the room"));
         this.frame = { ...this.frame, state: "closed", steps: 0 };
         this.#events.push(code ? { event: "closed", code, reason } : { event: "closed" });
         this.announce();
@@ -60,8 +75,15 @@ export class Connection {
     return this.#session !== undefined;
   }
 
-  /** Returns the session, if it may be called now. */
+  /** Returns the session, if it may be called now, once it has had every set so far. */
   session() {
+    const session = this.#callable();
+    this.#sendWaiting(session);
+    this.#found.clear();
+    return session;
+  }
+
+  #callable() {
     if (!this.#session) throw new DunlinError("closed", "this peer has left the room");
     if (this.#hooks.locked) throw new DunlinError("bad_request", "validate and distance must not call the peer");
     return this.#session;
@@ -82,6 +104,76 @@ export class Connection {
       this.#take(session.handle(line));
       this.#flushSoon();
     });
+  }
+
+  /**
+   * Makes the request of that name.
+   * @param {number} entity
+   * @param {Line} change
+   * @returns {Promise<unknown>}
+   */
+  set(entity, change) {
+    return new Promise((resolve, reject) => {
+      const session = this.#callable();
+      const foreseen = !this.calledBack && this.#foresight.of(this.world.entities.get(entity), change, this.frame.tick);
+      if (!foreseen) {
+        this.call("set", { ...change, entity }).then(() => resolve(undefined), reject);
+        return;
+      }
+      if (this.#waiting.rows.length > maxWaiting) this.#sendWaiting(session);
+      const req = ++this.#lastCall;
+      this.#calls.set(req, { resolve: () => resolve(undefined), reject });
+      this.#waiting.first ||= req;
+      this.#waiting.rows += `\n${req}\t${foreseen.row}`;
+      this.world.apply(foreseen.event);
+      this.#flushSoon();
+    });
+  }
+
+  /** @param {Session} session */
+  #sendWaiting(session) {
+    const { rows, first } = this.#waiting;
+    if (!rows) return;
+    this.#waiting = { rows: "", first: 0 };
+    const req = ++this.#lastCall;
+    // One reply stands for all that have not failed by themselves.
+    const settle = (/** @type {Line} */ reply) => {
+      for (let own = first; own < req; own++) this.#settle(own, reply);
+    };
+    this.#calls.set(req, { resolve: settle, reject: ({ code, message }) => settle({ error: code, message }) });
+    this.#take(session.setMany(String(req), rows.slice(1)));
+  }
+
+  /**
+   * Returns the entities that the engine finds for a query. The list is the connection's own.
+   * @param {Line} filter
+   * @returns {readonly import("./world.js").Copy[]}
+   */
+  find(filter) {
+    const session = this.#callable(), line = formatRequest(filter);
+    let found = this.calledBack ? undefined : this.#found.get(line);
+    if (!found) {
+      found = [];
+      for (const entity of new Uint32Array(bytesOf(session.find(line)).buffer)) {
+        const copy = this.world.entities.get(entity);
+        if (copy) found.push(copy);
+      }
+      this.#found.set(line, found);
+    }
+    return found;
+  }
+
+  /**
+   * Makes a call in which the engine may call the game.
+   * @param {(session: Session) => string} call
+   */
+  #callOut(call) {
+    const session = this.session();
+    this.calledBack = true;
+    const lines = call(session);
+    this.calledBack = false;
+    this.#found.clear();
+    this.#take(lines);
   }
 
   /** The first request that the running handler could not even make. @type {unknown} */
@@ -116,7 +208,7 @@ export class Connection {
     this.#flushQueued = true;
     queueMicrotask(() => {
       this.#flushQueued = false;
-      if (this.#session) this.#take(this.#session.flush());
+      if (this.#session) this.#take(this.session().flush());
     });
   }
 
@@ -141,7 +233,7 @@ export class Connection {
     this.#updating = true;
     try {
       const before = this.frame.time;
-      this.#take(this.session().frame());
+      this.#callOut((session) => session.frame());
       const called = new Set(this.#events.filter((e) => e.event === "message" && e.entity).map((e) => e.channel));
       this.announce();
       for (const method of called) this.#answer(method);
@@ -158,7 +250,7 @@ export class Connection {
   #answer(method) {
     const handler = this.#handlers.get(method);
     if (!handler || !this.#session) return;
-    this.#take(this.#session.answer(method, (text, lines) => {
+    this.#callOut((session) => session.answer(method, (text, lines) => {
       this.#take(lines);
       this.#unmade = undefined;
       try {
@@ -190,10 +282,18 @@ export class Connection {
       this.world.apply(line);
       if (!line.own) this.#events.push(line);
     } else {
-      const call = this.#calls.get(line.req);
-      this.#calls.delete(line.req);
-      if (line.ok) call?.resolve(line);
-      else call?.reject(new DunlinError(line.error, line.message));
+      this.#settle(line.req, line);
     }
+  }
+
+  /**
+   * @param {number} req
+   * @param {Line} reply
+   */
+  #settle(req, reply) {
+    const call = this.#calls.get(req);
+    this.#calls.delete(req);
+    if (reply.ok) call?.resolve(reply);
+    else call?.reject(new DunlinError(reply.error, reply.message));
   }
 }

@@ -5,15 +5,18 @@ import { DunlinError, reasonOf } from "./error.js";
 /**
  * @typedef {object} Session One peer. A method that returns text returns the lines so far, as a JSON list.
  * @property {(line: string) => string} handle
+ * @property {(req: string, rows: string) => string} setMany
  * @property {(line: string) => string} read
  * @property {() => string} flush
  * @property {() => string} frame
  * @property {(method: string, on: boolean) => string} reserve
  * @property {(method: string, handler: (message: string, lines: string) => [reply: string, refusal?: string]) => string} answer
- * @property {() => Uint8Array<ArrayBuffer> | {error: string, message: string}} save
- * @property {(style: string, component: string) => Uint8Array} draw
+ * @property {() => Bytes} save
+ * @property {(query: string) => Bytes} find
  * @property {() => string} stop
  */
+
+/** @typedef {Uint8Array<ArrayBuffer> | {error: string, message: string}} Bytes Or why there are none. */
 
 /**
  * @typedef {object} Life How the engine reports a peer's life.
@@ -24,6 +27,12 @@ import { DunlinError, reasonOf } from "./error.js";
 
 /** @typedef {{url?: string, save?: Uint8Array, settings: string, hooks: object}} Start With no url, it is offline. */
 /** @typedef {(start: Start & Life) => void} Engine */
+
+/** @param {Bytes} result */
+export function bytesOf(result) {
+  if ("error" in result) throw new DunlinError(result.error, result.message);
+  return result;
+}
 
 /** What differs in Node, which ../node.js replaces. */
 export const platform = {

@@ -22,8 +22,8 @@ export class Hooks {
       }, "the host could not decide")),
       distance: distance && ((/** @type {number[]} */ ...n) =>
         this.#underLock(() => Number(distance([n[0], n[1], n[2]], [n[3], n[4], n[5]])), Infinity)),
-      validate: validate && ((/** @type {string} */ json, /** @type {string} */ name) => this.#judge(() => validate(name, decode(parse(json))))),
-      validatePosition: validatePosition && ((/** @type {string} */ json) => this.#judge(() => validatePosition(JSON.parse(json)))),
+      validate: validate && ((/** @type {string} */ json, /** @type {string} */ name) => this.judge(() => validate(name, decode(parse(json))))),
+      validatePosition: validatePosition && ((/** @type {string} */ json) => this.judge(() => validatePosition(JSON.parse(json)))),
       log: log && ((/** @type {string} */ line) => queueMicrotask(() => log(line.trimEnd()))),
     };
   }
@@ -49,7 +49,7 @@ export class Hooks {
   }
 
   /** Returns why a value is refused, or undefined. A check that throws has met a value that it did not expect. @param {() => boolean} check */
-  #judge(check) {
+  judge(check) {
     return this.#underLock(() => {
       try {
         return check() === true ? undefined : "the game's validation refused it";

@@ -1,9 +1,10 @@
 // The peer that a game holds. dunlin.d.ts describes each method.
 
-import { DunlinError } from "./error.js";
-import { prepareFor } from "./engine.js";
-import { View } from "./view.js";
+import { bytesOf, prepareFor } from "./engine.js";
+import { query } from "./query.js";
+import { Scene, View } from "./view.js";
 
+/** @typedef {import("./error.js").DunlinError} DunlinError */
 /** @typedef {import("./line.js").Line} Line */
 /** @typedef {import("../dunlin.js").Peer<any>} API */
 
@@ -20,6 +21,8 @@ const unless = (code, result) => (/** @type {DunlinError} */ error) => {
 
 export class Peer {
   #connection;
+  /** Views of one thing share its past. @type {Map<string, Scene>} */
+  #scenes = new Map();
 
   /** @param {import("./connection.js").Connection} connection */
   constructor(connection) {
@@ -49,15 +52,20 @@ export class Peer {
   /** @type {(entity: number) => unknown} */ get = (entity) => this.entities.get(entity);
   /** @type {API["holds"]} */ holds = (entity) => this.entities.get(entity)?.held ?? false;
   /** @type {(filter?: Line) => unknown[]} */
-  query = (filter) => this.#connection.read("query", filter).found.map(this.get).filter(Boolean);
+  query = (filter) => query(this.#connection, filter ?? {});
   /** @type {(filter?: Line) => unknown[]} */ held = (filter) => this.query({ ...filter, held: true });
   /** @type {API["details"]} */
   details = (entity) => (this.entities.has(entity) ? this.#connection.read("info", { entity }).info : undefined);
   /** @type {(component?: string, style?: string) => View} */
-  view = (component, style = "number") => new View(this.#connection, component === undefined ? "position" : style, component ?? "");
+  view = (component, style = "number") => {
+    const key = component === undefined ? "" : `${style} ${component}`;
+    const scene = this.#scenes.get(key) ?? new Scene(this.#connection.world, component, style);
+    this.#scenes.set(key, scene);
+    return new View(this.#connection, scene);
+  };
 
   /** @type {API["spawn"]} */ spawn = async (what) => (await this.#call("spawn", what)).entity;
-  /** @type {API["set"]} */ set = (entity, change) => this.#do("set", { ...change, entity });
+  /** @type {API["set"]} */ set = (entity, change) => /** @type {Promise<void>} */ (this.#connection.set(entity, change ?? {}));
   /** @type {API["remove"]} */ remove = (entity, components) => this.#do("remove", { entity, components });
   /** @type {API["despawn"]} */ despawn = (entity) => this.#do("despawn", { entity });
   /** @type {API["attach"]} */ attach = (entity, parent, position) => this.#do("attach", { entity, parent, position });
@@ -146,12 +154,7 @@ export class Peer {
   /** @type {API["players"]} */ players = async () => (await this.#call("players")).players;
   status = () => this.#call("status");
 
-  /** @type {API["save"]} */
-  save = () => {
-    const saved = this.#connection.session().save();
-    if ("error" in saved) throw new DunlinError(saved.error, saved.message);
-    return saved;
-  };
+  /** @type {API["save"]} */ save = () => bytesOf(this.#connection.session().save());
 
   /** @type {API["open"]} */
   open = async (url) => this.#do("open", { url: await prepareFor(url) });

@@ -40,7 +40,7 @@ async function start(from, options = {}) {
   const engine = await loadEngine(options.wasm);
   const hooks = new Hooks();
   return new Promise((resolve, reject) => {
-    const connection = new Connection((life) => engine({ ...from, settings, hooks: hooks.wrap(options), ...life }), hooks, () => {
+    const connection = new Connection((life) => engine({ ...from, settings, hooks: hooks.wrap(options), ...life }), options, hooks, () => {
       resolve(new Peer(connection));
       // The game gets one turn to add its listeners before the world is announced.
       setTimeout(() => {

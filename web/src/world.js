@@ -1,5 +1,14 @@
 /** @typedef {import("./line.js").Line} Line */
-/** @typedef {{entity: number, kind?: string, parent?: number, position?: number[], components: Record<string, unknown>, held: boolean}} Copy */
+/**
+ * @typedef {object} Notes What the binding knows of an entity, beyond what the game reads.
+ * @property {number} tick The writer's, for the last change.
+ * @property {string} scope As of the last change.
+ * @property {boolean} shared
+ * @property {boolean} unseen This peer holds it, in a scope that it does not see.
+ */
+/** @typedef {{entity: number, kind?: string, parent?: number, position?: number[], components: Record<string, unknown>, held: boolean, [notes]: Notes}} Copy */
+
+export const notes = Symbol("notes");
 
 /** The page's copy of the entities that its peer sees, kept from the events, so that a read never crosses into wasm. */
 export class World {
@@ -7,6 +16,27 @@ export class World {
   entities = new Map();
   /** When two entities swap ids, the one whose turn comes second waits here. @type {Map<number, Copy>} */
   #displaced = new Map();
+  /** What inOrder has returned since an entity last came or went. @type {Map<string | undefined, Copy[]>} */
+  #lists = new Map();
+
+  /**
+   * The entities of a kind, or all of them, in id order. The list is the world's own.
+   * @param {string} [kind]
+   * @returns {readonly Copy[]}
+   */
+  inOrder(kind) {
+    let list = this.#lists.get(kind);
+    if (!list) {
+      list = kind === undefined ? [...this.entities.values()].sort((a, b) => a.entity - b.entity) : this.inOrder().filter((copy) => copy.kind === kind);
+      this.#lists.set(kind, list);
+    }
+    return list;
+  }
+
+  /** @param {Copy} copy */
+  parentOf(copy) {
+    return copy.parent ? this.entities.get(copy.parent) : undefined;
+  }
 
   /** @param {Line} event */
   apply(event) {
@@ -17,8 +47,10 @@ export class World {
         return this.#replace(event, copy);
       case "despawned":
       case "vanished":
+        this.#lists.clear();
         return void this.entities.delete(event.entity);
       case "rebound":
+        this.#lists.clear();
         return this.#rename(event.was, event.entity);
     }
     if (!copy) return;
@@ -39,8 +71,9 @@ export class World {
    * @param {Line} event
    * @param {Copy | undefined} copy
    */
-  #replace({ entity, kind, parent, position, components, held = false }, copy) {
-    const fresh = { entity, kind, parent, position: position?.slice(), components: { ...components }, held };
+  #replace({ entity, kind, parent, position, components, held = false, tick, scope = "", shared = false, unseen = false }, copy) {
+    const fresh = { entity, kind, parent, position: position?.slice(), components: { ...components }, held, [notes]: { tick, scope, shared, unseen } };
+    if (!copy) this.#lists.clear();
     this.entities.set(entity, copy ? Object.assign(copy, fresh) : fresh);
   }
 
@@ -66,7 +99,9 @@ export class World {
  * @param {Copy} copy
  * @param {Line} event
  */
-function change(copy, { position, components, removed }) {
+function change(copy, { position, components, removed, tick, scope = "" }) {
+  copy[notes].tick = tick;
+  copy[notes].scope = scope;
   if (position) copy.position = position.slice();
   // A spread, unlike an assignment, takes a component that a cheat has named "__proto__" for data.
   if (removed || Object.keys(components).length > 0) copy.components = { ...copy.components, ...components };

@@ -66,7 +66,7 @@ var (
 func isMarker(key string, first byte) bool {
 	switch key {
 	case entityKey:
-		return '0' <= first && first <= '9'
+		return isDigit(first)
 	case bytesKey, floatKey, bigintKey, cborKey:
 		return first == '"'
 	case mapKey, tagKey:

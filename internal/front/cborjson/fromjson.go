@@ -20,6 +20,9 @@ var nonFinite = map[string]float64{"NaN": math.NaN(), "Infinity": math.Inf(1), "
 
 // FromJSON encodes a JSON value as CBOR.
 func FromJSON(text []byte) (peer.Raw, error) {
+	if len(text) > 0 && isDigit(text[len(text)-1]) && (isDigit(text[0]) || text[0] == '-') && json.Valid(text) {
+		return encode(json.Number(text)) // Most values are one number, for which a decoder costs too much.
+	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	var value any
@@ -28,6 +31,8 @@ func FromJSON(text []byte) (peer.Raw, error) {
 	}
 	return encode(value)
 }
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 func encode(decoded any) ([]byte, error) {
 	value, err := forCBOR(decoded)

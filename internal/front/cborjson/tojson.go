@@ -11,17 +11,22 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/x448/float16"
+
 	"github.com/dunlin/dunlin/peer"
 )
 
 // ToJSON renders a CBOR value as JSON, from which [FromJSON] makes the same value again.
 // Bytes that are not CBOR, which only a cheat can have written, show as a $cbor that FromJSON refuses.
-func ToJSON(raw peer.Raw) json.RawMessage {
+func ToJSON(raw peer.Raw) json.RawMessage { return AppendValue(nil, raw) }
+
+// AppendValue appends what [ToJSON] returns.
+func AppendValue(dst []byte, raw peer.Raw) []byte {
 	if decoding.Wellformed(raw) != nil {
-		return appendBase64(nil, cborKey, raw)
+		return appendBase64(dst, cborKey, raw)
 	}
-	text, _ := appendItem(nil, raw)
-	return text
+	dst, _ = appendItem(dst, raw)
+	return dst
 }
 
 // head is the start of a CBOR item. The library's decoder cannot stand in for
@@ -68,7 +73,7 @@ func appendItem(dst, data []byte) (text, rest []byte) {
 	case h.major == majorBytes:
 		return appendBase64(dst, bytesKey, rest[:h.argument]), rest[h.argument:]
 	case isText(data):
-		return appendString(dst, string(rest[:h.argument])), rest[h.argument:]
+		return AppendString(dst, string(rest[:h.argument])), rest[h.argument:]
 	case h.major == majorArray:
 		return appendArray(dst, h.argument, rest)
 	case h.major == majorMap:
@@ -76,7 +81,7 @@ func appendItem(dst, data []byte) (text, rest []byte) {
 	case h.major == majorTag:
 		return appendTagged(dst, h.argument, rest)
 	case h.major == majorSimple:
-		return appendSimple(dst, data[:len(data)-len(rest)]), rest
+		return appendSimple(dst, data[:len(data)-len(rest)], h.argument), rest
 	}
 	var item verbatim
 	rest, _ = decoding.UnmarshalFirst(data, &item) // It is well formed.
@@ -159,38 +164,54 @@ func appendBignum(dst, magnitude []byte, negative bool) []byte {
 	if !small {
 		return n.Append(dst, 10)
 	}
-	return append(appendString(openMarker(dst, bigintKey), n.String()), '}')
+	return append(AppendString(openMarker(dst, bigintKey), n.String()), '}')
 }
 
-func appendSimple(dst, item []byte) []byte {
-	const cborFalse, cborTrue, cborNull, firstFloat = 0xf4, 0xf5, 0xf6, 0xf9
-	var f float64
-	switch {
-	case item[0] == cborFalse || item[0] == cborTrue:
+func appendSimple(dst, item []byte, bits uint64) []byte {
+	const cborFalse, cborTrue, cborNull, cborFloat16, cborFloat32, cborFloat64 = 0xf4, 0xf5, 0xf6, 0xf9, 0xfa, 0xfb
+	switch item[0] {
+	case cborFalse, cborTrue:
 		return strconv.AppendBool(dst, item[0] == cborTrue)
-	case item[0] == cborNull:
+	case cborNull:
 		return append(dst, "null"...)
-	case item[0] >= firstFloat && decoding.Unmarshal(item, &f) == nil:
-		return appendFloat(dst, f)
+	case cborFloat16:
+		return appendFloat(dst, float64(float16.Frombits(uint16(bits)).Float32()))
+	case cborFloat32:
+		return appendFloat(dst, float64(math.Float32frombits(uint32(bits))))
+	case cborFloat64:
+		return appendFloat(dst, math.Float64frombits(bits))
 	}
 	return appendBase64(dst, cborKey, item)
 }
 
 // appendFloat keeps a whole float distinct from an integer, for languages that care.
 func appendFloat(dst []byte, f float64) []byte {
-	text, err := json.Marshal(f)
-	if err != nil {
+	if math.IsNaN(f) || math.IsInf(f, 0) {
 		name := strings.NewReplacer("+", "", "Inf", "Infinity").Replace(strconv.FormatFloat(f, 'g', -1, 64))
-		return append(appendString(openMarker(dst, floatKey), name), '}')
+		return append(AppendString(openMarker(dst, floatKey), name), '}')
 	}
-	dst = append(dst, text...)
-	if !bytes.ContainsAny(text, ".e") {
+	start := len(dst)
+	dst = AppendNumber(dst, f)
+	if !bytes.ContainsAny(dst[start:], ".e") {
 		dst = append(dst, ".0"...)
 	}
 	return dst
 }
 
-func appendString(dst []byte, s string) []byte {
+// AppendNumber appends a finite number as [Marshal] would, and the usual ones with no reflection.
+func AppendNumber(dst []byte, f float64) []byte {
+	if size := math.Abs(f); size == 0 || 1e-6 <= size && size < 1e21 {
+		return strconv.AppendFloat(dst, f, 'f', -1, 64)
+	}
+	text, _ := Marshal(f) // A finite number always marshals.
+	return append(dst, text...)
+}
+
+// AppendString appends a string as [Marshal] would, and the usual ones with no reflection.
+func AppendString(dst []byte, s string) []byte {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		return append(append(append(dst, '"'), s...), '"')
+	}
 	text, _ := Marshal(s) // A string always marshals.
 	return append(dst, text...)
 }

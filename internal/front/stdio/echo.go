@@ -56,19 +56,14 @@ func (s *Session) doomed(r request) (descendants []peer.Entity) {
 func (s *Session) echoWhole(e peer.Entity) {
 	out := event{Event: "despawned", Entity: e}
 	if s.peer.Sees(e) || s.peer.Holds(e) {
-		out = whole(s.peer, "spawned", e)
+		out = s.whole("spawned", e)
 	}
-	s.emitOwn(out)
+	out.Own = true
+	s.handler.note(e)
+	s.emit(out)
 }
 
 func (s *Session) echoChange(e peer.Entity, names []string) {
-	s.emitOwn(changes(s.peer, peer.Event{Entity: e, Components: names}))
-}
-
-func (s *Session) emitOwn(e event) {
-	if s.handler != nil {
-		s.handler.wrote = append(s.handler.wrote, e.Entity)
-	}
-	e.Own = true
-	s.emit(e)
+	s.handler.note(e)
+	s.reportChange(peer.Event{Entity: e, Components: names}, true)
 }

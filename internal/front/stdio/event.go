@@ -1,7 +1,6 @@
 package stdio
 
 import (
-	"cmp"
 	"encoding/json"
 
 	"github.com/dunlin/dunlin/internal/front/cborjson"
@@ -23,6 +22,8 @@ type event struct {
 	Epoch      *peer.Epoch                `json:"epoch,omitzero"`
 	Tick       *peer.Tick                 `json:"tick,omitzero"`
 	Held       bool                       `json:"held,omitzero"`
+	Shared     bool                       `json:"shared,omitzero"`
+	Unseen     bool                       `json:"unseen,omitzero"`
 	Kind       string                     `json:"kind,omitzero"`
 	Scope      *string                    `json:"scope,omitzero"`
 	Components map[string]json.RawMessage `json:"components,omitzero"`
@@ -56,11 +57,11 @@ func (s *Session) report(e peer.Event) {
 		out.Domain, out.Reason = &e.Domain, e.Reason
 
 	case peer.Spawned, peer.Appeared:
-		out = whole(p, out.Event, e.Entity)
-		out.Maps = mapsIn(p, e, out.Components)
+		out = s.whole(out.Event, e.Entity)
+		out.Maps = mapsIn(p, e)
 	case peer.Changed:
-		out = changes(p, e)
-		out.Maps = mapsIn(p, e, out.Components)
+		s.reportChange(e, false)
+		return
 	case peer.Rebound:
 		out.Was = e.Was
 	case peer.Reparented:
@@ -92,38 +93,15 @@ func messageEvent(m *peer.Message) event {
 }
 
 // whole is an event that carries all of an entity's state.
-func whole(p *peer.Peer, name string, e peer.Entity) event {
-	info, _ := p.Info(e)
-	d := describe(p, e, info)
+func (s *Session) whole(name string, e peer.Entity) event {
+	info, _ := s.peer.Info(e)
+	d := describe(s.peer, e, info)
 	out := event{Event: name, Entity: e, Kind: d.Kind, Components: d.Components, Position: d.Position, Tick: &info.Changed, Held: info.Held, Parent: info.Parent}
 	if d.Scope != "" {
 		out.Scope = &d.Scope
 	}
-	return out
-}
-
-func changes(p *peer.Peer, e peer.Event) event {
-	out := event{Event: "changed", Entity: e.Entity, Components: map[string]json.RawMessage{}, Removed: e.Removed}
-	for _, name := range e.Components {
-		if name == peer.Position.Name() {
-			out.Position = position(p, e.Entity)
-		} else if raw, ok := peer.NewComponent[peer.Raw](name).Get(p, e.Entity); ok {
-			out.Components[name] = cborjson.ToJSON(raw)
-		}
+	if s.options.Echo {
+		out.Shared, out.Unseen = info.Policy == peer.Shared, !s.peer.Sees(e)
 	}
-	out.Tick = new(written(p, e))
 	return out
-}
-
-// written returns the writer's tick for a change. One Update may bring several of the writer's
-// frames. Then the position's tick counts, as that is what an engine interpolates, or else the newest.
-func written(p *peer.Peer, e peer.Event) (newest peer.Tick) {
-	for _, name := range e.Components {
-		tick, _ := peer.NewComponent[peer.Raw](name).Written(p, e.Entity)
-		if name == peer.Position.Name() {
-			return tick
-		}
-		newest = max(newest, tick)
-	}
-	return cmp.Or(newest, p.Tick()) // A removal, or a change to a map, leaves no tick under its name.
 }

@@ -8,6 +8,16 @@ import (
 	"github.com/dunlin/dunlin/peer"
 )
 
+// Find answers a query with the ids alone, for a program that has no use for them as text.
+func (s *Session) Find(line []byte) ([]peer.Entity, error) {
+	r, err := parse(line)
+	if err != nil {
+		return nil, err
+	}
+	result, err := query(s.peer, r)
+	return result.Found, err
+}
+
 // query is the op of that name. An entity must pass each filter that the request has.
 func query(p *peer.Peer, r request) (fields, error) {
 	filters, err := indexedFilter(p, r)

@@ -99,3 +99,23 @@ func TestAHandlersWritesStandOrFallWithItsAnswer(t *testing.T) {
 		t.Errorf("the holder was told %s, and the caller %s", undone, changed)
 	}
 }
+
+func TestOfARunOfSetsOnlyThoseThatFailHaveAReplyAndAnEcho(t *testing.T) {
+	r, other, _, page := trioWith(t, stdio.Options{Echo: true})
+	mine, theirs := page.spawn(`"components":{"hp":9}`), other.spawn(`"position":[0,0]`)
+	r.run(time.Second)
+	page.lines = nil
+	page.session.SetMany([]byte("4"), fmt.Appendf(nil, "1\t%s\t1,2.5\tstreamed\tangle\t0.5\tcomponents\thp\t[8]\n2\t%s\t3,4\n3\t%[1]s\t1\tstreamed\tangle\t7", mine, theirs))
+	page.session.Flush()
+	want := []string{
+		`{"req":2,"error":"not_holder"}`, `{"req":3,"error":"bad_request"}`,
+		`{"own":true,"position":[0,0]}`, `{"own":true,"position":[1,2.5],"components":{"angle":0.5,"hp":[8]}}`, `{"req":4,"ok":true}`,
+	}
+	if len(page.lines) != len(want) {
+		t.Fatalf("got %s", page.lines)
+	}
+	for i := range want {
+		r.want(page.lines[i], "%s", want[i])
+	}
+	other.await(`{"event":"changed","position":[1,2.5],"components":{"angle":0.5,"hp":[8]}}`)
+}

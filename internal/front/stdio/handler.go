@@ -27,6 +27,13 @@ func (h *handlerRun) fail(err error) {
 	}
 }
 
+// note records that the program has been told of its write to an entity.
+func (h *handlerRun) note(e peer.Entity) {
+	if h != nil {
+		h.wrote = append(h.wrote, e)
+	}
+}
+
 // Reserve keeps the calls of one name, from the next frame on, for [Session.Answer].
 func (s *Session) Reserve(name string, on bool) { s.inbox.reserve(name, on) }
 

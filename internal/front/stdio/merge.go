@@ -141,9 +141,9 @@ func readEntries(p *peer.Peer, r request) (fields, error) {
 }
 
 // mapsIn returns the entries that an event brings. Its names that are not components are maps.
-func mapsIn(p *peer.Peer, e peer.Event, components map[string]json.RawMessage) (byName map[string][]entry) {
+func mapsIn(p *peer.Peer, e peer.Event) (byName map[string][]entry) {
 	for _, name := range e.Components {
-		if components[name] != nil || name == peer.Position.Name() {
+		if _, isComponent := peer.NewComponent[peer.Raw](name).Written(p, e.Entity); isComponent {
 			continue
 		}
 		if byName == nil {

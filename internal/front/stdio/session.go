@@ -18,6 +18,7 @@ type Options struct {
 	// GameFrames leaves the frames to the program, which sends the frame op for each.
 	GameFrames bool
 	// Echo reports the program's own writes too, as events marked "own", so that it can keep a copy of the world.
+	// For that copy, changed also has the scope, and spawned says whether the entity is shared or out of sight.
 	Echo bool
 	// Connect starts the peer that the join op asks for. Without it, there is no such op.
 	Connect func(url string) (*peer.Peer, error)
@@ -36,6 +37,8 @@ type Session struct {
 	proposals proposals
 	// handler is set while one of the program's handlers runs.
 	handler *handlerRun
+	// line is memory for the next changed event.
+	line []byte
 
 	// staged has the replies to the writes since the last commit. Writes that come
 	// together share a transaction, since a room allows only so many a second.
@@ -44,7 +47,7 @@ type Session struct {
 }
 
 // NewSession announces that p, which must have joined, is ready, and what it
-// found there. Each line goes to out, without a newline.
+// found there. Each line goes to out, without a newline, and is valid until out returns.
 func NewSession(p *peer.Peer, out func(line []byte), options Options) *Session {
 	s := &Session{out: out, options: options}
 	s.begin(p, p.Update())
@@ -121,9 +124,7 @@ func (s *Session) handle(line []byte, mayWait bool) bool {
 
 // stage applies a write, and keeps its reply for the commit.
 func (s *Session) stage(r request, size int) error {
-	if s.stagedBytes+size > maxStaged {
-		s.Flush()
-	}
+	s.makeRoom(size)
 	doomed := s.doomed(r)
 	result, err := transact(s.peer, r)
 	if err != nil {
@@ -136,6 +137,13 @@ func (s *Session) stage(r request, size int) error {
 		s.echoWhole(e)
 	}
 	return nil
+}
+
+// makeRoom commits the staged writes, if requests of some size could not share their transaction.
+func (s *Session) makeRoom(size int) {
+	if s.stagedBytes+size > maxStaged {
+		s.Flush()
+	}
 }
 
 // Flush commits the writes that have been handled, and replies to them.

@@ -1,14 +1,10 @@
 package stdio
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
-	"github.com/dunlin/dunlin/internal/front/cborjson"
 	"github.com/dunlin/dunlin/peer"
 )
 
@@ -29,8 +25,20 @@ func isWrite(op string) bool { return op == "spawn" || op == "batch" || writers[
 
 // transact applies a write, or a batch of them, whole or not at all.
 func transact(p *peer.Peer, r request) (result fields, err error) {
-	if r.Op == "set" && isAbsent(r.Confirmed) && (isAbsent(r.Components) || string(r.Components) == "{}") {
-		return fields{}, stream(p, r)
+	switch {
+	case r.Op == "set" && isAbsent(r.Confirmed):
+		e, err := target(p, r)
+		if err != nil {
+			return fields{}, err
+		}
+		a, err := r.assignment()
+		if err != nil {
+			return fields{}, err
+		}
+		return fields{}, a.applyAlone(p, e)
+	case r.Op == "put" && len(r.Entries) == 1 && r.Entity != nil && r.Epoch == nil:
+		// One write cannot fail halfway. Atomically, or a look at the lease, would go through the whole map for each key.
+		return fields{}, put(p, *r.Entity, r)
 	}
 	err = p.Atomically(func() (err error) {
 		if r.Op == "batch" {
@@ -41,24 +49,6 @@ func transact(p *peer.Peer, r request) (result fields, err error) {
 		return err
 	})
 	return result, err
-}
-
-var errRehearsed = errors.New("rehearsed")
-
-// stream applies a set that has only streamed values. Atomically would send them
-// as a transaction, so it serves only to rehearse a write that could fail halfway.
-func stream(p *peer.Peer, r request) error {
-	apply := func() error {
-		_, err := write(p, r)
-		return err
-	}
-	if !isAbsent(r.Streamed) || !isAbsent(r.Physics) {
-		err := p.Atomically(func() error { return cmp.Or(apply(), errRehearsed) })
-		if !errors.Is(err, errRehearsed) && !errors.Is(err, peer.ErrBusy) {
-			return err
-		}
-	}
-	return apply()
 }
 
 func batch(p *peer.Peer, r request) (fields, error) {
@@ -113,7 +103,7 @@ func spawn(p *peer.Peer, r request) (peer.Entity, error) {
 	if !ok {
 		return 0, fmt.Errorf("unknown policy %.40q; want pinned, proximity, request or shared", r.Policy)
 	}
-	values, position, err := r.values()
+	a, err := r.assignment()
 	if err != nil {
 		return 0, err
 	}
@@ -127,11 +117,11 @@ func spawn(p *peer.Peer, r request) (peer.Entity, error) {
 	if r.Priority != 0 {
 		options = append(options, peer.Urgency(r.Priority))
 	}
-	for _, v := range values {
+	for _, v := range a.values {
 		options = append(options, v.component.With(v.raw))
 	}
-	if position != nil {
-		options = append(options, peer.Coordinates.With(position))
+	if a.position != nil {
+		options = append(options, peer.Coordinates.With(a.position))
 	}
 	if r.Key != nil {
 		options = append(options, peer.Keyed(*r.Key))
@@ -152,19 +142,11 @@ func spawn(p *peer.Peer, r request) (peer.Entity, error) {
 }
 
 func set(p *peer.Peer, e peer.Entity, r request) error {
-	values, position, err := r.values()
+	a, err := r.assignment()
 	if err != nil {
 		return err
 	}
-	for _, v := range values {
-		if err := v.component.Set(p, e, v.raw); err != nil {
-			return err
-		}
-	}
-	if position == nil {
-		return nil
-	}
-	return peer.Coordinates.Set(p, e, position)
+	return a.apply(p, e)
 }
 
 func remove(p *peer.Peer, e peer.Entity, r request) error {
@@ -182,61 +164,6 @@ func remove(p *peer.Peer, e peer.Entity, r request) error {
 		}
 	}
 	return nil
-}
-
-// value is one component of a request.
-type value struct {
-	component peer.Component[peer.Raw]
-	raw       peer.Raw
-}
-
-// values returns all that a spawn or a set would write.
-func (r *request) values() (values []value, position []float64, err error) {
-	if _, ok := vector(r.Position); r.Position != nil && !ok {
-		return nil, nil, errors.New(`"position" must be 2 or 3 numbers`)
-	}
-	for _, coordinate := range r.Position {
-		position = append(position, *coordinate)
-	}
-	reliable, errReliable := encode("components", r.Components)
-	streamed, errStreamed := encode("streamed", r.Streamed, peer.Streamed)
-	physics, errPhysics := encode("physics", r.Physics, peer.Physics)
-	confirmed, errConfirmed := encode("confirmed", r.Confirmed, peer.Confirmed)
-	return slices.Concat(reliable, streamed, physics, confirmed), position, cmp.Or(errReliable, errStreamed, errPhysics, errConfirmed)
-}
-
-// names lists the components that a set or an add has written, as an event would.
-func (r *request) names() (names []string) {
-	if r.Position != nil {
-		names = append(names, peer.Position.Name())
-	}
-	names = slices.AppendSeq(names, maps.Keys(r.Counters))
-	for _, object := range []json.RawMessage{r.Components, r.Streamed, r.Physics} {
-		var byName map[string]json.RawMessage
-		if !isAbsent(object) && json.Unmarshal(object, &byName) == nil {
-			names = slices.AppendSeq(names, maps.Keys(byName))
-		}
-	}
-	return names
-}
-
-func encode(field string, object json.RawMessage, options ...peer.ComponentOption) ([]value, error) {
-	if isAbsent(object) {
-		return nil, nil
-	}
-	var byName map[string]json.RawMessage
-	if json.Unmarshal(object, &byName) != nil {
-		return nil, fmt.Errorf("%q must be an object of names and values", field)
-	}
-	var values []value
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		raw, err := cborjson.FromJSON(byName[name])
-		if err != nil {
-			return nil, fmt.Errorf("component %.64q: %w", name, err)
-		}
-		values = append(values, value{peer.NewComponent[peer.Raw](name, options...), raw})
-	}
-	return values, nil
 }
 
 func isAbsent(field json.RawMessage) bool { return field == nil || string(field) == "null" }

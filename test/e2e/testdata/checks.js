@@ -64,6 +64,45 @@ const checks = {
     same([await codeOf(peer.spawn()), peer.state], ["closed", "closed"]);
   },
 
+  async aSetThatWaitsToCrossIsAsTheEngineWouldHaveIt({ offline }) {
+    const peer = await offline({ positionStep: 0.1, validate: (name, value) => name !== "hp" || value <= 9 });
+    const entity = await peer.spawn({ position: [0, 0], components: { hp: 9, v: 0 } }), wolf = peer.get(entity);
+    const positions = [[0.25, -0.25], [-0.04, 1e308, -0], [1 / 3, 2 ** 60]];
+    const values = [-0, NaN, 2n ** 60n, 1e17, "a\tb\n", { y: [1, { b: null, a: true }], x: 2 }, { $bytes: "AQID" }, new Set([1]), [undefined]];
+    for (const change of [...positions.map((position) => ({ position })), ...values.flatMap((v) => [{ streamed: { v } }, { components: { v } }])]) {
+      void peer.set(entity, change);
+      const shown = [wolf.position, wolf.components, Object.keys(wolf.components.v)], kept = peer.details(entity);
+      same(shown, [kept.position, kept.components, Object.keys(kept.components.v)]);
+    }
+    const mine = { x: 1 };
+    void peer.set(entity, { components: { v: mine }, position: [0, 0] });
+    mine.x = 2;
+    const refused = [{ components: { hp: 10 }, position: [1, 1] }, { position: [1] }, { positon: [1, 1] }, { position: [1, 1], epoch: 7 }].map((change) => codeOf(peer.set(entity, change)));
+    same([wolf.position, wolf.components], [[0, 0], { hp: 9, v: { x: 1 } }]);
+    same(await Promise.all(refused), ["denied", "bad_request", "bad_request", "not_holder"]);
+
+    // The page does not know that gold is confirmed, so it hears of that from the engine.
+    const chest = await peer.spawnOnce("chest", { policy: "shared", confirmed: { gold: 5 }, position: [0, 0] });
+    const sets = [{ position: [1, 0] }, { components: { gold: 6 }, position: [2, 0] }].map((change) => codeOf(peer.set(chest, change)));
+    same([(await Promise.all(sets)).map((code) => code === "ok"), peer.get(chest).position, peer.get(chest).components], [[true, false], [1, 0], { gold: 5 }]);
+    await peer.leave();
+  },
+
+  async queriesFollowTheWritesOfTheirTurn({ offline }) {
+    const peer = await offline({ sleepEmptyScopes: true, manualFrames: true });
+    const ids = (found) => found.map(({ entity }) => entity);
+    const [wolf, bat] = await Promise.all([peer.spawn({ kind: "wolf", position: [0, 0] }), peer.spawn({ kind: "bat", components: { hp: 1 } })]);
+    same([ids(peer.held()), ids(peer.query({ with: "hp" })), ids(peer.query({ player: peer.player, kind: "wolf" }))], [[wolf, bat], [bat], [wolf]]);
+    void peer.set(wolf, { position: [3, 4] });
+    void peer.move(bat, "cave");
+    same([4.9, 5].map((radius) => ids(peer.query({ near: [0, 0], radius }))), [[], [wolf]]);
+    same([ids(peer.query({ scope: "cave", kind: "bat" })), ids(peer.held({ kind: "bat" }))], [[bat], []]);
+    void peer.despawn(wolf);
+    same(ids(peer.query({ kind: "wolf" })), []);
+    for (const filter of [{ knd: "bat" }, { near: [0, 0] }, { scope: 7 }]) same(await codeOf((async () => peer.query(filter))()), "bad_request");
+    await peer.leave();
+  },
+
   async aFamilyIsFoundDrawnAndDespawnedAsOne({ offline }) {
     const peer = await offline();
     const cart = await peer.spawn({ position: [10, 0], streamed: { turn: [0, 0, 0, 1] } });
