@@ -35,7 +35,7 @@ func TestTheBrowserBuildDoesNotGrow(t *testing.T) {
 	}
 	size := len(program.Gzipped())
 	t.Logf("%d bytes, %d gzipped", len(program.Wasm), size)
-	if size > 4_400_000 {
+	if size > 3_750_000 {
 		t.Fail()
 	}
 }

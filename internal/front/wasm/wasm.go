@@ -19,6 +19,17 @@ type Program struct {
 	Loader []byte
 }
 
+const own = "github.com/dunlin/dunlin/"
+
+// cold has the packages in which a frame spends little time. They are compiled with no inlining, which makes them
+// smaller. To do that to all would save as much again, and make a frame twice as slow.
+var cold = []string{
+	"google.golang.org/protobuf/...", "go.etcd.io/raft/...", "github.com/klauspost/...", "github.com/fxamacker/...",
+	"compress/...", "encoding/json", "fmt", "log/...", "math/big", "net/...", "os", "time",
+	own + "signaling", own + "internal/core/charter", own + "internal/core/confirm/...", own + "internal/core/delivery", own + "internal/core/save",
+	own + "ownership", own + "mesh", own + "gossip", own + "internal/platform/...",
+}
+
 // Build compiles a main package. The working directory must be in its module.
 func Build(ctx context.Context, pkg string) (p Program, err error) {
 	dir, err := os.MkdirTemp("", "dunlin-wasm-")
@@ -27,7 +38,11 @@ func Build(ctx context.Context, pkg string) (p Program, err error) {
 	}
 	defer os.RemoveAll(dir)
 	out := filepath.Join(dir, "main.wasm")
-	if _, err := Go(ctx, "build", "-trimpath", "-ldflags=-s -w", "-o", out, pkg); err != nil {
+	args := []string{"build", "-trimpath", "-ldflags=-s -w", "-o", out}
+	for _, pattern := range cold {
+		args = append(args, "-gcflags="+pattern+"=-l")
+	}
+	if _, err := Go(ctx, append(args, pkg)...); err != nil {
 		return p, err
 	}
 	root, err := Go(ctx, "env", "GOROOT")
@@ -37,7 +52,8 @@ func Build(ctx context.Context, pkg string) (p Program, err error) {
 	if p.Loader, err = os.ReadFile(filepath.Join(root, "lib", "wasm", "wasm_exec.js")); err != nil {
 		return p, err
 	}
-	p.Wasm, err = os.ReadFile(out)
+	linked, err := os.ReadFile(out)
+	p.Wasm = joinData(linked)
 	return p, err
 }
 
