@@ -464,7 +464,7 @@ export interface Peer<G extends Schema = Schema> {
   readonly entities: ReadonlyMap<Entity, Seen<G>>;
   get(entity: Entity): Seen<G> | undefined;
   holds(entity: Entity): boolean;
-  /** In id order, at a cost that follows what it finds. */
+  /** In id order. It looks through the entities of the `kind`, or all of them if none is given. */
   query(filter?: Filter): Seen<G>[];
   /** The entities that this peer should simulate: those that it holds, and that are not asleep. */
   held(filter?: Filter): Seen<G>[];

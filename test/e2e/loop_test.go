@@ -20,6 +20,9 @@ func BenchmarkBrowserLoop(b *testing.B) {
 	site, browser := serveBinding(b)+"/?isolated", chromium(b)
 	report := func(b *testing.B, script string, args ...any) {
 		for part, times := range eval[map[string][]float64](open(b, browser, site), `import("/testdata/loop.js").then((loop) => loop.`+script+`)`, args...) {
+			if len(times) == 0 {
+				b.Fatalf("%s was never timed, as the machine is too busy", part)
+			}
 			slices.Sort(times)
 			b.ReportMetric(times[len(times)/2], part+"-ms")
 		}

@@ -51,12 +51,17 @@ export async function own({ offline }) {
   });
 }
 
-/** Another peer moves them all. Only the updates that bring that are reported, in milliseconds for 1,000 changes. */
+/** Another peer moves them all. It sends less to a page that is slow to start, so the timing waits for whole rounds of changes. */
 export async function others({ join }, room) {
   const peer = await join(room, { loopback: true, manualFrames: true });
-  const changes = [];
+  let changes = [0];
   peer.on("changed", () => changes[changes.length - 1]++);
-  const took = await time(peer, { update: () => void (changes.push(0), peer.update()), ...reads(peer) });
-  took.update = took.update.flatMap((ms, frame) => (changes[frame] >= 500 ? [ms * 1000 / changes[frame]] : []));
-  return took;
+  const update = () => void (changes.push(0), peer.update());
+  while (changes.slice(-60).filter((count) => count >= 500).length < 10) {
+    await new Promise(requestAnimationFrame);
+    update();
+  }
+  changes = [];
+  const { update: updates, ...took } = await time(peer, { update, ...reads(peer) });
+  return { ...took, update1000: updates.flatMap((ms, frame) => (changes[frame] >= 500 ? [ms * 1000 / changes[frame]] : [])) };
 }
