@@ -25,6 +25,8 @@ type conn struct {
 	*link.Conn
 	id    LinkID
 	stage stage
+	// overhead is what its carrier adds to each packet.
+	overhead int
 	// began is when the handshake did, and changedAt when the link reached its stage.
 	began, changedAt time.Duration
 	// closeAt, if set, is when to close a link whose other end has been told why.

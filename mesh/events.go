@@ -12,8 +12,9 @@ import (
 func (m *Mesh) LinkSignal(now time.Duration, id LinkID, s Signal) { m.dialler.signal(now, id, s) }
 
 // LinkOpened reports that a link can carry packets. Both ends must get the same binding, made from their DTLS fingerprints.
-func (m *Mesh) LinkOpened(now time.Duration, id LinkID, binding []byte) {
-	m.links.opened(now, id, binding)
+// overhead is the bytes that the link's carrier adds to each packet.
+func (m *Mesh) LinkOpened(now time.Duration, id LinkID, binding []byte, overhead int) {
+	m.links.opened(now, id, binding, overhead)
 }
 
 // LinkClosed reports that a link failed, or that the other end closed it.

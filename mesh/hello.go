@@ -39,11 +39,12 @@ func (c *conn) bound(hello []byte) wire.Writer {
 }
 
 // opened starts the greeting on a channel that can now carry packets.
-func (s *linkSet) opened(now time.Duration, id LinkID, binding []byte) {
+func (s *linkSet) opened(now time.Duration, id LinkID, binding []byte, overhead int) {
 	c := s.byID[id]
 	if c == nil || c.greeting.begun() {
 		return
 	}
+	c.overhead = overhead
 	c.greeting.binding, c.changedAt = append([]byte{}, binding...), now
 	hello := wire.Start(wire.Hello).Uint16(wire.Version).
 		Raw(s.keys.identity[:]).Count(s.cfg.TickRate).Text(s.cfg.Build)

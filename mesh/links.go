@@ -86,7 +86,7 @@ func (s *linkSet) raise(now time.Duration, c *conn, p *member) {
 		}
 	}
 	if c.opening() {
-		c.Conn = link.New(now, s.uplink)
+		c.Conn = link.New(now, s.uplink, c.overhead)
 		c.liveness = liveness{timeout: s.cfg.LinkTimeout, heardAt: now, ackedAt: now + c.pace, sparse: !c.role.backbone}
 	}
 	c.stage, c.changedAt, c.peer = up, now, p

@@ -49,8 +49,8 @@ func newRig(peers int, links ...[2]int) *rig {
 		a, b := r.peers[l[0]], r.peers[l[1]]
 		here, there := a.links.add(r.now, handshake{}, nil, true).id, b.links.add(r.now, handshake{}, nil, true).id
 		a.ends[here], b.ends[there] = rigEnd{b, there}, rigEnd{a, here}
-		a.LinkOpened(r.now, here, []byte{1})
-		b.LinkOpened(r.now, there, []byte{1})
+		a.LinkOpened(r.now, here, []byte{1}, 0)
+		b.LinkOpened(r.now, there, []byte{1}, 0)
 	}
 	r.run(2 * time.Second)
 	return r

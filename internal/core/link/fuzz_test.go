@@ -12,7 +12,7 @@ func FuzzPackets(f *testing.F) {
 	var uplink *Uplink
 	busy := func() *Conn {
 		uplink = NewUplink(0, 0)
-		c := New(0, uplink)
+		c := New(0, uplink, 0)
 		c.Queue(0, []byte("loose"), Delivery{Lane: Fresh})
 		c.Queue(0, []byte("whole"), Delivery{Lane: Urgent, Reliable: true})
 		c.Queue(0, make([]byte, 2*fragmentSize+1), Delivery{Lane: Bulk, Reliable: true})

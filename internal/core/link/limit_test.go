@@ -6,7 +6,7 @@ import (
 )
 
 func idleConn() *Conn {
-	return New(0, NewUplink(0, 0))
+	return New(0, NewUplink(0, 0), 0)
 }
 
 func TestALaneHoldsOnlySoMuchForAPeerThatDoesNotRead(t *testing.T) {

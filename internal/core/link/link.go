@@ -18,9 +18,6 @@ const (
 	MaxUnreliable = MTU - headerSize - frameOverhead
 	// MaxMessage is the largest reliable message.
 	MaxMessage = 32 << 20
-	// Overhead is what a packet costs beyond its own bytes: the IP, UDP, DTLS
-	// and SCTP headers, and SCTP's acknowledgements.
-	Overhead = 145
 
 	// maxHold is how long an acknowledgement or a keep-alive waits for a budget that is spent.
 	maxHold = 150 * time.Millisecond
@@ -69,17 +66,21 @@ type Conn struct {
 	budget budget
 	uplink *budget
 
+	// overhead is what the carrier adds to each packet.
+	overhead int
 	openedAt time.Duration
 }
 
 // New returns a link that draws on uplink, which a peer's links share.
-func New(now time.Duration, uplink *Uplink) *Conn {
+// Each packet costs the budgets its own bytes and overhead more.
+func New(now time.Duration, uplink *Uplink, overhead int) *Conn {
 	return &Conn{
 		due:      Never,
 		out:      newOutbound(),
 		in:       inbound{ackDue: Never},
 		budget:   newBudget(now, 0, linkFloors),
 		uplink:   &uplink.budget,
+		overhead: overhead,
 		openedAt: now,
 	}
 }

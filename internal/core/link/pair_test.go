@@ -12,7 +12,11 @@ import (
 	"github.com/dunlin/dunlin/internal/core/link"
 )
 
-const ms = time.Millisecond
+const (
+	ms = time.Millisecond
+	// overhead is what the path adds to each packet.
+	overhead = 145
+)
 
 // weather is what a path does to packets, in each direction.
 type weather struct {
@@ -59,7 +63,7 @@ func newPair(t rapid.TB, seed uint64, w weather, uplink int) *pair {
 	p := &pair{weather: w, t: t, rand: rand.New(rand.NewPCG(seed, 0)), reviewAt: link.ReviewInterval}
 	for _, e := range []*end{&p.a, &p.b} {
 		e.uplink, e.hear = link.NewUplink(0, uplink), func([]byte) {}
-		e.Conn = link.New(0, e.uplink)
+		e.Conn = link.New(0, e.uplink, overhead)
 	}
 	return p
 }
@@ -116,7 +120,7 @@ func (p *pair) flush(from *end) {
 }
 
 func (p *pair) carry(from *end, packet []byte) {
-	size := len(packet) + link.Overhead
+	size := len(packet) + overhead
 	from.packets, from.bytes, from.freeAt = from.packets+1, from.bytes+size, max(from.freeAt, p.now)
 	if p.Rate > 0 {
 		from.freeAt += time.Duration(size) * time.Second / time.Duration(p.Rate)

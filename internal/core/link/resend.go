@@ -138,8 +138,8 @@ func (c *Conn) settle(now time.Duration, f *flight) {
 	f.acked, o.timeouts, o.newestAcked = true, 0, max(o.newestAcked, f.at)
 	o.ackedAt = now
 	c.path.arrived++
-	c.budget.acked += f.size + Overhead
-	c.uplink.acked += f.size + Overhead
+	c.budget.acked += f.size + c.overhead
+	c.uplink.acked += f.size + c.overhead
 	c.width.note(f.size, true)
 	if len(f.pieces) > 0 {
 		c.path.acknowledged(now - f.at)

@@ -41,8 +41,8 @@ func (c *Conn) Flush(now time.Duration, buf []byte, rider func() []byte) []byte 
 	size := len(p.Writer)
 	c.out.sent(now, size, p.pieces)
 	c.width.sent(now, size)
-	c.budget.spend(now, size+Overhead)
-	c.uplink.spend(now, size+Overhead)
+	c.budget.spend(now, size+c.overhead)
+	c.uplink.spend(now, size+c.overhead)
 	return p.Writer
 }
 

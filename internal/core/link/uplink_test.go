@@ -15,7 +15,7 @@ type fan struct {
 func newFan(links int) *fan {
 	f := &fan{Uplink: NewUplink(0, 0)}
 	for range links {
-		f.links = append(f.links, New(0, f.Uplink))
+		f.links = append(f.links, New(0, f.Uplink, 0))
 	}
 	f.review(make([]int, links)...)
 	return f
@@ -71,7 +71,7 @@ func TestAQueueOnMostLinksIsTheUplinksAndOnOneIsItsOwn(t *testing.T) {
 
 func TestAQueueOnTheWayBackCutsNothing(t *testing.T) {
 	uplink := NewUplink(0, 0)
-	conn := New(0, uplink)
+	conn := New(0, uplink, 0)
 	for i := range 8 {
 		now := time.Duration(i) * ReviewInterval
 		// The far clock is such that its moments wrap.

@@ -41,8 +41,8 @@ func (n *Node) LinkSignal(now time.Duration, link mesh.LinkID, s mesh.Signal) {
 }
 
 // LinkOpened reports that a link can carry packets.
-func (n *Node) LinkOpened(now time.Duration, link mesh.LinkID, binding []byte) {
-	n.Mesh.LinkOpened(now, link, binding)
+func (n *Node) LinkOpened(now time.Duration, link mesh.LinkID, binding []byte, overhead int) {
+	n.Mesh.LinkOpened(now, link, binding, overhead)
 }
 
 // LinkClosed reports that a link failed, or that the other end closed it.

@@ -183,8 +183,8 @@ func (n network) Apply(id mesh.LinkID, s mesh.Signal) {
 	}
 	n.ends[id], far.ends[far.link] = far, end{n.member, id}
 	n.room.later(func() {
-		n.LinkOpened(n.room.now, id, []byte("fingerprints"))
-		far.LinkOpened(n.room.now, far.link, []byte("fingerprints"))
+		n.LinkOpened(n.room.now, id, []byte("fingerprints"), 0)
+		far.LinkOpened(n.room.now, far.link, []byte("fingerprints"), 0)
 	})
 }
 

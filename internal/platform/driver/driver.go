@@ -35,7 +35,8 @@ type Machine interface {
 	LinkSignal(now time.Duration, link mesh.LinkID, signal mesh.Signal)
 	// LinkOpened reports that a link can carry packets, before the first one.
 	// Both ends get the same binding, made from their two DTLS fingerprints.
-	LinkOpened(now time.Duration, link mesh.LinkID, binding []byte)
+	// overhead is the bytes that the link's carrier adds to each packet.
+	LinkOpened(now time.Duration, link mesh.LinkID, binding []byte, overhead int)
 	// LinkClosed reports that a link failed, or that the other end closed it.
 	LinkClosed(now time.Duration, link mesh.LinkID)
 	// Packet delivers one datagram.

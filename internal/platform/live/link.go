@@ -64,8 +64,8 @@ func (l *link) Signal(signal mesh.Signal) {
 	l.deliver(func(now time.Duration) { l.driver.machine.LinkSignal(now, l.id, signal) })
 }
 
-func (l *link) Opened(binding []byte) {
-	l.deliver(func(now time.Duration) { l.driver.machine.LinkOpened(now, l.id, binding) })
+func (l *link) Opened(binding []byte, overhead int) {
+	l.deliver(func(now time.Duration) { l.driver.machine.LinkOpened(now, l.id, binding, overhead) })
 }
 
 func (l *link) Packet(packet []byte) {

@@ -68,7 +68,7 @@ func (m *machine) LinkSignal(_ time.Duration, _ mesh.LinkID, signal mesh.Signal)
 	clear(data)
 }
 
-func (m *machine) LinkOpened(_ time.Duration, link mesh.LinkID, binding []byte) {
+func (m *machine) LinkOpened(_ time.Duration, link mesh.LinkID, binding []byte, _ int) {
 	m.binding = slices.Clone(binding)
 	hello := []byte(m.id)
 	m.Send(link, hello)

@@ -12,6 +12,10 @@ import (
 // channelFormat marks the data channel's section, which every peer has.
 const channelFormat = "webrtc-datachannel"
 
+// channelOverhead is what a data channel adds to each datagram: the IP, UDP,
+// DTLS and SCTP headers, and a share of SCTP's acknowledgements.
+const channelOverhead = 145
+
 // narrow returns a description with only its first live media section that names
 // format. If it has none, narrow returns it whole, and false.
 func narrow(sdp, format string) (string, bool) {

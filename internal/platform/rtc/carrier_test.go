@@ -21,16 +21,20 @@ func TestOnlyTwoNativePeersUseATrack(t *testing.T) {
 	for name, c := range map[string]struct {
 		offererIsBrowser, answererIsBrowser bool
 		least, most                         int64 // bytes of headers
+		overhead                            int
 	}{
-		"native peers":      {false, false, 50, 50},
-		"a browser offers":  {true, false, 93, 120},
-		"a browser answers": {false, true, 93, 120},
+		"native peers":      {false, false, 50, 50, trackOverhead},
+		"a browser offers":  {true, false, 93, 120, channelOverhead},
+		"a browser answers": {false, true, 93, 120, channelOverhead},
 	} {
 		t.Run(name, func(t *testing.T) {
 			world := natlab.New(t, 0)
 			a := newEnd(t, Config{Net: world.Behind(natlab.None), ChannelOnly: c.offererIsBrowser}, true)
 			b := newEnd(t, Config{Net: world.Behind(natlab.None), ChannelOnly: c.answererIsBrowser}, false)
 			connect(t, a, b)
+			if a.overhead != c.overhead || b.overhead != c.overhead {
+				t.Errorf("the ends report overheads of %d and %d, want %d", a.overhead, b.overhead, c.overhead)
+			}
 			var size atomic.Int64
 			world.Filter(func(chunk vnet.Chunk) bool {
 				const dtlsHandshake = 22

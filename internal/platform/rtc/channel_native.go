@@ -48,6 +48,8 @@ func (c *channel) write(packet []byte) error {
 	return err
 }
 
+func (c *channel) overhead() int { return channelOverhead }
+
 func (c *channel) buffered() int { return int(min(c.data.BufferedAmount(), maxBuffered)) }
 
 // finish has nothing to send: SCTP acknowledges the last datagram like any other.

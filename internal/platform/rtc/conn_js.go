@@ -135,6 +135,8 @@ func (c *conn) write(packet []byte) (err error) {
 	return nil
 }
 
+func (c *conn) overhead() int { return channelOverhead }
+
 func (c *conn) buffered() int { return c.channel.Get("bufferedAmount").Int() }
 
 // finish has nothing to send: the last datagram leaves like any other.

@@ -19,6 +19,8 @@ type carrier interface {
 	attach() error
 	read(buffer []byte) (int, error)
 	write(packet []byte) error
+	// overhead returns the bytes that each datagram costs beyond its own.
+	overhead() int
 	// buffered returns the bytes that are unsent or unacknowledged.
 	buffered() int
 	// finish follows the last write, and finished reports whether the other end has had it.

@@ -137,7 +137,7 @@ func (l *Link) serve(c *conn, reading *sync.WaitGroup) error {
 			err = c.attach()
 			if err == nil {
 				l.outbox.start()
-				l.handler.Opened(h.binding())
+				l.handler.Opened(h.binding(), c.overhead())
 				// Until now the first datagrams have waited in the connection.
 				reading.Go(func() { l.end(l.read(c)) })
 			}

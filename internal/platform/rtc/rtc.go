@@ -38,7 +38,8 @@ type Handler interface {
 	Signal(signal mesh.Signal)
 	// Opened comes before the first packet. Both ends get the same binding,
 	// unless someone in the middle has replaced a DTLS certificate.
-	Opened(binding []byte)
+	// overhead is the bytes that the carrier adds to each datagram.
+	Opened(binding []byte, overhead int)
 	// Packet delivers a datagram, which is valid only during the call.
 	Packet(packet []byte)
 	// Closed is the last call, unless the link was closed at this end.

@@ -33,12 +33,14 @@ type end struct {
 	packets  chan []byte
 	causes   chan error
 	onOpen   func()
+	overhead int // set before the binding is sent
 }
 
 func (e *end) Signal(s mesh.Signal) { e.signals <- s }
 func (e *end) Packet(p []byte)      { offer(e.packets, slices.Clone(p)) }
 func (e *end) Closed(cause error)   { e.causes <- cause }
-func (e *end) Opened(binding []byte) {
+func (e *end) Opened(binding []byte, overhead int) {
+	e.overhead = overhead
 	if e.onOpen != nil {
 		e.onOpen()
 	}

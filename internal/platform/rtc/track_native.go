@@ -12,6 +12,10 @@ import (
 // trackCodec names the RTP payload format: one datagram to a packet.
 const trackCodec = "x-dunlin"
 
+// trackOverhead is what a track adds to each datagram: the IP, UDP and RTP
+// headers, SRTP's tag, and a share of ICE's checks.
+const trackOverhead = 56
+
 // trackFormat passes for audio, which has the shortest description. Its clock is never read.
 var trackFormat = webrtc.RTPCodecParameters{
 	RTPCodecCapability: webrtc.RTPCodecCapability{MimeType: "audio/" + trackCodec, ClockRate: 8000},
@@ -63,6 +67,8 @@ func (t *track) send(payload []byte, last bool) error {
 	header := rtp.Header{Version: 2, Marker: last, SequenceNumber: t.sequence}
 	return t.out.WriteRTP(&rtp.Packet{Header: header, Payload: payload})
 }
+
+func (t *track) overhead() int { return trackOverhead }
 
 func (t *track) buffered() int { return 0 }
 

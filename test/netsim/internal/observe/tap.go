@@ -85,9 +85,9 @@ type tappedMachine struct {
 	tap *tap
 }
 
-func (m *tappedMachine) LinkOpened(now time.Duration, link mesh.LinkID, binding []byte) {
+func (m *tappedMachine) LinkOpened(now time.Duration, link mesh.LinkID, binding []byte, overhead int) {
 	m.tap.subject.post(note{kind: linkOpened, link: link, binding: string(binding)})
-	m.Machine.LinkOpened(now, link, binding)
+	m.Machine.LinkOpened(now, link, binding, overhead)
 }
 
 func (m *tappedMachine) LinkClosed(now time.Duration, link mesh.LinkID) {

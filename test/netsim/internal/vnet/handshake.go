@@ -150,5 +150,5 @@ func (e *end) opened() {
 		first, second = second, first
 	}
 	binding := sha256.Sum256(append(first[:], second[:]...))
-	e.input(func(now time.Duration) { e.host.machine.LinkOpened(now, e.link, binding[:]) })
+	e.input(func(now time.Duration) { e.host.machine.LinkOpened(now, e.link, binding[:], e.carrier.overhead) })
 }

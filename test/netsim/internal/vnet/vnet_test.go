@@ -58,7 +58,7 @@ func (c *caller) LinkSignal(_ time.Duration, _ mesh.LinkID, signal mesh.Signal) 
 	c.Tell(c.other, data)
 }
 
-func (c *caller) LinkOpened(now time.Duration, _ mesh.LinkID, binding []byte) {
+func (c *caller) LinkOpened(now time.Duration, _ mesh.LinkID, binding []byte, _ int) {
 	c.log, c.binding, c.openedAt = append(c.log, "linked"), bytes.Clone(binding), now
 }
 
