@@ -85,7 +85,7 @@ func (c *catchUp) advance(now time.Duration) {
 	switch c.term {
 	case charter.Term():
 		heardAt := c.source.heardAt
-		if !c.source.failed(now, c.mesh, charter.Host) {
+		if !c.source.failed(now, c.mesh, charter.Host) && !c.source.bypassed(now, c.mesh, charter.Host) {
 			if c.source.heardAt != heardAt && c.source.receiving > 0 {
 				c.movedAt = now // A large manifest is coming in.
 			}
@@ -120,7 +120,7 @@ func (c *catchUp) onManifest(now time.Duration, from mesh.ID, m *manifest) bool 
 	if !c.doubted && !slices.ContainsFunc(c.gaps.stuck(), helps) {
 		return false
 	}
-	c.fetch = &fetch{download: newDownload(m, lww.NewDecoder(maxDecoded, c.hooks.Valid), c.abandoned), source: source{via: from, since: now, heardAt: now}}
+	c.fetch = &fetch{download: newDownload(m, lww.NewDecoder(maxDecoded, c.hooks.Valid), c.abandoned), source: source{via: from, route: c.source.route, since: now, heardAt: now}}
 	c.abandoned, c.movedAt = nil, now
 	// What follows the snapshot is gathered meanwhile, since the room will not keep it for as long as a download can take.
 	for i := range m.lines {
@@ -148,7 +148,7 @@ func (c *catchUp) download(now time.Duration) {
 	}
 	switch stands := c.mesh.Charter().Lineage.Stands(f.manifest.term); {
 	case errors.Is(err, errGone):
-		c.source = source{via: f.source.via}
+		c.source = source{via: f.source.via, route: f.source.route}
 		c.abandon()
 	case err != nil || !stands || snap != nil && !c.outbiddable(now, snap):
 		c.abandon()

@@ -27,6 +27,8 @@ var errGone = errors.New("snapshot is no longer served")
 // source is the neighbour through which something is being fetched.
 type source struct {
 	via mesh.ID
+	// route is the neighbour that was on the way to the signer when via was chosen, or zero.
+	route mesh.ID
 	// receiving is what mesh.Receiving said at heardAt.
 	receiving int
 	heardAt   time.Duration
@@ -49,13 +51,21 @@ func silence(m *mesh.Mesh, signer mesh.ID, failures int) time.Duration {
 	return min(minSilence<<min(failures, 8), maxSilence) + 4*m.RoundTrip(signer)
 }
 
-// choose picks the neighbour on the way to the signer at first, and the next in turn after a failure.
+// choose picks the neighbour on the way to the signer, or the next in turn if that one has had its chance.
 func (s *source) choose(now time.Duration, m *mesh.Mesh, signer mesh.ID) {
-	next := towards(m, signer)
-	if all := slices.Collect(m.Neighbours()); len(all) > 0 && (next == 0 || s.via != 0) {
+	route := towards(m, signer)
+	next := route
+	if all := slices.Collect(m.Neighbours()); len(all) > 0 && (route == 0 || route == s.route || route == s.via) {
 		next = all[(slices.Index(all, s.via)+1)%len(all)]
 	}
-	s.via, s.since, s.heardAt, s.receiving = next, now, now, m.Receiving(next)
+	s.via, s.route, s.since, s.heardAt, s.receiving = next, route, now, now, m.Receiving(next)
+}
+
+// bypassed reports whether the way to the signer has moved to another neighbour, while this one has brought nothing.
+// It may now be waiting for this very peer, so the ask must follow the route.
+func (s *source) bypassed(now time.Duration, m *mesh.Mesh, signer mesh.ID) bool {
+	route := towards(m, signer)
+	return route != 0 && route != s.route && route != s.via && m.Receiving(s.via) == 0 && now-s.since >= minCatchUpPause+m.RoundTrip(s.via)
 }
 
 func (s *source) heard(now time.Duration) { s.since, s.heardAt, s.failures = now, now, 0 }

@@ -175,7 +175,7 @@ func (f *gapFiller) onAsk(now time.Duration, from mesh.ID, r wire.Reader) error 
 			l.reportedAt = now
 			f.mesh.Send(now, host, wire.Start(wire.Ahead).Uint64(uint64(l.author)).Uvarint(l.position), reliably)
 		}
-	case f.mesh.Queued(from, mesh.Normal) < 8*link.MTU && f.mesh.Queued(from, mesh.Bulk) < 64*link.MTU:
+	case f.mesh.Queued(from, mesh.Normal) < maxPrompt && f.mesh.Queued(from, mesh.Bulk) < 64*link.MTU:
 		// Else what it wants is likely in one of those queues, and a second copy would lengthen it.
 		f.serve(now, from, l, first, last)
 	}
@@ -190,7 +190,7 @@ func (f *gapFiller) serve(now time.Duration, to mesh.ID, l *log, first, last uin
 			continue
 		}
 		size += len(e.signed)
-		if size > 8*link.MTU {
+		if size > maxPrompt {
 			d = bulk
 		}
 		f.mesh.Send(now, to, e.signed, d)

@@ -11,11 +11,16 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/internal/core/charter"
+	"github.com/dunlin/dunlin/internal/core/link"
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 )
 
-const upkeepInterval = 50 * time.Millisecond
+const (
+	upkeepInterval = 50 * time.Millisecond
+	// maxPrompt is how much of an answer may go ahead of bulk.
+	maxPrompt = 8 * link.MTU
+)
 
 var (
 	reliably = mesh.Delivery{Lane: mesh.Normal, Reliable: true}
@@ -56,7 +61,7 @@ func New(now time.Duration, m *mesh.Mesh, store *lww.Store, hooks Hooks) *Gossip
 	g := &Gossip{replica: r, depended: dependencies{}, budget: budget{renewAt: now}, upkeepAt: now, pruneAt: now}
 	g.intake = intake{replica: r, gaps: &g.gaps}
 	g.gaps = gapFiller{replica: r, positionsAt: now}
-	g.server = server{replica: r, publisher: publisher{replica: r}, cache: newChunkCache(), answered: map[mesh.ID]time.Duration{}, fetchedAt: now - time.Hour}
+	g.server = server{replica: r, publisher: publisher{replica: r}, cache: newChunkCache(), answered: map[mesh.ID]time.Duration{}}
 	g.catchUp = catchUp{replica: r, gaps: &g.gaps}
 	g.recovery = recovery{replica: r, gaps: &g.gaps, pauses: map[mesh.ID]*backoff{}}
 	g.mender = mender{replica: r}

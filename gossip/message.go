@@ -84,7 +84,7 @@ func (g *Gossip) onSnapshot(now time.Duration, from mesh.ID, r wire.Reader) erro
 	case !g.fromHost(m):
 		return g.recovery.onManifest(now, m)
 	}
-	g.server.onHostManifest(now, m)
+	g.server.onHostManifest(now, from, m)
 	if !g.catchUp.onManifest(now, from, m) {
 		return nil
 	}

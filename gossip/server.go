@@ -27,10 +27,11 @@ type server struct {
 	publisher publisher
 	cache     chunkCache
 
-	// latest is the host's newest manifest, which came at latestAt. Another was last asked for at fetchedAt.
-	latest              *manifest
-	latestAt, fetchedAt time.Duration
-	waiting             []asker
+	// latest is the host's newest manifest, which came at latestAt. upstream is the neighbour that has been asked for another, if any.
+	latest   *manifest
+	latestAt time.Duration
+	upstream source
+	waiting  []asker
 	// answered has when each peer was last sent a manifest.
 	answered map[mesh.ID]time.Duration
 }
@@ -120,9 +121,10 @@ func (s *server) find(now time.Duration, a asker) *manifest {
 		return s.latest
 	}
 	// A peer in doubt has asked for itself, and will pass on what comes.
-	if !s.doubted && now-s.fetchedAt >= silence(s.mesh, host, 0) {
-		s.fetchedAt = now
-		s.mesh.Send(now, towards(s.mesh, host), snapshotAsk(a.term, false), reliably)
+	if up := &s.upstream; !s.doubted && (up.failed(now, s.mesh, host) || up.bypassed(now, s.mesh, host)) {
+		*up = source{} // A relay keeps to the route. It is for the asker to try another way.
+		up.choose(now, s.mesh, host)
+		s.mesh.Send(now, up.via, snapshotAsk(a.term, false), reliably)
 	}
 	return nil
 }
@@ -163,13 +165,19 @@ func (s *server) answer(now time.Duration, a asker, m *manifest) {
 		}
 	}
 	s.answered[a.id] = now
-	s.mesh.Send(now, a.id, w, bulk)
+	if len(w)+s.mesh.Queued(a.id, mesh.Normal) <= maxPrompt {
+		s.mesh.Send(now, a.id, w, reliably) // A join is waiting, and on a busy link bulk would wait for seconds.
+	} else {
+		s.mesh.Send(now, a.id, w, bulk)
+	}
 }
 
 // onHostManifest takes a manifest whose signature has been checked.
-func (s *server) onHostManifest(now time.Duration, m *manifest) {
+func (s *server) onHostManifest(now time.Duration, from mesh.ID, m *manifest) {
 	if s.latest == nil || s.latest.term != m.term || m.made >= s.latest.made {
-		s.latest, s.latestAt, s.fetchedAt = m, now, now-time.Hour
+		s.latest, s.latestAt, s.upstream = m, now, source{}
+		// The neighbour that brought it may have been waiting here too, from before the routes changed.
+		s.waiting = slices.DeleteFunc(s.waiting, func(a asker) bool { return a.id == from && !a.witness && a.term == m.term })
 		s.give(now, m)
 	}
 }

@@ -119,8 +119,8 @@ func (v *prover) demand(now time.Duration, ids []ID) {
 	var toLink *member
 	for _, id := range ids {
 		p := v.roster.byID[id]
-		if p == nil {
-			continue
+		if p == nil || v.canClaim(p) && !p.advert.Returning && p.advert.WantsSeat == 0 && now-p.changedAt < claimWait {
+			continue // A newcomer sends its claim unasked.
 		}
 		f := &p.proof
 		if v.canClaim(p) && asks < maxProofAsks && (f.asks == 0 || now-f.askedAt >= (claimWait+p.roundTrip())<<min(f.asks-1, 4)) {
