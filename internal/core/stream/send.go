@@ -21,6 +21,8 @@ const (
 	slowPhases = 5
 	// A channel and its baselines are dropped once it has been idle for this long.
 	channelLife = 5 * time.Second
+	// On a thin uplink, a second's bytes go in this many rounds.
+	thinRounds = 5
 )
 
 // sender sends this peer's own streams. Each round goes to those who want an entity, and once a second a slow round
@@ -66,7 +68,11 @@ func (s *sender) send(now time.Duration, number int64, writing []*flow) {
 	}
 
 	rate := int64(s.cfg.Rate)
-	s.allowance = min(s.allowance, 0) + r.mesh.Headroom()/s.cfg.Rate
+	headroom := r.mesh.Headroom()
+	s.allowance = min(s.allowance, 0) + headroom/s.cfg.Rate
+	// A round waits until the last is paid for, and may then overdraw. So a thin uplink
+	// sends a few full messages, where one value in each would be mostly header.
+	solvent, overdraft := s.allowance > 0, min(headroom/thinRounds, link.MTU)
 	quota := byteRate / 2 / s.cfg.Rate
 	for _, f := range s.inOrder(writing) {
 		pinned := f.record.Live().Traits.Policy == lww.Pinned
@@ -74,7 +80,7 @@ func (s *sender) send(now time.Duration, number int64, writing []*flow) {
 		if len(writing) > fewFlows && !pinned {
 			phase = int64(f.id.Entity.Counter()%slowPhases) * rate / slowPhases
 		}
-		affordable := (s.allowance > 0 || pinned && s.allowance > -link.MTU) && quota > 0
+		affordable := solvent && (s.allowance > -overdraft || pinned && s.allowance > -overdraft-link.MTU) && quota > 0
 		cost, size := s.sendFlow(f, (number+phase)/rate != (previous+phase)/rate, affordable)
 		s.allowance -= cost
 		quota -= size
