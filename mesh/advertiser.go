@@ -75,7 +75,7 @@ func (a *advertiser) shun(now time.Duration, c *conn) {
 // review asks for an advert if the uplink or a link's latency has changed enough.
 // Small or frequent changes are left out, so that routes do not churn.
 func (a *advertiser) review(now time.Duration) {
-	if a.thinness.review(now, a.links.uplink.Rate()) {
+	if a.thinness.review(now, a.links.uplink.Rate(), a.links.measure) {
 		a.schedule(now, a.thinness.thin)
 	}
 	for _, c := range a.links.all {

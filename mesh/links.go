@@ -162,7 +162,23 @@ func (s *linkSet) tend(now time.Duration) (reviewed bool) {
 		}
 	}
 	s.uplink.Review(now, s.paths)
+	if s.strained() || s.roster.self.advert.thin {
+		s.uplink.Economize(s.paths)
+	} else {
+		s.uplink.Economize(nil)
+	}
 	return true
+}
+
+// measure runs a trial of the uplink, on the links of the last review.
+func (s *linkSet) measure(now time.Duration) (rate int, done bool) {
+	rate, done = s.uplink.Measure(now, s.paths)
+	for _, c := range s.all {
+		if c.up() {
+			s.schedule(c)
+		}
+	}
+	return rate, done
 }
 
 // wake discounts time in which this process did not run.

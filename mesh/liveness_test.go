@@ -68,10 +68,26 @@ func TestThinnessFollowsLastingChangesOfRate(t *testing.T) {
 	} {
 		for end := now + step.lasts; now < end; {
 			now += 250 * ms
-			th.review(now, step.rate)
+			th.review(now, step.rate, func(time.Duration) (int, bool) { return step.rate, true })
 		}
 		if th.thin != step.thin {
 			t.Fatalf("after step %d, thin is %t", i, th.thin)
 		}
+	}
+}
+
+func TestARateThatHasClimbedUntestedLeavesAPeerThin(t *testing.T) {
+	var th thinness
+	trials := 0
+	measure := func(time.Duration) (int, bool) {
+		trials++
+		return 40e3, true
+	}
+	th.review(0, 40e3, measure)
+	for now := time.Duration(0); now < 100*time.Second; now += 250 * ms {
+		th.review(now, 120e3, measure)
+	}
+	if !th.thin || trials != 3 {
+		t.Errorf("thin is %t, after %d trials", th.thin, trials)
 	}
 }

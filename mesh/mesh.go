@@ -84,7 +84,7 @@ func New(now time.Duration, cfg Config, net Network, handler Handler) *Mesh {
 		Authority: cfg.Authority, AcceptAuthority: cfg.AcceptAuthority, NoClientSpawns: cfg.NoClientSpawns,
 	})
 	m.assemble(now, net)
-	m.adverts.thinness.review(now, m.links.uplink.Rate())
+	m.adverts.thinness.review(now, m.links.uplink.Rate(), m.links.measure)
 	m.publish(now)
 	m.route(now)
 	return m

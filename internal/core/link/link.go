@@ -64,7 +64,9 @@ type Conn struct {
 	path   path
 	width  width
 	budget budget
-	uplink *budget
+	uplink *Uplink
+	// sentAt is when the last packet left.
+	sentAt time.Duration
 
 	// overhead is what the carrier adds to each packet.
 	overhead int
@@ -79,7 +81,8 @@ func New(now time.Duration, uplink *Uplink, overhead int) *Conn {
 		out:      newOutbound(),
 		in:       inbound{ackDue: Never},
 		budget:   newBudget(now, 0, linkFloors),
-		uplink:   &uplink.budget,
+		uplink:   uplink,
+		sentAt:   now - maxSpacing,
 		overhead: overhead,
 		openedAt: now,
 	}
@@ -155,7 +158,14 @@ func (c *Conn) Deadline() time.Duration {
 // that order shares a spent uplink fairly.
 func (c *Conn) Due() time.Duration { return min(c.due, c.in.ackDue) }
 
-func (c *Conn) readyAt() time.Duration { return max(c.budget.readyAt, c.uplink.readyAt) }
+// readyAt is when the budgets allow the next packet. One that would not be full also keeps the uplink's spacing.
+func (c *Conn) readyAt() time.Duration {
+	at := max(c.budget.readyAt, c.uplink.budget.readyAt)
+	if c.uplink.spacing > 0 && c.Waiting() < fragmentSize {
+		return max(at, c.sentAt+c.uplink.spacing)
+	}
+	return at
+}
 
 // WakeTime returns when a packet that is asked for at a time will leave, even if it is empty.
 // On a thin uplink such packets would crowd out all others, so they wait for the budget for a while.

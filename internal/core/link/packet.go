@@ -56,7 +56,11 @@ const (
 	looseFrame frameKind = iota
 	wholeFrame
 	fragmentFrame
+	// A paddingFrame only takes up room, and asks for an acknowledgement.
+	paddingFrame
 )
+
+func (k frameKind) reliable() bool { return k == wholeFrame || k == fragmentFrame }
 
 // frame is a message, or a fragment of one, inside a packet.
 type frame struct {
@@ -71,7 +75,7 @@ type frame struct {
 
 func (f *frame) append(w wire.Writer) wire.Writer {
 	w = w.Count(len(f.payload)<<2 | int(f.kind))
-	if f.kind != looseFrame {
+	if f.kind.reliable() {
 		w = w.Uint16(f.id)
 	}
 	if f.kind == fragmentFrame {
@@ -83,14 +87,14 @@ func (f *frame) append(w wire.Writer) wire.Writer {
 func (f *frame) read(r *wire.Reader) {
 	head := r.Count(MTU << 2)
 	f.kind = frameKind(head & 3)
-	if f.kind != looseFrame {
+	if f.kind.reliable() {
 		f.id = r.Uint16()
 	}
 	if f.kind == fragmentFrame {
 		f.number, f.index, f.count = r.Uint16(), r.Count(maxFragments), r.Count(maxFragments)
 	}
 	f.payload = r.Take(head >> 2)
-	if f.kind > fragmentFrame || len(f.payload) == 0 || f.kind == fragmentFrame && f.index >= f.count {
+	if len(f.payload) == 0 || f.kind == fragmentFrame && f.index >= f.count {
 		r.Fail()
 	}
 }
@@ -102,7 +106,7 @@ func Dissect(packet []byte, f func(payload []byte, first bool)) {
 	for r.More() {
 		var fr frame
 		fr.read(&r)
-		if r.Err() == nil {
+		if r.Err() == nil && fr.kind != paddingFrame {
 			f(fr.payload, fr.index == 0)
 		}
 	}

@@ -119,6 +119,11 @@ func (p *path) lossShare() float64 { return float64(p.loss) / (1 << 16) }
 
 func (p *path) fresh(now time.Duration) bool { return p.measured && now-p.sampledAt < sampleLife }
 
+// latestQueue is how long the packet that was last timed waited on its way out.
+func (p *path) latestQueue() time.Duration {
+	return min(p.latest-p.roundTrip.floor(), p.leg-p.outward.floor())
+}
+
 // margin allows for jitter, which reorders packets.
 func (p *path) margin() time.Duration { return 3*p.deviation + 5*time.Millisecond }
 

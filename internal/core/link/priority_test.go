@@ -120,3 +120,32 @@ func TestAnOutageIsNotTakenForCongestion(t *testing.T) {
 		t.Errorf("after an outage it sends %d bytes a second of 100,000", rate)
 	}
 }
+
+func TestATrialMeasuresAnIdleUplink(t *testing.T) {
+	for _, rate := range []int{20_000, 40_000, 80_000, 200_000} {
+		p := newPair(t, 1, weather{Latency: 40 * ms, Jitter: 10 * ms, Rate: rate}, 0)
+		p.keepAlive = true
+		p.b.hear = func([]byte) { t.Error("padding was delivered") }
+		p.run(2 * time.Second)
+		measured, done := 0, false
+		for ; !done; p.run(link.ReviewInterval) {
+			measured, done = p.a.uplink.Measure(p.now, []*link.Conn{p.a.Conn})
+		}
+		if measured < rate*3/4 || measured > rate*5/4 {
+			t.Errorf("%d bytes a second were measured as %d", rate, measured)
+		}
+	}
+}
+
+func TestAThinUplinkFillsItsPackets(t *testing.T) {
+	p := newPair(t, 1, weather{Latency: 20 * ms}, 30_000)
+	p.a.uplink.Economize([]*link.Conn{p.a.Conn})
+	l := newLedger(p, &p.a, &p.b)
+	for range 200 {
+		l.send(10, reliably)
+		p.run(5 * ms)
+	}
+	if p.run(100 * ms); p.a.packets > 20 || !l.heard[199] {
+		t.Errorf("200 small messages took %d packets, and the last came: %t", p.a.packets, l.heard[199])
+	}
+}

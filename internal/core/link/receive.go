@@ -59,7 +59,7 @@ func (c *Conn) Receive(now time.Duration, packet []byte, deliver func(msg []byte
 			continue
 		}
 		in.ackDue = min(in.ackDue, now+c.path.ackPatience())
-		if !in.first(f.id) {
+		if f.kind == paddingFrame || !in.first(f.id) {
 			continue
 		}
 		if f.kind == wholeFrame {

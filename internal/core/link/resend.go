@@ -37,6 +37,8 @@ type flight struct {
 	resent bool
 	// missed is set once a packet that left well after it has been acknowledged, and it has not.
 	missed bool
+	// onTrial marks one of a trial's packets.
+	onTrial bool
 }
 
 // outbound tracks what has left until it is acknowledged.
@@ -78,11 +80,11 @@ func (o *outbound) track(f frame, l Lane) *piece {
 	return p
 }
 
-func (o *outbound) sent(now time.Duration, size int, pieces []*piece) {
+func (o *outbound) sent(f flight) {
 	o.seq++
-	o.flights.push(flight{at: now, size: size, pieces: pieces})
-	if len(pieces) > 0 {
-		o.watched = min(o.watched, now)
+	o.flights.push(f)
+	if len(f.pieces) > 0 {
+		o.watched = min(o.watched, f.at)
 	}
 }
 
@@ -139,8 +141,11 @@ func (c *Conn) settle(now time.Duration, f *flight) {
 	o.ackedAt = now
 	c.path.arrived++
 	c.budget.acked += f.size + c.overhead
-	c.uplink.acked += f.size + c.overhead
+	c.uplink.budget.acked += f.size + c.overhead
 	c.width.note(f.size, true)
+	if f.onTrial {
+		c.uplink.trial.arrived(f.size+c.overhead, c.path.latestQueue())
+	}
 	if len(f.pieces) > 0 {
 		c.path.acknowledged(now - f.at)
 	}

@@ -38,11 +38,13 @@ func (c *Conn) Flush(now time.Duration, buf []byte, rider func() []byte) []byte 
 		c.due = max(c.due, now)
 	}
 
+	onTrial := c.pad(now, &p)
 	size := len(p.Writer)
-	c.out.sent(now, size, p.pieces)
+	c.out.sent(flight{at: now, size: size, pieces: p.pieces, onTrial: onTrial})
 	c.width.sent(now, size)
 	c.budget.spend(now, size+c.overhead)
-	c.uplink.spend(now, size+c.overhead)
+	c.sentAt = now
+	c.uplink.budget.spend(now, size+c.overhead)
 	return p.Writer
 }
 

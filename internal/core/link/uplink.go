@@ -9,6 +9,12 @@ import (
 // ReviewInterval is how often [Uplink.Review] should be called.
 const ReviewInterval = 250 * time.Millisecond
 
+// On a thin uplink, the headers of packets that are not full get about one byte in headerShare, though none waits over maxSpacing.
+const (
+	headerShare = 12
+	maxSpacing  = 100 * time.Millisecond
+)
+
 var (
 	uplinkFloors = floors{sure: 12_000, unsure: 30_000}
 	linkFloors   = floors{sure: 4_000, unsure: 16_000}
@@ -18,6 +24,7 @@ var (
 // peer's own connection, which slows them all, from one on a single path.
 type Uplink struct {
 	budget budget
+	trial  trial
 	// queuedAt is since when the uplink has had a queue, if queued.
 	queued   bool
 	queuedAt time.Duration
@@ -25,7 +32,9 @@ type Uplink struct {
 	// grown, or has been fed by bytes that were charged, which no cut slows.
 	heldUntil time.Duration
 	charged   bool
-	queues    []time.Duration // scratch
+	// spacing is the least time between one link's packets, unless they are well filled or urgent.
+	spacing time.Duration
+	queues  []time.Duration // scratch
 }
 
 // NewUplink returns an uplink of at most ceiling bytes a second. Zero means that none is known.
@@ -47,6 +56,15 @@ func (u *Uplink) Charge(now time.Duration, bytes int) {
 	u.budget.spend(now, bytes)
 	u.budget.acked += bytes
 	u.charged = true
+}
+
+// Economize has these links send fewer and fuller packets, as a thin uplink needs. With none, they stop.
+func (u *Uplink) Economize(links []*Conn) {
+	headers := 0
+	for _, c := range links {
+		headers += headerSize + c.overhead
+	}
+	u.spacing = min(time.Duration(headerShare*headers)*time.Second/time.Duration(u.Capacity()), maxSpacing)
 }
 
 // Review moves the budgets of the uplink and of its links, by what their acknowledgements have shown.

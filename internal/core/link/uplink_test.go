@@ -26,7 +26,7 @@ func (f *fan) review(slower ...int) {
 	f.now += ReviewInterval
 	for i, c := range f.links {
 		bytes := min(c.budget.rate, f.Rate()/len(f.links), 100_000) / 4
-		for _, b := range []*budget{&c.budget, c.uplink} {
+		for _, b := range []*budget{&c.budget, &f.budget} {
 			b.spend(f.now, bytes)
 			b.acked += bytes
 		}
