@@ -17,6 +17,8 @@ const (
 	askInterval       = 300 * time.Millisecond
 	// stuckInterval is how often a stuck claim is asked for again, and the host is told of a log.
 	stuckInterval = 2 * time.Second
+	// maxUnderWay bounds how long a neighbour can put off an ask by sending something large.
+	maxUnderWay = 2 * maxPatience
 	// maxAsked bounds one answer. For a peer that is further behind than farBehind, a snapshot is cheaper.
 	maxAsked  = 512
 	farBehind = 2048
@@ -42,6 +44,7 @@ type neighbour struct {
 	// ahead counts the transactions that it has, and that are overdue here.
 	ahead   int
 	neglect neglect
+	inflow  inflow
 }
 
 func (f *gapFiller) linked(now time.Duration, peer mesh.ID, up bool) {
@@ -119,6 +122,7 @@ func (f *gapFiller) askOverdue(now time.Duration) {
 	f.claims.drop(func(c claim) bool { return f.logs.applied(c.has) || !f.mesh.Linked(c.by) && !f.mesh.Reachable(c.by) })
 	for _, n := range f.neighbours {
 		n.ahead = 0
+		n.inflow.note(now, f.mesh.Receiving(n.id))
 	}
 	list, patience := f.claims.list, f.patience.at(now)
 	// Starting elsewhere each time spreads the asks, so a neighbour that never answers is passed over.
@@ -132,10 +136,20 @@ func (f *gapFiller) askOverdue(now time.Duration) {
 		if n := f.neighbour(c.by); n != nil && !c.stuck() {
 			n.ahead += int(min(c.has.Seq-f.logs.position(c.has.Author), farBehind+1))
 		}
-		if f.founded || l != nil && l.promised > 0 {
+		if (f.founded || l != nil && l.promised > 0) && !f.underWay(now, c, l, patience) {
 			f.ask(now, c, l, patience)
 		}
 	}
+}
+
+// underWay reports whether a large message is coming in from where a claim's transactions should: down the
+// author's tree, or from the peer that was last asked. If it is one of them, to ask would bring a second copy.
+func (f *gapFiller) underWay(now time.Duration, c *claim, l *log, patience time.Duration) bool {
+	brings := func(id mesh.ID) bool {
+		n := f.neighbour(id)
+		return n != nil && n.neglect.count == 0 && n.inflow.movedSince(now-patience-2*f.mesh.RoundTrip(id))
+	}
+	return now-c.since < maxUnderWay && (brings(f.mesh.Upstream(c.has.Author)) || l != nil && brings(l.askedOf))
 }
 
 func (f *gapFiller) ask(now time.Duration, c *claim, l *log, patience time.Duration) {
@@ -158,7 +172,7 @@ func (f *gapFiller) ask(now time.Duration, c *claim, l *log, patience time.Durat
 		l.askedAt = now
 	}
 	if l != nil {
-		l.askedTo = last
+		l.askedOf, l.askedTo = c.by, last
 	}
 	c.asked(now, first)
 	f.mesh.Send(now, c.by, wire.Start(wire.Ask).Uint64(uint64(c.has.Author)).Uvarint(first).Uvarint(last), reliably)

@@ -38,8 +38,9 @@ type log struct {
 	activeAt time.Duration
 	// askedAt is when a gap was last asked for, and reportedAt when the host was last told of the log.
 	askedAt, reportedAt time.Duration
-	// askedTo is the last transaction that has been asked for.
+	// askedTo is the last transaction that has been asked for, and askedOf the peer that was asked.
 	askedTo uint64
+	askedOf mesh.ID
 	quota   quota
 	// exposed is set once the author has been caught signing two versions.
 	exposed bool

@@ -230,6 +230,9 @@ func (s *linkSet) onData(now time.Duration, c *conn, packet []byte) {
 	case err == nil:
 		s.heard(now, c)
 		s.schedule(c)
+		if c.stage != closed && c.MustAcknowledge() {
+			s.flushOne(now, c)
+		}
 	case errors.Is(err, link.ErrOverrun):
 		s.close(now, c)
 	}

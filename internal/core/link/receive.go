@@ -71,6 +71,10 @@ func (c *Conn) Receive(now time.Duration, packet []byte, deliver func(msg []byte
 	return nil
 }
 
+// MustAcknowledge reports whether to call Flush before the next Receive. An acknowledgement
+// covers only the last 33 packets, so if a longer burst were read first, its start would be sent again.
+func (c *Conn) MustAcknowledge() bool { return c.in.unacked >= ackEvery }
+
 // note records a packet number, and reports whether it is new.
 func (in *inbound) note(now time.Duration, seq uint16) bool {
 	switch ahead := int(int16(seq - in.newest)); {
