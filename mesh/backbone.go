@@ -20,6 +20,8 @@ const (
 	// While a peer has safeDegree working links, it waits mendAfter for quiet ones to return.
 	safeDegree = 3
 	mendAfter  = 8 * time.Second
+	// settleFor is how long after its seat a newcomer has to begin its first spares.
+	settleFor = time.Second
 )
 
 // shape says how many backbone links a peer should have.
@@ -66,10 +68,16 @@ type backbone struct {
 	standing *standing
 	dialler  *dialler
 	adverts  *advertiser
+
+	// arrivingAt is when this peer last had no seat.
+	arrivingAt time.Duration
 }
 
 // tune moves the backbone one step towards its shape.
 func (b *backbone) tune(now time.Duration) {
+	if !b.standing.seated {
+		b.arrivingAt = now
+	}
 	for _, c := range b.links.all {
 		switch {
 		case !c.up() || c.closeAt != 0:
@@ -104,7 +112,8 @@ func (b *backbone) overstayed(now time.Duration, c *conn) bool {
 }
 
 // grow adds backbone links: at random until there are half enough, which keeps
-// routes short and the room in one piece, and then to the nearest.
+// routes short and the room in one piece, and then to the nearest. The second half
+// is in no hurry, since spares and others' offers often fill it with no handshake.
 func (b *backbone) grow(now time.Duration) {
 	have := b.held() - b.links.count(func(c *conn) bool {
 		return c.opening() && c.peer != nil && c.role.backbone && now-c.began > 2*c.patience()
@@ -113,18 +122,26 @@ func (b *backbone) grow(now time.Duration) {
 		have += b.links.count(func(c *conn) bool { return c.stage == quiet && now-c.changedAt < mendAfter })
 	}
 	for degree := b.degree(b.links.roster.self); have < degree && !b.dialler.busy(now); have++ {
-		switch best := b.choose(now, have < (degree+1)/2); {
+		short := have < (degree+1)/2
+		switch best := b.choose(now, short); {
 		case best == nil:
 			return
 		case best.link != nil:
 			b.links.changeRole(now, best.link, true)
 			b.dialler.retryLater(now, best)
-		case b.dialler.makeRoom(now, forBackbone):
+		case (short || b.settled(now)) && b.dialler.makeRoom(now, forBackbone):
 			b.dialler.offer(now, "", best, true)
 		default:
 			return
 		}
 	}
+}
+
+// settled reports whether this peer has had its seat for a while, and is opening no link that could serve.
+func (b *backbone) settled(now time.Duration) bool {
+	return now-b.arrivingAt >= settleFor && !slices.ContainsFunc(b.links.all, func(c *conn) bool {
+		return c.opening() && c.peer != nil && !c.stalled(now)
+	})
 }
 
 // choose returns the best peer for one more backbone link, or nil.
@@ -135,7 +152,7 @@ func (b *backbone) choose(now time.Duration, atRandom bool) (best *member) {
 		if !promotable && !b.dialler.dialable(now, p) || len(p.advert.links) >= b.limit(p) {
 			continue
 		}
-		score := uint64(p.distance / time.Millisecond)
+		score := uint64(p.roundTrip() / 2 / time.Millisecond)
 		if atRandom {
 			score = b.rand.Uint64N(100)
 		}
@@ -144,8 +161,11 @@ func (b *backbone) choose(now time.Duration, atRandom bool) (best *member) {
 		if p.advert.thin {
 			score += 200
 		}
-		if !promotable {
-			score += 40 // A spare is already open.
+		// A spare is already open. But spares join players who stand together, and make a poor random half.
+		if !promotable && atRandom {
+			score += 40
+		} else if !promotable {
+			score += 120
 		}
 		if best == nil || score < bestScore {
 			best, bestScore = p, score
