@@ -42,6 +42,7 @@ type conn struct {
 	liveness liveness
 	pulse    pulsing
 	owed     owedAdverts
+	onward   onward
 
 	// latency is what this end advertises, and latencyAt when that last changed.
 	latency, latencyAt time.Duration

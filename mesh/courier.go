@@ -2,7 +2,6 @@ package mesh
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"time"
 
@@ -29,11 +28,10 @@ var mailAck = Delivery{Lane: Normal, Reliable: true, Patience: 20 * time.Millise
 
 // courier carries messages and mail to single peers, and relays those of others.
 type courier struct {
-	keys   *keyring
-	roster *roster
-	links  *linkSet
-	// shortcut returns a link that is probably a better way to p than its route, or nil.
-	shortcut func(p *member) *conn
+	keys      *keyring
+	roster    *roster
+	links     *linkSet
+	shortcuts *shortcuts
 
 	// mailing has the members with unacknowledged mail.
 	mailing []*member
@@ -49,17 +47,17 @@ func (k *courier) pairKey(p *member) *pairKey {
 }
 
 // way returns the link for a message to p, or nil. With hopeful it may be a shortcut, which no advert vouches for.
-func (k *courier) way(p *member, hopeful bool) *conn {
+func (k *courier) way(now time.Duration, p *member, hopeful bool) *conn {
 	c := p.way()
 	if c != nil && hopeful && p.link == nil {
-		return cmp.Or(k.shortcut(p), c)
+		c, _ = k.shortcuts.best(now, p)
 	}
 	return c
 }
 
 // send queues a message for p, which may be nil. Only an unreliable one takes a shortcut.
 func (k *courier) send(now time.Duration, p *member, msg []byte, d Delivery) bool {
-	return k.sendOn(now, k.way(p, !d.Reliable), p, msg, d)
+	return k.sendOn(now, k.way(now, p, !d.Reliable), p, msg, d)
 }
 
 func (k *courier) sendOn(now time.Duration, c *conn, p *member, msg []byte, d Delivery) bool {
@@ -162,7 +160,7 @@ func (k *courier) sendMail(now time.Duration, p *member) {
 	due := out.take(now, p.roundTrip())
 	for i := range due {
 		l := &due[i]
-		l.via, l.mark = k.way(p, out.resends == 0), link.Mark{}
+		l.via, l.mark = k.way(now, p, out.resends == 0), link.Mark{}
 		if k.sendOn(now, l.via, p, l.msg, Delivery{Lane: l.lane, Reliable: true}) {
 			l.mark = l.via.Mark(l.lane)
 		}

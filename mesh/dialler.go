@@ -20,7 +20,8 @@ type purpose uint8
 
 const (
 	forSpare purpose = iota
-	forNeededSpare
+	// forVitalSpare is a link to the authority, or one for proof.
+	forVitalSpare
 	forBackbone
 	forStranger
 )
@@ -35,8 +36,6 @@ type dialler struct {
 	courier  *courier
 	server   *server
 	shape    shape
-	// needed reports whether a spare link to a peer would be used at once.
-	needed func(ID) bool
 }
 
 // offer starts a link, to a socket or else to a member.
@@ -125,7 +124,6 @@ func (d *dialler) onOffer(now time.Duration, socket string, from *member, s step
 		return
 	}
 	c := d.start(now, handshake{token: s.Token, socket: socket, early: s.Waiting, pace: s.pace()}, from, !s.Spare)
-	c.role.needed = from != nil && d.needed(from.id)
 	d.links.net.Answer(c.id)
 	d.apply(c, s)
 }
@@ -135,8 +133,8 @@ func (d *dialler) accepts(now time.Duration, socket string, from *member, offer 
 	switch {
 	case d.standing.leaving:
 		return false
-	case offer.Spare && d.needed(from.id):
-		return d.makeRoom(now, forNeededSpare)
+	case offer.Spare && from.advert.Authority:
+		return d.makeRoom(now, forVitalSpare)
 	case offer.Spare:
 		return d.makeRoom(now, forSpare)
 	case socket == "":
@@ -173,17 +171,19 @@ func (d *dialler) retryLater(now time.Duration, p *member) {
 	p.dialling.fail(now, d.rand, 2*time.Second, time.Minute)
 }
 
-// makeRoom frees a link for something that matters more, if all are in use.
+// makeRoom frees a link for something that matters more, if all are in use. One
+// player's spare never displaces another's, which would soon be opened again.
 func (d *dialler) makeRoom(now time.Duration, p purpose) bool {
 	if len(d.links.all) < d.cfg.MaxLinks {
 		return true
 	}
 	expendable := []func(c *conn) bool{
 		func(c *conn) bool { return c.up() && !c.role.backbone && now-c.role.wantedAt > spareGrace },
+		func(c *conn) bool { return c.stage == quiet && now-c.changedAt > mendAfter },
 		func(c *conn) bool { return p >= forBackbone && c.opening() && now-c.began > 2*c.patience() },
-		func(c *conn) bool { return p >= forNeededSpare && c.idle() && !c.role.wanted },
-		func(c *conn) bool { return p >= forNeededSpare && c.idle() },
-		func(c *conn) bool { return p >= forNeededSpare && c.stage == quiet && now-c.changedAt > quietGrace },
+		func(c *conn) bool { return p >= forVitalSpare && c.idle() && !c.role.wanted },
+		func(c *conn) bool { return p >= forVitalSpare && c.idle() },
+		func(c *conn) bool { return p >= forVitalSpare && c.stage == quiet && now-c.changedAt > quietGrace },
 		func(c *conn) bool { return p >= forBackbone && !c.role.backbone },
 		func(c *conn) bool { return p >= forBackbone && c.stage == quiet },
 		func(c *conn) bool {

@@ -112,6 +112,8 @@ func (e events) message(now time.Duration, via *conn, msg []byte) error {
 		return e.m.flood.onNews(now, via, r)
 	case wire.AdvertAsk:
 		return e.m.flood.onAsk(now, via, r)
+	case wire.Onward:
+		return e.m.shortcuts.onOnward(now, via, r)
 	case wire.Charter:
 		return e.m.governor.onCharter(now, via, msg)
 	case wire.CharterNews, wire.CharterAsk:

@@ -53,6 +53,7 @@ type Mesh struct {
 	links     *linkSet
 	flood     *flood
 	adverts   *advertiser
+	shortcuts *shortcuts
 	courier   *courier
 	server    *server
 	dialler   *dialler
@@ -99,13 +100,13 @@ func (m *Mesh) assemble(now time.Duration, net Network) {
 	}
 	m.flood = &flood{keys: m.keys, roster: m.roster, routes: m.routes, links: m.links, changed: events{m}.advertChanged, askAt: link.Never}
 	m.adverts = &advertiser{links: m.links, routes: m.routes}
-	m.courier = &courier{keys: m.keys, roster: m.roster, links: m.links, bornAt: now}
+	m.shortcuts = &shortcuts{links: m.links, toldAt: now - time.Hour}
+	m.courier = &courier{keys: m.keys, roster: m.roster, links: m.links, shortcuts: m.shortcuts, bornAt: now}
 	m.server = &server{net: net, rand: random}
 	shape := shape{cfg: cfg, links: m.links, routes: m.routes}
 	m.dialler = &dialler{cfg: cfg, rand: random, standing: m.standing, routes: m.routes, links: m.links, courier: m.courier, server: m.server, shape: shape}
 	m.backbone = &backbone{shape: shape, rand: random, standing: m.standing, dialler: m.dialler, adverts: m.adverts}
-	m.spares = &spares{roster: m.roster, standing: m.standing, links: m.links, dialler: m.dialler}
-	m.courier.shortcut, m.dialler.needed = m.spares.shortcut, m.spares.needed
+	m.spares = &spares{roster: m.roster, standing: m.standing, links: m.links, shortcuts: m.shortcuts, dialler: m.dialler}
 	m.strangers = &strangers{rand: random, standing: m.standing, routes: m.routes, links: m.links, server: m.server, dialler: m.dialler, sockets: map[string]*socket{}}
 	m.governor = &governor{room: m.room, standing: m.standing, keys: m.keys, roster: m.roster, routes: m.routes, links: m.links, courier: m.courier, adverts: m.adverts, clock: m.clock}
 	m.prover = &prover{keys: m.keys, roster: m.roster, standing: m.standing, server: m.server, courier: m.courier, dialler: m.dialler, proved: m.governor.observe}

@@ -137,7 +137,7 @@ func (v *prover) demand(now time.Duration, ids []ID) {
 			toLink = p
 		}
 	}
-	if toLink != nil && proving < maxProving && v.dialler.makeRoom(now, forNeededSpare) {
+	if toLink != nil && proving < maxProving && v.dialler.makeRoom(now, forVitalSpare) {
 		v.dialler.offer(now, "", toLink, false)
 	}
 }

@@ -40,8 +40,8 @@ type member struct {
 	mail    mailbox
 	// prover
 	proof proof
-	// spares: these bound the present spell of wanting a spare link to it.
-	wantedSince, wantedAt time.Duration
+	// spares
+	demand demand
 	// strangers: the last socket of its that the server reported closed.
 	socketLeft string
 }

@@ -28,6 +28,7 @@ type place struct {
 	// changedAt is when it last became reachable or unreachable, or else was first heard of.
 	changedAt time.Duration
 	distance  time.Duration
+	hops      int
 	// firstHop starts the route to it. formerHop did until reroutedAt.
 	firstHop, formerHop *member
 	reroutedAt          time.Duration
@@ -77,9 +78,9 @@ func (r *router) compute(now time.Duration, barred func(*member) bool) (changes 
 	r.due, r.at = link.Never, now
 	r.generation++
 	r.buildGraph(barred)
-	self.distance = 0
+	self.distance, self.hops = 0, 0
 	r.firstHops = r.graph.search(self.index, r.firstHops, func(from int, a arc) {
-		r.nodes[a.to].distance = r.nodes[from].distance + a.latency
+		r.nodes[a.to].distance, r.nodes[a.to].hops = r.nodes[from].distance+a.latency, r.nodes[from].hops+1
 	})
 
 	clear(r.sockets)

@@ -24,8 +24,6 @@ const (
 
 	// The rest are multiples of a player's interest radius. fullRate allows for a change of course.
 	fullRate = 1.01
-	// A link that is open is kept out to linkClose, so that one at the edge does not flap.
-	linkClose = 1.15
 	// Nobody is reckoned to arrive from beyond horizon.
 	horizon = 1.6
 )
@@ -33,7 +31,6 @@ const (
 // Interest works out who wants each entity's streams.
 type Interest struct {
 	self   mesh.ID
-	mesh   *mesh.Mesh
 	leases *ownership.Leases
 	// omniscient has the other players that have no radius, and widest is the largest radius, as of version.
 	omniscient []*ownership.Player
@@ -48,7 +45,7 @@ type Interest struct {
 
 // New returns the interest management for a peer's leases.
 func New(m *mesh.Mesh, l *ownership.Leases) *Interest {
-	return &Interest{self: m.ID(), mesh: m, leases: l, keepers: map[lww.ID][]*ownership.Player{}}
+	return &Interest{self: m.ID(), leases: l, keepers: map[lww.ID][]*ownership.Player{}}
 }
 
 func (in *Interest) refresh() {

@@ -3,6 +3,7 @@ package interest
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/internal/core/space"
@@ -10,25 +11,30 @@ import (
 	"github.com/dunlin/dunlin/ownership"
 )
 
+// Nobody is reckoned to keep a course for more than longestStay seconds. Of those who stay that long, the nearest come first.
+const longestStay = 15
+
 // neighbour is a player in range of this one, or about to be.
 type neighbour struct {
-	id             mesh.ID
-	at             space.Vec
-	needed, linked bool
-	// distance is how far away it will be once a link could be open.
+	id       mesh.ID
+	needed   bool
 	distance float64
+	// stay is for how long it will be in range once a link could be open, if both keep their courses.
+	stay time.Duration
 }
 
 // Spares returns the players to which a direct link would pay, best first. It is valid until the next call.
 func (in *Interest) Spares(tick clock.Tick) []mesh.Spare {
 	in.findNeighbours(tick)
-	slices.SortFunc(in.near, func(a, b neighbour) int { return cmp.Or(cmp.Compare(a.distance, b.distance), cmp.Compare(a.id, b.id)) })
+	slices.SortFunc(in.near, func(a, b neighbour) int {
+		return cmp.Or(cmp.Compare(b.stay, a.stay), cmp.Compare(a.distance, b.distance), cmp.Compare(a.id, b.id))
+	})
 	in.spares = in.spares[:0]
-	for _, needed := range [...]bool{true, false} {
-		for _, n := range in.near {
-			if n.needed == needed && !slices.ContainsFunc(in.spares, func(s mesh.Spare) bool { return s.ID == n.id }) {
-				in.spares = append(in.spares, mesh.Spare{ID: n.id, Needed: n.needed, Via: in.via(n)})
-			}
+	for _, n := range in.near {
+		if i := slices.IndexFunc(in.spares, func(s mesh.Spare) bool { return s.ID == n.id }); i >= 0 {
+			in.spares[i].Needed = in.spares[i].Needed || n.needed
+		} else {
+			in.spares = append(in.spares, mesh.Spare{ID: n.id, Needed: n.needed, Stay: n.stay})
 		}
 	}
 	return in.spares
@@ -48,27 +54,17 @@ func (in *Interest) findNeighbours(tick clock.Tick) {
 		}
 		places.Search(me.At, radius*horizon, func(p *space.Point[*ownership.Sighting], distance float64) float64 {
 			other := p.Item.Player
-			course := l.Course(p.Item, tick, linkLead).Minus(l.Course(me, tick, linkLead))
-			n := neighbour{
-				id: other.ID, at: p.At, needed: distance <= radius*fullRate, linked: in.mesh.Linked(other.ID),
-				distance: me.At.Minus(course).Distance(p.At),
+			drift := func(ahead float64) space.Vec {
+				return l.Course(p.Item, tick, ahead).Minus(l.Course(me, tick, ahead))
 			}
-			if other.ID != in.self && other.Scope == l.Me().Scope && (n.needed || n.distance <= radius*fullRate || n.linked && distance <= radius*linkClose) {
-				in.near = append(in.near, n)
+			from, until := me.At.Passage(p.At.Plus(drift(0)), drift(1).Minus(drift(0)), radius*fullRate)
+			if other.ID != in.self && other.Scope == l.Me().Scope && until > 0 && from <= linkLead {
+				in.near = append(in.near, neighbour{
+					id: other.ID, needed: from == 0, distance: distance,
+					stay: time.Duration(min(max(until-linkLead, 0), longestStay) * float64(time.Second)),
+				})
 			}
 			return radius * horizon
 		})
 	}
-}
-
-// via picks a relay for a neighbour that has no link, as in a crowd where all
-// are taken. The linked player that stands nearest to it most likely has one.
-func (in *Interest) via(to neighbour) (best mesh.ID) {
-	least := in.leases.Me().Radius
-	for _, n := range in.near {
-		if d := n.at.Distance(to.at); n.linked && !to.linked && d < least {
-			best, least = n.id, d
-		}
-	}
-	return best
 }

@@ -98,6 +98,7 @@ func (p *play) talk() {
 // move streams to a player in range by itself, and to the rest once a second.
 func (p *play) move() {
 	p.guest.spawn(lww.Pinned, at(3), component(ownership.Focus, "\xf5"))
+	p.third.spawn(lww.Pinned, at(4), component(ownership.Focus, "\xf5"))
 	herd := make([]lww.ID, 12)
 	for i := range herd {
 		herd[i] = p.host.spawn(lww.Pinned, at(0))

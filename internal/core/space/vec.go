@@ -35,6 +35,22 @@ func (a Vec) Clearance(start, course Vec) float64 {
 	return a.Distance(start)
 }
 
+// Passage returns from when until when something is within radius of a, if it leaves start at time zero
+// with a steady velocity. Both are zero if it never will be, and until is infinite if it rests there.
+func (a Vec) Passage(start, velocity Vec, radius float64) (from, until float64) {
+	to := a.Minus(start)
+	speed2, along, outside := velocity.dot(velocity), to.dot(velocity), to.dot(to)-float64(radius*radius)
+	if speed2 == 0 && outside <= 0 {
+		return 0, math.Inf(1)
+	}
+	square := float64(along*along) - float64(speed2*outside)
+	if square <= 0 || square-square != 0 { // It passes wide, or the products have overflowed.
+		return 0, 0
+	}
+	half := math.Sqrt(square)
+	return max((along-half)/speed2, 0), max((along+half)/speed2, 0)
+}
+
 // Finite reports whether every coordinate is a finite number.
 func (a Vec) Finite() bool { return a.X-a.X == 0 && a.Y-a.Y == 0 && a.Z-a.Z == 0 }
 

@@ -23,6 +23,7 @@ const (
 	AdvertAsk
 	Claim
 	ClaimAsk
+	Onward
 )
 
 var meshNames = map[Type]string{
@@ -43,4 +44,5 @@ var meshNames = map[Type]string{
 	AdvertAsk:   "advert-ask",
 	Claim:       "claim",
 	ClaimAsk:    "claim-ask",
+	Onward:      "onward",
 }

@@ -13,4 +13,4 @@ events:
   - {at: 34s, heal: true}
 expect:
   upload_bytes_per_s.mean: "<= 60kB/s"
-  mesh.links_opened: "<= 1500"
+  mesh.links_opened: "<= 900"

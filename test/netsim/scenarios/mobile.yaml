@@ -8,5 +8,5 @@ clocks: {offset: 10s, drift: 100ppm}
 world: {size: 700, npcs: 100, interest_radius: 150}
 expect:
   upload_bytes_per_s.mean: "<= 48kB/s"
-  mesh.links_opened: "<= 520"
-  mesh.join_ms.p50: "<= 3000"
+  mesh.links_opened: "<= 320"
+  mesh.join_ms.p50: "<= 2700"
