@@ -10,7 +10,7 @@
 
 /** @type {Run} */
 const { warmup, marks, points, frames, tenures } = run;
-const end = Math.max(1, points.at(-1)?.at ?? 0, marks.at(-1)?.at ?? 0, ...failures.map((f) => f.at_s));
+const end = Math.max(1, points.at(-1)?.at ?? 0, frames.at(-1)?.at ?? 0, marks.at(-1)?.at ?? 0, ...failures.map((f) => f.at_s));
 const margin = { left: 48, right: 12, top: 16, bottom: 18 };
 
 /** @type {((at: number) => void)[]} */
@@ -20,8 +20,8 @@ const cursors = [];
 const byID = (id) => document.getElementById(id);
 const scrub = /** @type {HTMLInputElement} */ (byID("scrub"));
 
-/** Neighbouring numbers get distant hues. @param {number} peer @returns {string} */
-const colour = (peer) => `hsl(${(peer * 137.5 + 210) % 360} 65% ${peer % 2 ? 42 : 54}%)`;
+/** Neighbouring numbers get distant hues, and those five or eight apart, whose hues are alike, differ in lightness. @param {number} peer @returns {string} */
+const colour = (peer) => `hsl(${(peer * 137.5 + 210) % 360} 65% ${[46, 30, 62][peer % 3]}%)`;
 
 /**
  * @param {Element} parent @param {string} tag
@@ -176,7 +176,7 @@ function drawMap(frame) {
     }
     disc(x, y, radius, colour(peer));
     if (stopped) disc(x, y, radius - 2, theme.getPropertyValue("--paper"));
-    pen.fillStyle = stopped ? colour(peer) : "#fff";
+    pen.fillStyle = stopped ? colour(peer) : peer % 3 === 2 ? "#000" : "#fff";
     if (radius > 4) pen.fillText(String(peer), place(x), place(y) + 1);
   }
 }
@@ -215,12 +215,15 @@ for (const mark of marks) {
   add(add(byID("marks"), "li", {}), "button", { type: "button", class: "moment", "data-at": mark.at }, `${mark.at} s: ${mark.what}`);
 }
 for (const moment of document.querySelectorAll(".moment")) {
-  moment.addEventListener("click", () => showAt(Number(moment.getAttribute("data-at"))));
+  moment.addEventListener("click", () => {
+    showAt(Number(moment.getAttribute("data-at")));
+    byID("replay").scrollIntoView({ block: "nearest" });
+  });
 }
 drawTenures();
 
 scrub.max = String(Math.max(frames.length - 1, 0));
 scrub.addEventListener("input", () => show(scrub.valueAsNumber));
 byID("play").addEventListener("click", playOrPause);
-// The replay opens at the first failure, or else just after the first event.
-showAt(failures[0]?.at_s ?? (marks[0]?.at ?? 0) + 0.5);
+// The replay opens at the first failure, or else just after the first fault, or else after the warm-up. The last mark is the workload's end.
+showAt(failures[0]?.at_s ?? (marks.length > 1 ? marks[0].at + 0.5 : warmup));
