@@ -47,8 +47,8 @@ type Inspector struct {
 	mu      sync.Mutex
 	record  record
 	watched time.Time
-	// served has the last worlds that were sent to a page.
-	served []peer.Inspection
+	// served has the last records that were sent to a page.
+	served []record
 }
 
 // New starts to record what source sees, and takes over its Trace.
@@ -109,9 +109,9 @@ func (i *Inspector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		id, err := strconv.ParseUint(query.Get("entity"), 10, 32)
 		if err != nil {
 			http.Error(w, "an entity is a 32-bit number", http.StatusBadRequest)
-		} else if world, kept := i.worldAt(query.Get("tick")); !kept {
+		} else if shown, kept := i.recordAt(query.Get("tick")); !kept {
 			http.Error(w, "that tick is no longer kept", http.StatusGone)
-		} else if detail, ok := detailOf(world, peer.Entity(id)); ok {
+		} else if detail, ok := detailOf(shown, peer.Entity(id)); ok {
 			writeJSON(w, detail)
 		} else {
 			w.WriteHeader(http.StatusNoContent) // entities come and go, which is no error
@@ -126,21 +126,21 @@ func (i *Inspector) look() record {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.watched = time.Now()
-	i.served = append(i.served, i.record.world)
+	i.served = append(i.served, i.record)
 	i.served = slices.Delete(i.served, 0, max(len(i.served)-maxServed, 0))
 	return i.record
 }
 
-// worldAt returns the world that a page was shown at a tick, or with no tick, the newest.
-func (i *Inspector) worldAt(tick string) (world peer.Inspection, kept bool) {
+// recordAt returns the record that a page was shown at a tick, or with no tick, the newest.
+func (i *Inspector) recordAt(tick string) (_ record, kept bool) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	for _, world := range slices.Backward(i.served) {
-		if fmt.Sprint(world.Tick) == tick {
-			return world, true
+	for _, r := range slices.Backward(i.served) {
+		if fmt.Sprint(r.world.Tick) == tick {
+			return r, true
 		}
 	}
-	return i.record.world, tick == ""
+	return i.record, tick == ""
 }
 
 func writeJSON[T state | entityDetail](w http.ResponseWriter, v T) {

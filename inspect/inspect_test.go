@@ -95,6 +95,20 @@ func TestHistoryIsKeptWithNobodyWatchingAndIsBounded(t *testing.T) {
 	})
 }
 
+func TestAnEntityKeepsItsOwnHandoffsInABusyRoom(t *testing.T) {
+	var r record
+	for tick := range peer.Tick(2 * maxHandoffs) {
+		r.add(time.Time{}, peer.Inspection{Tick: tick, Entities: []peer.EntityState{
+			{Entity: 1, Info: peer.Info{Holder: peer.Domain(min(tick, 1))}}, {Entity: 2, Info: peer.Info{Holder: peer.Domain(tick % 2)}},
+		}}, peer.Stats{})
+	}
+	quiet, _ := detailOf(r, 1)
+	busy, _ := detailOf(r, 2)
+	if diff := cmp.Diff([]handoff{{Tick: 1, Entity: 1, To: 1}}, quiet.Handoffs); diff != "" || len(busy.Handoffs) != maxOwn {
+		t.Errorf("the busy entity has %d, and the quiet one %s", len(busy.Handoffs), diff)
+	}
+}
+
 func TestAPausedPageIsShownEntitiesAsTheyWere(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		i, _ := watch(t)

@@ -10,6 +10,7 @@ import (
 const (
 	maxHistory  = 120 // samples, a second apart
 	maxHandoffs = 200
+	maxOwn      = 8 // handoffs of one entity
 )
 
 // record is the latest sample and what earlier ones showed. Its slices are only
@@ -19,6 +20,8 @@ type record struct {
 	stats    peer.Stats
 	history  []moment
 	handoffs []handoff
+	// own has each live entity's last handoffs, which a busy room soon pushes out of the others. Each sample has a new map.
+	own map[peer.Entity][]handoff
 	// heldBack is the share of streamed updates that had to wait, over the last moment.
 	heldBack float64
 
@@ -53,12 +56,18 @@ func (r *record) add(now time.Time, world peer.Inspection, stats peer.Stats) {
 	for _, e := range r.world.Entities {
 		holders[e.Entity] = e.Info.Holder
 	}
+	own := make(map[peer.Entity][]handoff, len(r.own))
 	for _, e := range world.Entities {
+		past := r.own[e.Entity]
 		if was, ok := holders[e.Entity]; ok && was != e.Info.Holder {
-			r.handoffs = append(r.handoffs, handoff{world.Tick, e.Entity, e.Info.Kind, was, e.Info.Holder})
+			h := handoff{world.Tick, e.Entity, e.Info.Kind, was, e.Info.Holder}
+			r.handoffs, past = append(r.handoffs, h), last(append(past, h), maxOwn)
+		}
+		if past != nil {
+			own[e.Entity] = past
 		}
 	}
-	r.handoffs = last(r.handoffs, maxHandoffs)
+	r.handoffs, r.own = last(r.handoffs, maxHandoffs), own
 	r.world, r.stats = world, stats
 
 	if !r.historyDue(now) {

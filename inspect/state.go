@@ -103,6 +103,7 @@ type entityDetail struct {
 	Locked     bool        `json:"locked"`
 	Asleep     bool        `json:"asleep"`
 	Components []component `json:"components,omitempty"`
+	Handoffs   []handoff   `json:"handoffs,omitempty"`
 }
 
 type component struct {
@@ -112,15 +113,15 @@ type component struct {
 	Value string `json:"value"`
 }
 
-func detailOf(world peer.Inspection, id peer.Entity) (entityDetail, bool) {
-	at := slices.IndexFunc(world.Entities, func(e peer.EntityState) bool { return e.Entity == id })
+func detailOf(r record, id peer.Entity) (entityDetail, bool) {
+	at := slices.IndexFunc(r.world.Entities, func(e peer.EntityState) bool { return e.Entity == id })
 	if at < 0 {
 		return entityDetail{}, false
 	}
-	e := world.Entities[at]
+	e := r.world.Entities[at]
 	d := entityDetail{
 		entity: entityOf(e), Policy: e.Info.Policy.String(), Scope: e.Info.Scope, Spawner: e.Info.Spawner,
-		Epoch: e.Info.Epoch, Changed: e.Info.Changed, Locked: e.Info.Locked, Asleep: e.Info.Asleep,
+		Epoch: e.Info.Epoch, Changed: e.Info.Changed, Locked: e.Info.Locked, Asleep: e.Info.Asleep, Handoffs: r.own[id],
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Components)) {
 		value := string(cborjson.ToJSON(e.Components[name]))

@@ -11,7 +11,7 @@
  * @typedef {{packets: number, bytes: number, kinds?: Cargo[]}} Flow
  * @typedef {{tick: number, sent: Flow, received: Flow}} TickTraffic
  * @typedef {Entity & {policy: string, scope: string, spawner: number, epoch: number, changed: number,
- *   locked: boolean, asleep: boolean, components?: {name: string, bytes: number, value: string}[]}} Detail
+ *   locked: boolean, asleep: boolean, handoffs?: Handoff[], components?: {name: string, bytes: number, value: string}[]}} Detail
  */
 
 /** The holder of a shared entity. */
@@ -49,13 +49,13 @@ function nameOf(domain) {
   return domain === nobody ? "shared" : names.get(domain) || `#${domain}`;
 }
 
-/** Gives each key the next hue round the golden angle, which keeps any few of them apart. */
+/** Gives each key the next hue round the golden angle, which keeps any few of them apart. Hues five or eight apart are alike, so those differ in lightness. */
 function palette(/** @type {number} */ start) {
   /** @type {Map<number | string, string>} */
   const colours = new Map();
   return (/** @type {number | string} */ key) => {
     const n = colours.size;
-    const colour = colours.get(key) ?? `hsl(${(start + n * 137.508) % 360} 72% ${[66, 56, 76][Math.floor(n / 8) % 3]}%)`;
+    const colour = colours.get(key) ?? `hsl(${(start + n * 137.508) % 360} 72% ${[66, 48, 82][n % 3]}%)`;
     colours.set(key, colour);
     return colour;
   };

@@ -91,11 +91,10 @@ function suggestEntities(/** @type {string} */ typed) {
   show(byId("ids"), matches.map((e) => new Option(e.kind ?? "", String(e.id))));
 }
 
-/** @param {number} id */
-function handoffsOf(id) {
-  const rows = state.handoffs.filter((h) => h.entity === id).reverse()
-    .map((h) => element("tr", "", numberCell(h.tick), cell(badge(h.from)), cell("→ ", badge(h.to))));
-  return rows.length === 0 ? [] : [element("h3", "", "Its handoffs"), element("table", "", ...rows)];
+/** @param {Detail} e */
+function handoffsOf({ handoffs = [] }) {
+  const rows = [...handoffs].reverse().flatMap((h) => term([`tick ${h.tick}`, element("span", "", badge(h.from), " → ", badge(h.to))]));
+  return rows.length === 0 ? [] : [element("h3", "", "Its handoffs", element("small", "", " newest first")), element("dl", "", ...rows)];
 }
 
 /**
@@ -122,6 +121,6 @@ function listEntity(e, forgotten) {
     ...(e.components ?? []).flatMap(({ name, bytes, value }) => [
       element("h3", "", element("bdi", "", name), element("small", "", ` ${bytes} B`)), element("pre", "", value),
     ]),
-    ...handoffsOf(e.id),
+    ...handoffsOf(e),
   ]);
 }
