@@ -144,12 +144,18 @@ func (b *backbone) settled(now time.Duration) bool {
 	})
 }
 
+// premature reports whether either end of a link to p has yet to get its first seat. Its handshake would hold up the
+// download of the world. And uplinks are not yet known to be thin, so on those it would only be pruned again.
+func (b *backbone) premature(p *member) bool {
+	return !b.standing.seated || b.standing.arriving(p) && !p.advert.Returning
+}
+
 // choose returns the best peer for one more backbone link, or nil.
 func (b *backbone) choose(now time.Duration, atRandom bool) (best *member) {
 	var bestScore uint64
 	for _, p := range b.routes.reached {
 		promotable := p.link != nil && !p.link.role.backbone && p.dialling.ready(now)
-		if !promotable && !b.dialler.dialable(now, p) || len(p.advert.links) >= b.limit(p) {
+		if b.premature(p) || !promotable && !b.dialler.dialable(now, p) || len(p.advert.links) >= b.limit(p) {
 			continue
 		}
 		score := uint64(p.roundTrip() / 2 / time.Millisecond)
