@@ -33,6 +33,8 @@ type catchUp struct {
 	askedAt time.Duration
 	source  source
 	pause   backoff
+	// unhelped means that the last manifest closed no gap. Relays would hand the same one round for seconds.
+	unhelped bool
 
 	fetch *fetch
 	// abandoned is the last download that did not finish. The next one starts from its chunks.
@@ -49,7 +51,7 @@ func (c *catchUp) progress() Progress {
 
 // doubt gives up a download from before the present term, which may be of a history that has lost.
 func (c *catchUp) doubt() {
-	c.doubted, c.pause = true, backoff{}
+	c.doubted, c.pause, c.unhelped = true, backoff{}, false
 	if c.fetch != nil && c.fetch.manifest.term != c.mesh.Charter().Term() {
 		c.abandon()
 		c.source = source{}
@@ -103,7 +105,7 @@ func (c *catchUp) advance(now time.Duration) {
 		if c.term != charter.Term() {
 			c.term, c.askedAt = charter.Term(), now
 		}
-		c.mesh.Send(now, c.source.via, snapshotAsk(c.term, true), reliably)
+		c.mesh.Send(now, c.source.via, snapshotAsk(c.term, true, c.unhelped), reliably)
 	}
 }
 
@@ -117,7 +119,8 @@ func (c *catchUp) onManifest(now time.Duration, from mesh.ID, m *manifest) bool 
 	c.term = lww.Term{}
 	c.pause.tried(now, minCatchUpPause, maxCatchUpPause)
 	helps := func(stuck claim) bool { return m.positions[stuck.has.Author] > c.logs.position(stuck.has.Author) }
-	if !c.doubted && !slices.ContainsFunc(c.gaps.stuck(), helps) {
+	c.unhelped = !c.doubted && !slices.ContainsFunc(c.gaps.stuck(), helps)
+	if c.unhelped {
 		return false
 	}
 	c.fetch = &fetch{download: newDownload(m, lww.NewDecoder(maxDecoded, c.hooks.Valid), c.abandoned), source: source{via: from, route: c.source.route, since: now, heardAt: now}}

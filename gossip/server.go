@@ -44,19 +44,21 @@ type asker struct {
 	witness bool
 	term    lww.Term
 	// tail means that it wants the snapshot for itself, with the transactions since.
-	tail  bool
+	tail bool
+	// fresh means that the last manifest was of no use, so a relay's copy will not do.
+	fresh bool
 	since time.Duration
 }
 
-func snapshotAsk(term lww.Term, tail bool) []byte {
-	return writeTerm(wire.Start(wire.SnapshotAsk), term).Flags(tail)
+func snapshotAsk(term lww.Term, tail, fresh bool) []byte {
+	return writeTerm(wire.Start(wire.SnapshotAsk), term).Flags(tail, fresh)
 }
 
 // onSnapshotAsk answers with the host's snapshot, which it fetches if it has no recent one. The
 // term must be the asker's: what the host has forgotten is dead under that term, and maybe under no other.
 func (s *server) onSnapshotAsk(now time.Duration, from mesh.ID, r wire.Reader) error {
 	a := asker{id: from, term: readTerm(&r), since: now}
-	r.Flags(&a.tail)
+	r.Flags(&a.tail, &a.fresh)
 	if r.End() == nil {
 		s.wait(now, a)
 	}
@@ -117,14 +119,14 @@ func (s *server) find(now time.Duration, a asker) *manifest {
 		return s.publisher.fresh(now, wholeWorld, s.canFollow)
 	case host != s.host() || host == s.own.author:
 		return nil // This peer or the asker has yet to catch up with a term.
-	case s.latest != nil && s.latest.term == a.term && s.reusable(now):
+	case !a.fresh && s.latest != nil && s.latest.term == a.term && s.reusable(now):
 		return s.latest
 	}
 	// A peer in doubt has asked for itself, and will pass on what comes.
 	if up := &s.upstream; !s.doubted && (up.failed(now, s.mesh, host) || up.bypassed(now, s.mesh, host)) {
 		*up = source{} // A relay keeps to the route. It is for the asker to try another way.
 		up.choose(now, s.mesh, host)
-		s.mesh.Send(now, up.via, snapshotAsk(a.term, false), reliably)
+		s.mesh.Send(now, up.via, snapshotAsk(a.term, false, a.fresh), reliably)
 	}
 	return nil
 }

@@ -256,3 +256,28 @@ func TestWhatTheFarSideOfALongSplitWroteArrivesThoughItsAuthorHasGone(t *testing
 		})
 	}
 }
+
+func TestARelayServesItsCopyOfAManifestUnlessAFreshOneIsAskedFor(t *testing.T) {
+	r := newRoom(t, 3)
+	r.run(10 * time.Second)
+	relay, asker, fetched := r.members[1], r.members[2], 0
+	relay.tap = func(_ *member, packet []byte) bool {
+		link.Dissect(packet, func(msg []byte, first bool) {
+			if first && wire.Type(msg[0]) == wire.SnapshotAsk {
+				fetched++
+			}
+		})
+		return true
+	}
+	term := asker.Mesh.Charter().Term()
+	for i, c := range []struct {
+		fresh   bool
+		fetched int
+	}{{false, 1}, {false, 1}, {true, 2}} {
+		asker.tell(relay, wire.Start(wire.SnapshotAsk).Uint32(term.Number).Uint64(uint64(term.Host)).Flags(true, c.fresh))
+		r.run(200 * time.Millisecond)
+		if fetched != c.fetched {
+			t.Fatalf("after ask %d the relay has fetched %d manifests, want %d", i, fetched, c.fetched)
+		}
+	}
+}
