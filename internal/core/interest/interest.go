@@ -67,13 +67,19 @@ func (in *Interest) refresh() {
 	}
 }
 
+// Open reports whether what is in the root scope goes to everyone. One message
+// down the tree costs less than a copy for each of a third of the room.
+func (in *Interest) Open() bool {
+	in.refresh()
+	return 3*len(in.omniscient) >= max(len(in.leases.Players())-1, 1)
+}
+
 // Audience returns who wants an entity at a tick, valid until the next call. See [stream.Config].
 func (in *Interest) Audience(r *lww.Record, tick clock.Tick) stream.Audience {
 	l := in.leases
 	in.refresh()
-	scope, others := l.Families.Scope(r), len(l.Players())-1
-	// One message down the tree costs less than a copy for each of a third of the room.
-	if scope == "" && 3*len(in.omniscient) >= max(others, 1) {
+	scope := l.Families.Scope(r)
+	if scope == "" && in.Open() {
 		return stream.Audience{Everyone: true}
 	}
 	at, placed := l.Position(r)

@@ -69,21 +69,21 @@ func (n *Node) Commit(now time.Duration, f Frame) (receipt Receipt) {
 	if n.provisional() {
 		receipt.Provisional.Term = n.loaded.Term()
 	}
-	records := n.scratch.records[:0]
+	terms := n.scratch.terms[:0]
 	for i := range f.Edits {
 		edit := &f.Edits[i]
-		r := n.Store.Record(edit.ID)
-		if n.lapsed(edit, r) {
+		t := n.Streams.Terms(edit.ID)
+		if n.lapsed(edit, &t) {
 			receipt.Lapsed = append(receipt.Lapsed, i)
 			receipt.Failed = receipt.Failed || edit.reliable()
-			r = nil
+			t = stream.Terms{}
 		}
-		records = append(records, r)
+		terms = append(terms, t)
 	}
 	if !receipt.Failed {
 		var ops []lww.Op
-		for i, r := range records {
-			ops = n.appendOps(now, ops, &f.Edits[i], r)
+		for i := range terms {
+			ops = n.appendOps(now, ops, &f.Edits[i], &terms[i])
 		}
 		notes := n.Exchange.Stage(now, f.Said)
 		if len(ops) > 0 || len(notes) > 0 {
@@ -91,23 +91,19 @@ func (n *Node) Commit(now time.Duration, f Frame) (receipt Receipt) {
 			receipt.Seq = n.Gossip.Position(n.ID())
 		}
 	}
-	clear(records)
-	n.scratch.records = records
+	clear(terms)
+	n.scratch.terms = terms
 	n.Streams.Flush(now, f.Tick)
 	return receipt
 }
 
 // lapsed reports whether the lease under which an entity was written has ended.
-func (n *Node) lapsed(edit *Edit, r *lww.Record) bool {
+func (n *Node) lapsed(edit *Edit, t *stream.Terms) bool {
 	if edit.Spawn != nil || edit.Shared {
 		return false
 	}
-	if r == nil || r.Live() == nil {
-		return true
-	}
 	// Restating a pinned entity changes its epoch, and not its holder.
-	lease := r.Live()
-	return lease.Holder != n.ID() || lease.Epoch != edit.Epoch && lease.Traits.Policy != lww.Pinned
+	return t.Record == nil || t.Holder != n.ID() || t.Epoch != edit.Epoch && t.Policy != lww.Pinned
 }
 
 func (e *Edit) reliable() bool {
@@ -115,7 +111,7 @@ func (e *Edit) reliable() bool {
 }
 
 // appendOps turns an edit into operations, less the writes that it can stream.
-func (n *Node) appendOps(now time.Duration, ops []lww.Op, edit *Edit, r *lww.Record) []lww.Op {
+func (n *Node) appendOps(now time.Duration, ops []lww.Op, edit *Edit, t *stream.Terms) []lww.Op {
 	var epoch lww.Epoch
 	switch {
 	case edit.Spawn != nil && edit.Provisional && n.provisional():
@@ -124,10 +120,10 @@ func (n *Node) appendOps(now time.Duration, ops []lww.Op, edit *Edit, r *lww.Rec
 	case edit.Spawn != nil:
 		edit.Spawn.Born = n.Leases.Charter().Term()
 		ops = appendSplit(ops, lww.Op{Kind: lww.Spawn, ID: edit.ID, Components: edit.State, Traits: edit.Spawn})
-	case r == nil || r.Live() == nil:
+	case t.Record == nil:
 		return ops // Its lease has lapsed, or it is shared and another has despawned it.
 	default:
-		epoch = r.Live().Epoch
+		epoch = t.Epoch
 	}
 	switch {
 	case edit.Despawn:
@@ -136,7 +132,7 @@ func (n *Node) appendOps(now time.Duration, ops []lww.Op, edit *Edit, r *lww.Rec
 		state := slices.DeleteFunc(slices.Clone(edit.State), func(c lww.Component) bool { return c.Name == ownership.Locked })
 		return append(ops, lww.Op{Kind: lww.Grant, ID: edit.ID, Epoch: epoch, Components: state, To: edit.To})
 	}
-	set, removed := n.streamSome(now, r, edit.Writes)
+	set, removed := n.streamSome(now, edit, t)
 	// Removals go first, so that the entity is never over its limits in between.
 	if removed != nil {
 		ops = appendSplit(ops, lww.Op{Kind: lww.Remove, ID: edit.ID, Epoch: epoch, Components: removed})
@@ -148,16 +144,16 @@ func (n *Node) appendOps(now time.Duration, ops []lww.Op, edit *Edit, r *lww.Rec
 }
 
 // streamSome streams what it can of an entity's writes, and returns the rest.
-func (n *Node) streamSome(now time.Duration, r *lww.Record, writes []Write) (set, removed []lww.Component) {
-	for i := range writes {
-		w := &writes[i]
-		if r.Live().Traits.Policy == lww.Shared {
-			w.Tick = n.outbid(r, w.Component)
+func (n *Node) streamSome(now time.Duration, edit *Edit, t *stream.Terms) (set, removed []lww.Component) {
+	for i := range edit.Writes {
+		w := &edit.Writes[i]
+		if t.Policy == lww.Shared {
+			w.Tick = n.outbid(t.Record, w.Component)
 		}
 		switch {
 		case w.Value == nil:
 			removed = append(removed, w.Component)
-		case !w.Loose || !n.Streams.Put(now, r, w.Component, w.Style):
+		case !w.Loose || !n.Streams.Put(now, edit.ID, w.Component, w.Style):
 			w.Value = bytes.Clone(w.Value)
 			set = append(set, w.Component)
 		}

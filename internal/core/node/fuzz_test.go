@@ -147,7 +147,7 @@ func (s stage) drafts() (drafts [][]byte) {
 	}
 	moved := at(2)
 	moved.Tick = tick + 1
-	troll.Streams.Put(s.now, troll.Store.Record(s.puppet), moved, stream.Style{})
+	troll.Streams.Put(s.now, s.puppet, moved, stream.Style{})
 	troll.SendNote(s.now, 0, delivery.Note{Channel: "aim", Latest: true, Data: []byte{1}}, mesh.Fresh)
 	troll.Exchange.Stage(s.now, []*delivery.Message{{Kind: delivery.ForLease, Entity: s.wolf}})
 	troll.SendCalls(s.now)

@@ -108,7 +108,7 @@ func (p *play) move() {
 		moved := at(float64(x) / 8)
 		moved.Tick = p.host.Tick(p.now)
 		for _, id := range herd {
-			p.host.Streams.Put(p.now, p.host.Store.Record(id), moved, stream.Style{Grid: stream.Grid{Step: 1.0 / 8}})
+			p.host.Streams.Put(p.now, id, moved, stream.Style{Grid: stream.Grid{Step: 1.0 / 8}})
 		}
 		p.run(100 * time.Millisecond)
 	}

@@ -68,8 +68,8 @@ type Node struct {
 	stopped       error
 
 	scratch struct {
-		records []*lww.Record
-		state   []lww.Component
+		terms []stream.Terms
+		state []lww.Component
 	}
 }
 
@@ -80,7 +80,7 @@ func New(now time.Duration, cfg Config, net mesh.Network) *Node {
 	n.Streams = stream.New(n.Mesh, n.Store, stream.Config{
 		Rate: cfg.StreamRate, Valid: n.valid, Priority: interest.Priority, Frame: interest.Frame,
 		Changed:  func(r *lww.Record) { n.Leases.Moved(r) },
-		Audience: n.audience,
+		Audience: n.audience, Open: func() bool { return n.interest.Open() },
 	})
 	n.Gossip = gossip.New(now, n.Mesh, n.Store, gossip.Hooks{
 		Valid: n.valid, Applied: n.applied, Misbehaved: n.misbehaved,

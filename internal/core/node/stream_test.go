@@ -22,7 +22,7 @@ func TestOnlySoMuchOfAnEntityIsStreamed(t *testing.T) {
 	}
 	r := s.host.Store.Record(s.host.spawn(lww.Pinned, state...))
 	streams := func(name string, size int) bool {
-		return s.host.Streams.Put(s.now, r, lww.Component{Name: name, Value: make([]byte, size), Tick: s.host.Tick(s.now), Streamed: true}, stream.Style{})
+		return s.host.Streams.Put(s.now, r.ID, lww.Component{Name: name, Value: make([]byte, size), Tick: s.host.Tick(s.now), Streamed: true}, stream.Style{})
 	}
 	if got := []bool{streams("00", 900), streams("00", 901), streams("31", 1), streams("32", 1)}; !slices.Equal(got, []bool{true, false, true, false}) {
 		t.Errorf("900 bytes, 901, the 32nd component and the 33rd are streamed: %v", got)
@@ -49,7 +49,7 @@ func (m *mover) move() {
 	for i, r := range m.records {
 		m.value = space.Append(m.value[:0], space.Vec{X: float64(i) + float64(m.now/step)/4}, false)
 		c := lww.Component{Name: ownership.Position, Value: m.value, Tick: m.host.Tick(m.now), Streamed: true}
-		m.host.Streams.Put(m.now, r, c, stream.Style{Grid: stream.Grid{Step: 0.25}})
+		m.host.Streams.Put(m.now, r.ID, c, stream.Style{Grid: stream.Grid{Step: 0.25}})
 	}
 }
 
@@ -81,7 +81,7 @@ func TestAStreamComesOnlyFromItsEntitysHolder(t *testing.T) {
 	s.run(3 * step)
 	forged := at(2)
 	forged.Tick = s.troll.Tick(s.now)
-	s.troll.Streams.Put(s.now, s.troll.Store.Record(id), forged, stream.Style{})
+	s.troll.Streams.Put(s.now, id, forged, stream.Style{})
 	s.run(200 * time.Millisecond)
 	if s.host.value(id, ownership.Position) != string(at(1).Value) {
 		t.Error("the host shows another member's value")

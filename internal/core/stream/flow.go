@@ -9,13 +9,33 @@ import (
 	"github.com/dunlin/dunlin/mesh"
 )
 
-// flow is the overlay of one entity.
+// Terms is what a write must know of an entity's lease. Record is nil if the entity is not alive.
+type Terms struct {
+	Record *lww.Record
+	Epoch  lww.Epoch
+	// Holder is zero if anyone may write.
+	Holder mesh.ID
+	Policy lww.Policy
+}
+
+func termsOf(r *lww.Record) Terms {
+	if r == nil || r.Live() == nil {
+		return Terms{}
+	}
+	l := r.Live()
+	return Terms{r, l.Epoch, l.Holder, l.Traits.Policy}
+}
+
+// flow is the overlay of one entity. It copies all that a write, a round or a packet needs from the
+// record, since in a large world each step from there to the lease and its cells misses the cache.
 type flow struct {
-	record *lww.Record
-	// id, grant and writer are the record's, kept here so that a packet need not visit it. Anyone writes if writer is zero.
-	id     lww.ID
-	grant  lww.Stamp
-	writer mesh.ID
+	Terms
+	id    lww.ID
+	grant lww.Stamp
+	// priority is zero until it is asked for, and framed means that it has a component of [Config.Frame].
+	priority int32
+	framed   bool
+
 	// slots has the streamed components by name. A packet refers to them by index,
 	// and check tells whether its sender had the same list, lease and frame.
 	slots []slot

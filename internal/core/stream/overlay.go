@@ -31,9 +31,9 @@ type overlay struct {
 	taken   []Value
 }
 
-func (o *overlay) flow(r *lww.Record) *flow {
-	f := o.flows[r.ID.Entity]
-	for f != nil && f.record != r {
+func (o *overlay) flow(id lww.ID) *flow {
+	f := o.flows[id.Entity]
+	for f != nil && f.id != id {
 		f = f.next
 	}
 	return f
@@ -50,7 +50,7 @@ func (o *overlay) wake(e lww.Entity) bool {
 
 // track brings a flow into line with its record.
 func (o *overlay) track(r *lww.Record, mayRest bool) {
-	f, l, e := o.flow(r), r.Live(), r.ID.Entity
+	f, l, e := o.flow(r.ID), r.Live(), r.ID.Entity
 	if o.resting[e] == r {
 		delete(o.resting, e)
 	}
@@ -83,11 +83,12 @@ func (o *overlay) track(r *lww.Record, mayRest bool) {
 		return
 	}
 	if f == nil && len(slots) > 0 {
-		f = &flow{record: r, id: r.ID, grant: l.Grant, next: o.flows[e]}
+		f = &flow{id: r.ID, grant: l.Grant, next: o.flows[e]}
 		o.flows[e] = f
 	}
 	if f != nil {
-		f.slots, f.check, f.writer = append(f.slots[:0], slots...), o.check(l, slots), l.Holder
+		f.slots, f.check, f.Terms, f.priority = append(f.slots[:0], slots...), o.check(l, slots), termsOf(r), 0
+		f.framed = slices.ContainsFunc(o.cfg.Frame, func(name string) bool { return l.Cell(name) != nil })
 	}
 }
 
@@ -106,7 +107,7 @@ func (o *overlay) check(l *lww.Lease, slots []slot) byte {
 
 func (o *overlay) unlink(f *flow) {
 	f.slots = nil
-	e := f.record.ID.Entity
+	e := f.id.Entity
 	switch before := o.flows[e]; {
 	case before == f && f.next == nil:
 		delete(o.flows, e)
@@ -121,10 +122,10 @@ func (o *overlay) unlink(f *flow) {
 }
 
 // write reports false if the component has no slot.
-func (o *overlay) write(now time.Duration, r *lww.Record, c *lww.Component, style Style) bool {
-	f := o.flow(r)
-	if f == nil && o.wake(r.ID.Entity) {
-		f = o.flow(r)
+func (o *overlay) write(now time.Duration, id lww.ID, c *lww.Component, style Style) bool {
+	f := o.flow(id)
+	if f == nil && o.wake(id.Entity) {
+		f = o.flow(id)
 	}
 	slot := f.slot(c.Name)
 	if slot == nil || bytes.Equal(c.Value, slot.current()) {
@@ -157,7 +158,7 @@ func (o *overlay) hear(now time.Duration, writer mesh.ID, v *decodedValue, tick,
 // addressed returns the flow that a writer means by a short id and a check, or nil.
 func (o *overlay) addressed(e lww.Entity, check byte, writer mesh.ID) *flow {
 	for f := o.flows[e]; f != nil; f = f.next {
-		if f.check == check && (f.writer == writer || f.writer == 0) {
+		if f.check == check && (f.Holder == writer || f.Holder == 0) {
 			return f
 		}
 	}
@@ -168,7 +169,7 @@ func (o *overlay) addressed(e lww.Entity, check byte, writer mesh.ID) *flow {
 }
 
 func (o *overlay) noteChange(f *flow) {
-	o.cfg.Changed(f.record)
+	o.cfg.Changed(f.Record)
 	if !f.changed {
 		f.changed = true
 		o.changed = append(o.changed, f)
@@ -210,7 +211,7 @@ func (o *overlay) settle(due func(*slot) bool) (ops []lww.Op) {
 			}
 		}
 		if resting != nil {
-			ops = append(ops, lww.Op{Kind: lww.Set, ID: f.id, Epoch: f.record.Live().Epoch, Components: resting})
+			ops = append(ops, lww.Op{Kind: lww.Set, ID: f.id, Epoch: f.Epoch, Components: resting})
 		}
 		return !f.writing
 	})

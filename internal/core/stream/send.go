@@ -40,6 +40,8 @@ type sender struct {
 
 	// allowance is the bytes that this round may still take. What it overdraws, the next ones pay back.
 	allowance int
+	// toAll is what [Config.Open] said for this round.
+	toAll bool
 	// short means that the last round could not afford every flow.
 	short  bool
 	queue  []*flow
@@ -67,6 +69,7 @@ func (s *sender) send(now time.Duration, number int64, writing []*flow) {
 		}
 	}
 
+	s.toAll = s.cfg.Open()
 	rate := int64(s.cfg.Rate)
 	headroom := r.mesh.Headroom()
 	s.allowance = min(s.allowance, 0) + headroom/s.cfg.Rate
@@ -75,7 +78,7 @@ func (s *sender) send(now time.Duration, number int64, writing []*flow) {
 	solvent, overdraft := s.allowance > 0, min(headroom/thinRounds, link.MTU)
 	quota := byteRate / 2 / s.cfg.Rate
 	for _, f := range s.inOrder(writing) {
-		pinned := f.record.Live().Traits.Policy == lww.Pinned
+		pinned := f.Policy == lww.Pinned
 		var phase int64
 		if len(writing) > fewFlows && !pinned {
 			phase = int64(f.id.Entity.Counter()%slowPhases) * rate / slowPhases
@@ -103,7 +106,10 @@ func (s *sender) inOrder(writing []*flow) []*flow {
 	}
 	if s.short {
 		for _, f := range s.queue {
-			f.urgency += max(s.cfg.Priority(f.record), 1)
+			if f.priority == 0 {
+				f.priority = int32(max(s.cfg.Priority(f.Record), 1))
+			}
+			f.urgency += int(f.priority)
 		}
 		slices.SortStableFunc(s.queue, func(a, b *flow) int { return cmp.Compare(b.urgency, a.urgency) })
 	}
@@ -118,7 +124,7 @@ func (s *sender) sendFlow(f *flow, slowTurn, affordable bool) (cost, size int) {
 	switch {
 	case changed && affordable:
 		s.stats.Sent++
-		audience, f.urgency = s.cfg.Audience(f.record), 0
+		audience, f.urgency = s.audience(f), 0
 	case changed:
 		s.stats.Deferred++
 		s.short = true
@@ -150,6 +156,13 @@ func (s *sender) sendFlow(f *flow, slowTurn, affordable bool) (cost, size int) {
 		}
 	}
 	return cost, size
+}
+
+func (s *sender) audience(f *flow) Audience {
+	if s.toAll && !f.framed {
+		return Audience{Everyone: true}
+	}
+	return s.cfg.Audience(f.Record)
 }
 
 func (s *sender) add(c *channel) int {

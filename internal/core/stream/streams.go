@@ -32,11 +32,13 @@ type Config struct {
 	Rate int
 	// Audience says who wants an entity in this round.
 	Audience func(r *lww.Record) Audience
+	// Open reports whether everyone wants every entity that has no component of Frame. Audience is then not asked about those.
+	Open func() bool
 	// Valid judges a value from another peer.
 	Valid func(name string, value []byte) bool
 	// Changed is called when a value has come from another peer, or has expired. [Streams.Take] gives the value.
 	Changed func(r *lww.Record)
-	// Priority weighs an entity against the others, from 1 up, when a round cannot afford them all.
+	// Priority weighs an entity against the others, from 1 up, when a round cannot afford them all. It depends on the record alone.
 	Priority func(r *lww.Record) int
 	// Frame names the components that give streamed values their meaning, as a parent does a
 	// position. A value that was streamed before a change to one is not shown after it, nor the reverse.
@@ -73,6 +75,7 @@ type Stats struct {
 // Streams is one peer's streams.
 type Streams struct {
 	mesh     *mesh.Mesh
+	store    *lww.Store
 	cfg      Config
 	overlay  overlay
 	sender   sender
@@ -85,7 +88,7 @@ func New(m *mesh.Mesh, store *lww.Store, cfg Config) *Streams {
 	if cfg.Priority == nil {
 		cfg.Priority = func(*lww.Record) int { return 1 }
 	}
-	s := &Streams{mesh: m, cfg: cfg}
+	s := &Streams{mesh: m, store: store, cfg: cfg}
 	s.overlay = overlay{cfg: &s.cfg, self: m.ID(), flows: map[lww.Entity]*flow{}, resting: map[lww.Entity]*lww.Record{}}
 	s.sender = newSender(m, &s.cfg)
 	s.receiver = receiver{mesh: m, overlay: &s.overlay, writers: map[mesh.ID]*writer{}}
@@ -93,11 +96,19 @@ func New(m *mesh.Mesh, store *lww.Store, cfg Config) *Streams {
 	return s
 }
 
+// Terms returns those of an entity. For one that is streaming, it is faster than the store.
+func (s *Streams) Terms(id lww.ID) Terms {
+	if f := s.overlay.flow(id); f != nil {
+		return f.Terms
+	}
+	return termsOf(s.store.Record(id))
+}
+
 // Put streams a value, which it copies. It reports false if the component must
 // go by transaction instead: the first time, so that everyone learns that it is
 // streamed, and when it is too large.
-func (s *Streams) Put(now time.Duration, r *lww.Record, c lww.Component, style Style) bool {
-	return len(c.Value) <= MaxValue && s.overlay.write(now, r, &c, style)
+func (s *Streams) Put(now time.Duration, id lww.ID, c lww.Component, style Style) bool {
+	return len(c.Value) <= MaxValue && s.overlay.write(now, id, &c, style)
 }
 
 // State appends an entity's components, streamed values in place of stored ones.
@@ -108,7 +119,7 @@ func (s *Streams) State(dst []lww.Component, r *lww.Record) []lww.Component {
 		return dst
 	}
 	var slots []slot
-	if f := s.overlay.flow(r); f != nil {
+	if f := s.overlay.flow(r.ID); f != nil {
 		slots = f.slots
 	}
 	for i := range l.Cells {
@@ -129,7 +140,7 @@ func (s *Streams) State(dst []lww.Component, r *lww.Record) []lww.Component {
 
 // Value returns one component as [Streams.State] would, or nil.
 func (s *Streams) Value(r *lww.Record, name string) ([]byte, clock.Tick) {
-	if slot := s.overlay.flow(r).slot(name); slot != nil && slot.live {
+	if slot := s.overlay.flow(r.ID).slot(name); slot != nil && slot.live {
 		return slot.value, slot.tick
 	}
 	if l := r.Live(); l != nil {
