@@ -21,7 +21,7 @@ const (
 	safeDegree = 3
 	mendAfter  = 8 * time.Second
 	// settleFor is how long after its seat a newcomer has to begin its first spares.
-	settleFor = time.Second
+	settleFor = 2 * time.Second
 )
 
 // shape says how many backbone links a peer should have.
