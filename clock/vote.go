@@ -80,8 +80,8 @@ func (s *Sync) gather() (votes []time.Duration, pending int) {
 	return votes, pending
 }
 
-// adopt gives a newcomer the median of its neighbours' times. Of two medians it
-// takes the earlier, since a clock that proves to be behind can step.
+// adopt gives a newcomer the median of its neighbours' times. Of two medians it takes the
+// anchor's, and failing that the earlier, since a clock that proves to be behind can step.
 func (s *Sync) adopt() {
 	votes, pending := s.gather()
 	if len(votes) == 0 {
@@ -89,6 +89,9 @@ func (s *Sync) adopt() {
 	}
 	slices.Sort(votes)
 	median := votes[(len(votes)-1)/2]
+	if anchor := s.find(s.anchor); anchor != nil && s.believes(anchor) && anchor.correction == votes[len(votes)/2] {
+		median = anchor.correction
+	}
 	var sum, backers time.Duration
 	for _, v := range votes {
 		if (v - median).Abs() <= agreement {

@@ -8,7 +8,6 @@ import (
 	"github.com/dunlin/dunlin/clock"
 	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/wire"
-	"github.com/dunlin/dunlin/lww"
 )
 
 // A charter this small is flooded. A larger one goes down its host's tree, and the other links get news of it.
@@ -65,10 +64,11 @@ func (g *governor) excuse(now time.Duration) {
 }
 
 func (g *governor) advance(now time.Duration) {
+	g.room.AwaitTime(!g.clock.Ready())
 	g.room.Advance(now, g.clock.Now(now))
 	g.carry(now)
 	if g.standing.charter != nil {
-		g.setClockMode()
+		g.setClockMode(now)
 	}
 }
 
@@ -114,6 +114,7 @@ func (g *governor) follow(now time.Duration, c *charter.Charter) {
 		g.clock.Found(now, c.Room, 0) // Nobody who had the room's time is left.
 	case !hosting && (old == nil || old.Room != c.Room):
 		g.clock.Join(c.Room)
+		g.room.AwaitTime(true)
 	}
 	if old == nil || slices.ContainsFunc(g.routes.reached, g.standing.expelled) {
 		g.routes.invalidate(now)
@@ -191,17 +192,17 @@ func (g *governor) dismiss(now time.Duration, c *conn) {
 }
 
 // setClockMode has the room follow its authority if it has one, and else average.
-func (g *governor) setClockMode() {
+func (g *governor) setClockMode(now time.Duration) {
 	var anchor clock.Source
 	if c := g.roster.byID[g.standing.acting].nextHop(); c != nil {
 		anchor = c.source()
 	}
 	g.clock.Anchor(anchor)
-	switch authority := g.standing.charter.Owner(lww.AuthorityDomain); {
-	case authority != nil && authority.ID == g.roster.self.id:
+	switch keeper := g.room.Timekeeper(now); {
+	case keeper == g.roster.self.id:
 		g.clock.Lead()
-	case authority != nil && g.roster.byID[authority.ID].way() != nil:
-		g.clock.Follow(g.roster.byID[authority.ID].way().source())
+	case g.roster.byID[keeper].way() != nil:
+		g.clock.Follow(g.roster.byID[keeper].way().source())
 	default:
 		g.clock.Average()
 	}

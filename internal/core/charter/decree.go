@@ -56,7 +56,7 @@ func (m *Machine) Kick(now time.Duration, id ID, ban bool) error {
 		if s == nil || s.Standing > Expired || id == m.cfg.Self {
 			return ErrNoMember
 		}
-		s.kick(now + m.skew)
+		m.kick(now, s)
 		if ban {
 			c.banned = appendBounded(c.banned, Ban{s.Player, s.Subject}, maxBanned)
 		}
@@ -81,7 +81,7 @@ func (m *Machine) Ban(now time.Duration, p lww.Player, banned bool) error {
 				ban.Subject = s.Subject
 			}
 			if s.Player == p && s.Standing <= Expired {
-				s.kick(now + m.skew)
+				m.kick(now, s)
 			}
 		}
 		c.banned = appendBounded(c.banned, ban, maxBanned)
@@ -95,4 +95,9 @@ func (m *Machine) Close(now time.Duration, closed bool) error {
 		c.Closed = closed
 		return nil
 	})
+}
+
+func (m *Machine) kick(now time.Duration, s *Seat) {
+	s.unheard, m.partedAt = s.Standing.Away(), now
+	s.stand(Kicked, now+m.skew)
 }

@@ -89,6 +89,16 @@ func (m *Machine) banned(c *Charter) bool {
 	return c.bans(m.cfg.Player, "") || c.Seat(m.cfg.Self) == nil && c.bans(m.cfg.Player, m.peers.byID[m.cfg.Self].Subject)
 }
 
+// kickedUnawares reports whether this peer's last host put it out just as they lost touch, and it has played alone since.
+func (m *Machine) kickedUnawares(c *Charter) bool {
+	s, mine := c.Seat(m.cfg.Self), m.charter
+	if s == nil || s.Standing != Kicked || s.unheard || mine == nil || mine.Host != m.cfg.Self || len(m.followers(mine)) > 1 {
+		return false
+	}
+	reigns := mine.Lineage
+	return len(reigns) > 1 && reigns[len(reigns)-2].Host == c.Host
+}
+
 func (m *Machine) fail(err error) { m.err = cmp.Or(m.err, err) }
 
 // apply sends this peer's application, once to each host that screens.

@@ -56,7 +56,7 @@ func (m *Machine) Learn(now time.Duration, c *Charter) {
 	if !m.Wants(c.Host, c.Edition()) {
 		return
 	}
-	if m.charter == nil && m.banned(c) {
+	if m.charter == nil && m.banned(c) || m.kickedUnawares(c) {
 		m.fail(ErrKicked) // It is shown no adverts, so it would never come to follow this charter.
 	}
 	m.remember(now, c)

@@ -81,7 +81,11 @@ type Machine struct {
 	// joinedAt is when this peer first had a charter, stirredAt when the sides
 	// last changed, and wokeAt when it last came back from suspension.
 	joinedAt, stirredAt, wokeAt time.Duration
-	deadline                    time.Duration
+	// partedAt is when a member last said goodbye or was put out.
+	partedAt time.Duration
+	// timeless means that this peer has yet to take the room's time.
+	timeless bool
+	deadline time.Duration
 
 	outbox  Outbox
 	version uint64
@@ -92,7 +96,7 @@ type Machine struct {
 // New returns a machine that is in no room. [Machine.Attach] must come before any other input.
 func New(now time.Duration, cfg Config) *Machine {
 	m := &Machine{
-		cfg: cfg, peers: peers{byID: map[ID]*sighting{}}, wokeAt: now - time.Hour, deadline: now,
+		cfg: cfg, peers: peers{byID: map[ID]*sighting{}}, wokeAt: now - time.Hour, partedAt: now - time.Hour, deadline: now,
 		stance: Stance{Domain: Proposed(cfg.Player), Authority: cfg.Authority},
 	}
 	m.Observe(now, Peer{ID: cfg.Self})
@@ -115,6 +119,9 @@ func (m *Machine) Observe(now time.Duration, p Peer) {
 	if before.Reachable != p.Reachable || before.Host != p.Host {
 		m.stirredAt = now
 	}
+	if p.Left && !before.Left {
+		m.partedAt = now
+	}
 	if before.Proved != p.Proved {
 		m.deadline = now
 	}
@@ -125,6 +132,15 @@ func (m *Machine) Forget(id ID) { m.peers.forget(id) }
 
 // Woke reports that this process has come back from being suspended.
 func (m *Machine) Woke(now time.Duration) { m.wokeAt = now }
+
+// AwaitTime reports whether this peer has yet to take the room's time. One that could
+// be made the host at once asks for no seat meanwhile, or it would bring its own.
+func (m *Machine) AwaitTime(waiting bool) {
+	if m.timeless != waiting {
+		m.timeless = waiting
+		m.restate()
+	}
+}
 
 // Resign reports that this peer is leaving, so it must decide nothing more.
 func (m *Machine) Resign() { m.leaving = true }
@@ -200,6 +216,17 @@ func (m *Machine) LostFor(now time.Duration, id ID) time.Duration {
 // Since returns how long ago a seat's standing changed, to within a second below.
 func (m *Machine) Since(now time.Duration, s *Seat) time.Duration { return now + m.skew - s.Since }
 
+// Timekeeper returns the member whose clock the room follows, or zero. That is its authority,
+// unless it is just back: it may have slept, and must first take the time that the room has kept.
+func (m *Machine) Timekeeper(now time.Duration) ID {
+	const catchUp = 2 * time.Second
+	s := m.charter.Owner(lww.AuthorityDomain)
+	if s == nil || s.Standing != Present || s.Since != 0 && m.Since(now, s) < catchUp {
+		return 0
+	}
+	return s.ID
+}
+
 // Stance returns what this peer should advertise.
 func (m *Machine) Stance() Stance { return m.stance }
 
@@ -218,7 +245,8 @@ func (m *Machine) restate() {
 	s, c := &m.stance, m.charter
 	if c != nil {
 		s.Host, s.WantsSeat = c.Host, 0
-		if settled := m.catchUp.settled; !c.Present(m.cfg.Self) && settled != nil && settled.Term() == c.Term() {
+		tooSoon := m.timeless && (s.Returning || s.Authority)
+		if settled := m.catchUp.settled; !c.Present(m.cfg.Self) && settled != nil && settled.Term() == c.Term() && !tooSoon {
 			s.WantsSeat = c.Term().Number
 		}
 	}

@@ -73,11 +73,6 @@ type Seat struct {
 	unheard bool
 }
 
-func (s *Seat) kick(roomTime time.Duration) {
-	s.unheard = s.Standing.Away()
-	s.stand(Kicked, roomTime)
-}
-
 func (s *Seat) stand(standing Standing, roomTime time.Duration) {
 	s.Standing, s.Since = standing, (max(roomTime, 0) + time.Second).Truncate(time.Second)
 }

@@ -18,6 +18,8 @@ const (
 	// everyone obeying a host that was on the smaller side.
 	minorityWait = 1600 * time.Millisecond
 	minoritySpan = 1500 * time.Millisecond
+	// relinkWait is for those whose routes went through a member that has left. They are lost with no timeout.
+	relinkWait = time.Second
 	// A peer back from suspension is more likely the one that was lost.
 	wakeWait = 3 * time.Second
 )
@@ -105,6 +107,7 @@ func (m *Machine) waitedOut(now time.Duration) bool {
 	case hostLost:
 		wait = successorWait
 	}
+	lastLost = max(lastLost, m.partedAt+relinkWait)
 	// Losses that keep coming must not put the term off for ever.
 	return now-m.wokeAt >= wakeWait && (now-lastLost >= wait || now-firstLost >= wait+time.Second)
 }

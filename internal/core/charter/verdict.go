@@ -124,9 +124,10 @@ func (a contender) outweighs(b contender) bool {
 // veterans counts a's members that were admitted before it parted from b. senior
 // is 1 if the earliest admitted of either side's is a's, and -1 if it is b's.
 func (a contender) veterans(b contender) (size, senior int) {
-	shared := 0
+	shared, rival := 0, a.Seat(b.Host)
 	for i, s := range a.Seats {
-		if b.Seat(s.ID) != nil {
+		// b's charter may be a pretender's, which leaves out all who came after it. a's own says when it went.
+		if b.Seat(s.ID) != nil || rival != nil && (rival.Standing == Present || s.admitted < rival.Lost) {
 			shared = i + 1
 		}
 	}
