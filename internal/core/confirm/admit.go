@@ -55,7 +55,7 @@ func (r *Replica) judge(q *request) (outcome ledger.Outcome, final bool) {
 	}
 	for _, read := range tx.Reads {
 		if a := books.Account(read.Entity); a.Despawned() || read.Scarce && !a.Scarce() {
-			return ledger.Gone, true
+			return ledger.Gone, a.Despawned() // A new leader may have yet to apply its birth.
 		}
 	}
 	for _, read := range tx.Reads {

@@ -71,13 +71,13 @@ const (
 )
 
 // judge compares another peer's chain with this one, at the place where they part.
-func (c chain) judge(other chain, keys Keys) verdict {
+func (c chain) judge(other chain, room uint64, keys Keys) verdict {
 	shared, mine, theirs := c.part(other)
 	switch {
 	case len(c) == 0:
 		return continues
 	case shared == nil:
-		return judgeUnrelated(c[0], other[0])
+		return judgeUnrelated(c[0], other[0], room)
 	case len(theirs) == 0 && len(mine) == 0:
 		return level
 	case len(theirs) == 0 || !theirs.proved(shared, keys):
@@ -110,10 +110,15 @@ func judgeParted(shared *committee, mine, theirs *fork) verdict {
 }
 
 // judgeUnrelated compares the first committees of two logs. If a room splits before it has a
-// log, each side may begin one. That which had most of the members stands.
-func judgeUnrelated(mine, theirs *committee) verdict {
+// log, each side may begin one. That which had most of the members stands. It also stands over
+// one from a room or a save that has merged into this room, even if that one's keeper is now the host.
+func judgeUnrelated(mine, theirs *committee, room uint64) verdict {
 	first := mine.Previous == hash{} && theirs.Previous == hash{}
 	switch {
+	case mine.Room == room && theirs.Room != room && (mine.Fork == nil || mine.Previous != hash{}):
+		return loses
+	case theirs.Room == room && mine.Room != room && (theirs.Fork == nil || theirs.Previous != hash{}):
+		return beats
 	case !first || mine.Room != theirs.Room || (mine.Fork == nil) == (theirs.Fork == nil):
 		return ties
 	case mine.Fork == nil:

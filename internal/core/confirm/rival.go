@@ -60,7 +60,7 @@ func (r *Replica) onOffer(now time.Duration, from mesh.ID, o offer) error {
 // yields reports whether this peer should take another's log in place of its own.
 func (r *Replica) yields(now time.Duration, from mesh.ID, o offer) bool {
 	fromHost := from == r.room.Host()
-	verdict := r.log.chain.judge(o.Chain, r.cfg.Keys)
+	verdict := r.log.chain.judge(o.Chain, r.room.ID(), r.cfg.Keys)
 	switch {
 	case verdict == level:
 		return r.Heeds(now, from) && o.Index > r.log.at.Index
@@ -116,7 +116,7 @@ func (r *Replica) stillYields(d *download, l *log) bool {
 	if l.chain.find(d.head) < 0 {
 		return false
 	}
-	switch r.log.chain.judge(l.chain, r.cfg.Keys) {
+	switch r.log.chain.judge(l.chain, r.room.ID(), r.cfg.Keys) {
 	case level:
 		return l.at.Index > r.log.at.Index
 	case ties:
