@@ -47,6 +47,11 @@ func (r *Record) Under(lineage Lineage) *Lease {
 	return best
 }
 
+// Disputed reports whether the record has a lease whose term does not stand.
+func (r *Record) Disputed(lineage Lineage) bool {
+	return slices.ContainsFunc(r.leases, func(k kept) bool { return !lineage.Stands(k.Epoch.Term) })
+}
+
 func (r *Record) all() iter.Seq[*Lease] {
 	return func(yield func(*Lease) bool) {
 		for _, k := range r.leases {

@@ -52,7 +52,8 @@ const (
 func hear(p plea, by *charter.Seat, lease *lww.Lease, state []lww.Component) grounds {
 	mark, seized := decodeCell[seizureMark](lease, markName)
 	sameChain := seized && p.History.has(mark.From.Epoch.Term)
-	held := sameChain && mark.Holder == by.ID
+	// A grant that never reached it does not count: its side lacks what came with that.
+	held := sameChain && mark.Holder == by.ID && p.History.covers(mark.From.Epoch, 0)
 	// To lock an entity is to use it.
 	idle := func(since uint64) bool { return fingerprint(state) == since && lease.Cell(Locked) == nil }
 	switch {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/internal/core/charter"
+	"github.com/dunlin/dunlin/lww"
 )
 
 // Ready reports whether this peer has had a seat, the room's time and the world.
@@ -65,7 +66,8 @@ func (l *Leases) standDown(now time.Duration) {
 		return
 	}
 	for _, r := range l.holdings.held.list {
-		if !l.holdings.withheld[r] {
+		// Nobody else is given what its own player has pinned.
+		if own := r.Live().Traits.Policy == lww.Pinned && r.ID.Maker == l.player; !own && !l.holdings.withheld[r] {
 			l.holdings.withheld[r] = true
 			l.cfg.Withheld(r)
 		}

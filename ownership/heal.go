@@ -310,9 +310,9 @@ func (l *Leases) Healing() bool {
 		})
 }
 
-// Ahead reports whether a member is just back from a split, and may have seen writes that an appeal has yet to restore here.
-func (h *Healer) Ahead(now time.Duration, member mesh.ID) bool {
-	return len(h.appeals.outrun.list) > 0 && h.appeals.justBack(now, h.world.Charter().Seat(member)) && h.appeals.owed(now)
+// Ahead reports whether a member is just back from a split, and may have seen what an appeal or the host has yet to restore here.
+func (l *Leases) Ahead(now time.Duration, member mesh.ID) bool {
+	return l.appeals.justBack(now, l.Charter().Seat(member)) && (l.appeals.owed(now) || len(l.unclaimed()) > 0)
 }
 
 // TakeUndone returns what has been undone of this peer's groups since the last call.

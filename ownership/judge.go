@@ -147,7 +147,7 @@ func (j *judge) justBack(s *charter.Seat) bool {
 }
 
 func (j *judge) falls(l *line) bool {
-	if slices.ContainsFunc(l.restsOn, j.ledger.isVoid) {
+	if slices.ContainsFunc(l.restsOn, j.ledger.isVoid) || j.restatedWithout(l) {
 		return true
 	}
 	// A line stays suspect even if a later term moves its author's cut past it.
@@ -160,7 +160,13 @@ func (j *judge) falls(l *line) bool {
 	l.closed = j.now-l.suspectAt > charter.JudgeWithin
 	decided, lost := true, false
 	for _, use := range l.Under {
+		if slices.Contains(l.takenOver, use.Entity) {
+			continue
+		}
 		f, upheld := j.fate(write{use, l.stamp(), l.Term}, l.suspectAt)
+		if lease := j.live(use.Entity); f == stands && lease != nil && lease.Epoch.Term != use.Epoch.Term {
+			l.takenOver = append(l.takenOver, use.Entity)
+		}
 		if upheld != nil && !slices.Contains(l.restsOn, upheld.id) {
 			l.restsOn = append(l.restsOn, upheld.id)
 		}
@@ -169,6 +175,21 @@ func (j *judge) falls(l *line) bool {
 	l.cleared = decided && !lost
 	// Every conflict is judged before anything is undone.
 	return decided && lost
+}
+
+// restatedWithout reports whether a line's author has restarted, and taken up one of its entities from before the line.
+func (j *judge) restatedWithout(l *line) bool {
+	if seat := j.Charter().Seat(l.id.Author); l.closed || seat == nil || seat.Standing != charter.Replaced {
+		return false
+	}
+	return slices.ContainsFunc(l.Steps, func(s step) bool {
+		lease := j.live(s.Cell.Entity)
+		if !restatable(lease) {
+			return false
+		}
+		mark, _ := decodeCell[seizureMark](lease, markName)
+		return mark.Holder == l.id.Author && mark.From.Seq < l.seq
+	})
 }
 
 // overruled returns this side's groups whose writes to an entity an appeal has just replaced.
@@ -194,7 +215,7 @@ func (j *judge) overruled(upheld *line) (void []entryID) {
 // despawnStood reports whether a void group's despawn of an entity took effect here, so that there is something to undo.
 func (j *judge) despawnStood(l *line, id lww.ID) bool {
 	i := slices.IndexFunc(l.Under, func(u leaseUse) bool { return u.Entity == id })
-	if i >= 0 && (l.suspect || j.cutOff(l.stamp(), l.Term)) {
+	if i >= 0 && !slices.Contains(l.takenOver, id) && (l.suspect || j.cutOff(l.stamp(), l.Term)) {
 		if f, upheld := j.fate(write{l.Under[i], l.stamp(), l.Term}, l.suspectAt); f != stands || upheld != nil {
 			return f == stands
 		}
@@ -212,7 +233,7 @@ func endedBy(lease *lww.Lease, author mesh.ID) bool {
 // awaits reports whether a line's write to an entity may yet be appealed for.
 func (j *judge) awaits(l *line, id lww.ID) bool {
 	return slices.ContainsFunc(l.Under, func(use leaseUse) bool {
-		if use.Entity != id || !l.suspect {
+		if use.Entity != id || !l.suspect || slices.Contains(l.takenOver, id) {
 			return false
 		}
 		f, _ := j.fate(write{use, l.stamp(), l.Term}, l.suspectAt)

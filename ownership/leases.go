@@ -79,7 +79,9 @@ type Leases struct {
 	me        Presence
 	// earlier has what an earlier run with this peer's key had pinned.
 	earlier records
-	rulings []Ruling
+	// disputed has the entities with a lease that does not stand.
+	disputed records
+	rulings  []Ruling
 	// awaited has the entities of this peer's old side that the host has yet to take over, until awaitedUntil.
 	awaited      map[lww.ID]*lww.Lease
 	awaitedUntil time.Duration
@@ -124,6 +126,7 @@ func (l *Leases) track(r *lww.Record) {
 		u = urgencyOf(lease, l.inTrust(r))
 	}
 	l.Healer.track(r)
+	l.disputed.set(r, r.Disputed(l.store.Lineage()))
 	l.holdings.track(r, u, l.charter != nil && !l.charter.Present(l.self))
 	l.earlier.set(r, restatable(lease) && r.ID.Maker == l.player && lease.Holder != l.self)
 	l.Scopes.track(r)

@@ -20,6 +20,8 @@ type line struct {
 	// Meanwhile cleared says that all of its writes stand.
 	suspect, closed, cleared bool
 	suspectAt                time.Duration
+	// takenOver has the entities whose seizures were found to include its writes. The next seizure leaves no sign of that.
+	takenOver []lww.ID
 	// restsOn has the upheld appeals by which its writes stand.
 	restsOn []entryID
 	// told means that its author's game has been told that it is void.

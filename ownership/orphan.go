@@ -114,7 +114,7 @@ func (l *Leases) unclaimed() map[lww.ID]*lww.Lease {
 
 func (l *Leases) unclaimedOf(theirs *charter.Charter) map[lww.ID]*lww.Lease {
 	found, mine := map[lww.ID]*lww.Lease{}, l.store.Lineage()
-	for r := range l.store.Records() {
+	for _, r := range l.disputed.list {
 		lease, standing := r.Under(theirs.Lineage), r.Winning()
 		if lease == nil || mine.Stands(lease.Epoch.Term) || lease.Dead && standing == nil || !portable(storedState(lease)) {
 			continue
@@ -138,6 +138,7 @@ func (l *Leases) takenUp(first *lww.Lease, theirs *charter.Charter) bool {
 // seize commits new leases for the orphans, under a term that is about to open.
 func (l *Leases) seize(now time.Duration, d charter.Seize) {
 	var ops []lww.Op
+	var ended []draft
 	tick, unclaimed := l.mesh.Tick(now), l.unclaimed()
 	for _, id := range slices.SortedFunc(maps.Keys(unclaimed), lww.ID.Compare) {
 		lease := unclaimed[id]
@@ -153,6 +154,7 @@ func (l *Leases) seize(now time.Duration, d charter.Seize) {
 		if lease.Dead {
 			ops[len(ops)-1].To = l.self
 			ops = append(ops, lww.Op{Kind: lww.Despawn, ID: id, Epoch: op.Epoch})
+			ended = append(ended, l.upholdEnd(id, lease, op.Epoch))
 		}
 	}
 	for r := range l.store.Records() {
@@ -169,4 +171,15 @@ func (l *Leases) seize(now time.Duration, d charter.Seize) {
 	}
 	l.rulings = nil
 	l.Commit(now, tick, ops)
+	for part := range slices.Chunk(ended, maxRulings) {
+		l.journal.commit(now, tick, nil, part, nil)
+	}
+}
+
+// upholdEnd returns the entry which says that a beaten side's despawn stands. The dead keep no mark to show that.
+func (l *Leases) upholdEnd(id lww.ID, beaten *lww.Lease, seized lww.Epoch) draft {
+	return draft{l.journal.nextID(), entry{
+		Term: l.Charter().Term(), Under: []leaseUse{{Entity: id, Epoch: seized}},
+		Upheld: history{{Epoch: beaten.Epoch, Seq: l.gossip.Position(beaten.Holder)}},
+	}}
 }

@@ -12,9 +12,13 @@ import (
 // One that a host has seized comes back by a grant instead.
 func (l *Leases) restate(now time.Duration) {
 	var ops []lww.Op
+	tick := l.mesh.Tick(now)
 	again := func(r *lww.Record) {
-		lease := r.Live()
-		ops = append(ops, lww.Op{Kind: lww.Spawn, ID: r.ID, Epoch: lww.Epoch{Counter: lease.Epoch.Counter + 1}, Components: l.state(r), Traits: new(lease.Traits)})
+		lease, state := r.Live(), l.state(r)
+		if lease.Holder != l.self {
+			state = l.marked(lease, state, tick) // The last run's log may go further than this side has.
+		}
+		ops = append(ops, lww.Op{Kind: lww.Spawn, ID: r.ID, Epoch: lww.Epoch{Counter: lease.Epoch.Counter + 1}, Components: state, Traits: new(lease.Traits)})
 	}
 	for _, r := range l.earlier.list {
 		// Routes take a moment to drop a run that this one has replaced.
@@ -30,7 +34,7 @@ func (l *Leases) restate(now time.Duration) {
 			}
 		}
 	}
-	l.Commit(now, l.mesh.Tick(now), ops)
+	l.Commit(now, tick, ops)
 }
 
 func restatable(lease *lww.Lease) bool {

@@ -46,6 +46,9 @@ func (p *Peer) commit(now time.Duration) (err error) {
 	for _, e := range edited {
 		d.edits = append(d.edits, p.editOf(e))
 	}
+	if p.provisional.yielding(p.room.merging) {
+		p.voidPost(fmt.Errorf("%w: the loaded world is giving way to the live one", ErrNotHolder))
+	}
 	receipt := p.node.Commit(now, node.Frame{Tick: p.Tick(), Edits: d.edits, Groups: f.groups, Said: p.post.said})
 	p.post.committed = receipt.Seq
 	if receipt.Failed {
@@ -58,6 +61,9 @@ func (p *Peer) commit(now time.Duration) (err error) {
 		} else if !e.paused || e.dead {
 			p.committed(e, &d.edits[i], receipt.Provisional)
 		}
+	}
+	for i := 0; i < len(f.groups) && !receipt.Failed; i++ {
+		p.provisional.noteGroup(&f.groups[i])
 	}
 	if me := f.described; me != nil {
 		p.cfg.Name, p.cfg.Meta = me.Name, me.Meta

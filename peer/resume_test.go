@@ -1,7 +1,9 @@
 package peer_test
 
 import (
+	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -234,4 +236,46 @@ func TestAnySaveOfAWorldYieldsToAHostThatIsPlayingItAlone(t *testing.T) {
 			equal(t, "the host, and whether the boss lives", []any{friend.Host(), exists(host.Peer, boss)}, []any{host.Domain(), false})
 		})
 	}
+}
+
+func TestALoadersSpawnsOutliveItsCopyOfTheWorldEvenIfOthersHaveJoinedIt(t *testing.T) {
+	r, host, _, _ := trio(t, peer.Config{})
+	r.spawn(host, peer.Kind("tree"), peer.Shared)
+	save := saved(t, host.Peer)
+	r.Run(20 * time.Second)
+
+	r.Do("signal: down")
+	r.Do("signal: up")
+	r.Do("{suspend: all, for: 10s}")
+	loader := r.load(save, peer.Config{})
+	must(t, second(loader.Spawn(peer.Kind("cart"), peer.ByRequest)))
+	guest := r.join(peer.Config{})
+	equal(t, "the guest's host", guest.Host(), loader.Domain())
+	r.Run(15 * time.Second)
+	r.Settle()
+	for _, p := range r.Peers() {
+		equal(t, "trees and carts", []int{len(ofKind(p, "tree")), len(ofKind(p, "cart"))}, []int{1, 1})
+	}
+}
+
+func TestALoadersGroupsFallWholeWithItsCopyOfTheWorld(t *testing.T) {
+	r, host, _, _ := trio(t, peer.Config{})
+	chest := r.spawn(host, peer.ByRequest, gold.With(10))
+	var purse, coin peer.Entity
+	loader := &player{}
+	loader.frame = func() {
+		switch {
+		case purse == 0:
+			purse, _ = loader.Spawn(peer.Kind("purse"), gold.With(1))
+		case coin == 0:
+			must(t, take(loader, chest, purse, 7), loader.Atomically(func() (err error) {
+				coin, err = loader.Spawn(peer.ByRequest, gold.With(5))
+				return errors.Join(err, gold.Set(loader.Peer, purse, get(gold, loader, purse)-5))
+			}))
+		}
+	}
+	loader.machine = r.Load(saved(t, host.Peer), peer.Config{}, loader.play)
+	r.Run(5 * time.Second)
+	r.Settle()
+	equal(t, "the gold", maps.Collect(gold.All(host.Peer)), map[peer.Entity]int{chest: 10, ofKind(host.Peer, "purse")[0]: 1})
 }

@@ -174,3 +174,21 @@ func TestALeaseThatWasSeizedStaysVoidWhenItsRoomMergesIntoAnother(t *testing.T) 
 	everywhere(r, peer.Position, lantern, peer.Vec{X: 9})
 	equal(t, "the lantern is locked, or was Ada's again", []bool{info(host.Peer, lantern).Locked, len(ada.saw(peer.Acquired)) > 0}, []bool{false, false})
 }
+
+func TestAGroupFallsIfItsAuthorRestartsOnASideThatLacksIt(t *testing.T) {
+	r, host, other, friend := trio(t, peer.Config{})
+	ada := r.join(peer.Config{Key: key(1)})
+	chest, purse := r.spawn(ada, peer.ByRequest, gold.With(10)), r.spawn(ada, peer.DestroyOnLeave(false), gold.With(0))
+	r.Partition(machines(host, other), machines(friend, ada))
+	r.Run(6 * time.Second)
+	must(t, take(ada, chest, purse, 7))
+	r.soon(func() bool { return get(gold, friend, purse) == 7 })
+
+	ada.machine.Crash()
+	r.Partition(machines(host, other, ada), machines(friend))
+	ada.machine.Restart()
+	r.soon(func() bool { return ada.Holds(purse) })
+	r.heal()
+	everywhere(r, gold, purse, 0)
+	everywhere(r, gold, chest, 10)
+}

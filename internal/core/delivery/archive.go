@@ -21,7 +21,8 @@ const (
 // archive keeps this peer's recent broadcasts. A snapshot takes a member past
 // the transactions that carried them, and that member then recalls them from here.
 type archive struct {
-	cfg *Config
+	cfg   *Config
+	pasts *pasts
 	// notes are the broadcasts that follow the first dropped.
 	notes   []archived
 	dropped uint64
@@ -46,8 +47,8 @@ type listener struct {
 	servedAt time.Duration
 }
 
-func newArchive(cfg *Config) *archive {
-	return &archive{cfg: cfg, listeners: map[mesh.ID]*listener{}}
+func newArchive(cfg *Config, p *pasts) *archive {
+	return &archive{cfg: cfg, pasts: p, listeners: map[mesh.ID]*listener{}}
 }
 
 func (a *archive) count() uint64 { return a.dropped + uint64(len(a.notes)) }
@@ -97,12 +98,14 @@ func (a *archive) serve(now time.Duration, to mesh.ID, after, last, posted uint6
 	last = max(after, min(last, a.count()))
 	owed := min(max(after, l.before), last)
 	next := min(max(owed, a.dropped), last)
-	w := wire.Start(wire.Recalled).Uvarint(after).Uvarint(owed - after).Uvarint(next - owed).Uvarint(posted)
-	for next < last && len(w) < recallChunk {
-		w = w.Bytes(a.notes[next-a.dropped].note)
-		next++
+	answer := func(w wire.Writer) wire.Writer {
+		w = w.Uvarint(after).Uvarint(owed - after).Uvarint(next - owed).Uvarint(posted)
+		for start := len(w); next < last && len(w)-start < recallChunk; next++ {
+			w = w.Bytes(a.notes[next-a.dropped].note)
+		}
+		return w
 	}
-	if a.cfg.Mail.Post(now, to, w, mesh.Normal) && after < last {
+	if a.pasts.post(now, to, wire.Recalled, mesh.Normal, answer) && after < last {
 		l.served, l.servedAt = next, now
 	}
 }

@@ -40,6 +40,8 @@ type channels struct {
 	inboxes []*inbox
 	// counted has how many of each author's broadcasts have been queued, or are known to be missing.
 	counted map[mesh.ID]uint64
+	// unfooted has the authors that broadcast before this peer joined, and have not since.
+	unfooted map[mesh.ID]bool
 	// mark is how far the logs had moved at the last look for skipped broadcasts, and joined is set from the first.
 	mark   uint64
 	joined bool
@@ -49,7 +51,7 @@ type channels struct {
 }
 
 func newChannels(cfg *Config, p *pasts, answer func(time.Duration, *Message, Reply)) *channels {
-	return &channels{cfg: cfg, pasts: p, answer: answer, counted: map[mesh.ID]uint64{}}
+	return &channels{cfg: cfg, pasts: p, answer: answer, counted: map[mesh.ID]uint64{}, unfooted: map[mesh.ID]bool{}}
 }
 
 func (c *channels) inbox(sender mesh.ID) *inbox {
@@ -107,7 +109,12 @@ func (c *channels) applied(now time.Duration, author mesh.ID, notes [][]byte) {
 		return
 	}
 	total := c.cfg.Logs.Broadcasts(author)
-	c.skippedTo(now, author, total-min(total, uint64(len(notes))))
+	before := total - min(total, uint64(len(notes)))
+	c.skippedTo(now, author, before)
+	if c.unfooted[author] {
+		delete(c.unfooted, author)
+		c.inbox(author).skip(now, before, before)
+	}
 	c.counted[author] = total
 	for _, note := range notes {
 		c.hear(now, author, note)
@@ -123,7 +130,7 @@ func (c *channels) hear(now time.Duration, author mesh.ID, note []byte) {
 	}
 }
 
-// skippedTo notes that an author's log has passed so many broadcasts. Those from before this peer joined are not its concern.
+// skippedTo notes that an author's log has passed so many broadcasts. Of those from before this peer joined, it needs only the past.
 func (c *channels) skippedTo(now time.Duration, author mesh.ID, total uint64) {
 	counted := c.counted[author]
 	if total <= counted {
@@ -132,6 +139,8 @@ func (c *channels) skippedTo(now time.Duration, author mesh.ID, total uint64) {
 	c.counted[author] = total
 	if c.joined {
 		c.inbox(author).skip(now, counted, total)
+	} else {
+		c.unfooted[author] = true
 	}
 }
 
@@ -160,13 +169,14 @@ func (c *channels) advance(now time.Duration) {
 	}
 	c.inboxes = slices.DeleteFunc(c.inboxes, func(in *inbox) bool { return in.idle() && c.cfg.Room.Whereabouts(in.sender) == Stranger })
 	maps.DeleteFunc(c.counted, func(author mesh.ID, _ uint64) bool { return c.cfg.Logs.Broadcasts(author) == 0 })
+	maps.DeleteFunc(c.unfooted, func(author mesh.ID, _ bool) bool { return c.counted[author] == 0 })
 }
 
 // take returns the messages whose turn has come. Their serials put an answer after the message that it answers.
 func (c *channels) take(now time.Duration, tick clock.Tick) (taken []*Message, gaps []Gap) {
 	c.findSkipped(now)
 	for _, in := range c.inboxes {
-		if len(in.skipped) > 0 {
+		if len(in.skipped) > 0 || c.pasts.check(now, in.footing) == waiting {
 			continue
 		}
 		held := map[string]bool{}

@@ -35,6 +35,8 @@ type Room interface {
 	// Edition grows with each charter that this peer has caught up with. It is zero until the peer has joined.
 	Edition() uint64
 	Whereabouts(mesh.ID) Whereabouts
+	// Ahead reports whether a member is just back from a split, and the game has yet to be shown all that it wrote there.
+	Ahead(mesh.ID) bool
 	// Seats yields the members of the room, those that are away too.
 	Seats() iter.Seq[mesh.ID]
 	Tick(now time.Duration) clock.Tick
@@ -49,7 +51,7 @@ const (
 	Stranger Whereabouts = iota
 	// Here is a member that can be reached, and that the game is shown.
 	Here
-	// Arriving is a member that can be reached, and that the game is not shown yet, or not with all that it wrote in a split.
+	// Arriving is a member that can be reached, and that the game is not shown yet.
 	Arriving
 	// Silent is a member that cannot be reached, though the room has yet to give it up.
 	Silent
@@ -106,7 +108,7 @@ func New(cfg Config) *Exchange {
 	x := &Exchange{cfg: &cfg}
 	x.pasts = newPasts(x.cfg)
 	x.outbox = newOutbox(x.cfg, x.pasts, x.receive)
-	x.archive = newArchive(x.cfg)
+	x.archive = newArchive(x.cfg, x.pasts)
 	x.channels = newChannels(x.cfg, x.pasts, x.Answer)
 	x.desk = newDesk(x.cfg, x.pasts, x.Answer)
 	return x
@@ -177,7 +179,9 @@ func (x *Exchange) Letter(now time.Duration, from mesh.ID, letter []byte) error 
 			x.archive.serve(now, from, after, last, x.outbox.postedThrough(from, x.serial))
 		}
 	case wire.Recalled:
-		x.channels.recalled(now, from, &r)
+		if p := readPast(&r); r.Err() == nil {
+			x.channels.recalled(now, x.pasts.mailed(now, from, p), &r)
+		}
 	default:
 		r.Fail()
 	}

@@ -32,6 +32,9 @@ type inbox struct {
 	// skipped has the broadcasts that are being recalled. All else waits, as any channel may be among them.
 	skipped []span
 	recall  recall
+	// footing is the answer to the last recall. A broadcast names only what is new since
+	// the one before, so after a skip the answer's past stands in for those that were not seen.
+	footing ticket
 }
 
 // span is the broadcasts that follow a sender's first after, up to its last.

@@ -137,7 +137,7 @@ func (p *pasts) check(now time.Duration, t ticket) verdict {
 	}
 	where, patient := p.cfg.Room.Whereabouts(t.sender), now-t.at < roomPatience
 	switch {
-	case patient && (t.edition > p.cfg.Room.Edition() || where == Arriving || where == Stranger):
+	case patient && (t.edition > p.cfg.Room.Edition() || where == Arriving || where == Stranger || p.cfg.Room.Ahead(t.sender)):
 		return waiting
 	case where == Stranger:
 		return lost

@@ -63,7 +63,8 @@ func (c *channels) giveUpMail(in *inbox, through uint64) {
 }
 
 // recalled takes a sender's answer to a recall.
-func (c *channels) recalled(now time.Duration, from mesh.ID, r *wire.Reader) {
+func (c *channels) recalled(now time.Duration, answer ticket, r *wire.Reader) {
+	from := answer.sender
 	after, unowed, forgotten, posted := r.Uvarint(), r.Uvarint(), r.Uvarint(), r.Uvarint()
 	in := c.inbox(from)
 	if r.Err() != nil || !in.recall.asked {
@@ -73,6 +74,7 @@ func (c *channels) recalled(now time.Duration, from mesh.ID, r *wire.Reader) {
 	if len(in.skipped) == 0 || in.skipped[0].after != after {
 		return
 	}
+	in.footing = answer
 	s := &in.skipped[0]
 	s.after += min(unowed, s.last-s.after)
 	forgotten = min(forgotten, s.last-s.after)
@@ -82,7 +84,7 @@ func (c *channels) recalled(now time.Duration, from mesh.ID, r *wire.Reader) {
 		c.hear(now, from, r.Bytes(mesh.MaxMail))
 		s.after++
 	}
-	if s.after == after {
+	if s.after == after && after < s.last {
 		return // It answers an earlier question about mail alone.
 	}
 	if s.after == s.last {

@@ -162,6 +162,8 @@ func (p *peer) Whereabouts(id mesh.ID) delivery.Whereabouts {
 	return delivery.Here
 }
 
+func (p *peer) Ahead(mesh.ID) bool { return false }
+
 func (p *peer) Seats() iter.Seq[mesh.ID] {
 	return func(yield func(mesh.ID) bool) {
 		for _, other := range p.w.peers[1:] {

@@ -106,8 +106,10 @@ func (r deliveryRoom) Edition() uint64 {
 func (r deliveryRoom) Whereabouts(id mesh.ID) delivery.Whereabouts {
 	c, m := r.n.Leases.Charter(), r.n.Mesh
 	switch {
-	case r.n.Leases.Here(id) != nil && !r.n.Leases.Ahead(r.n.now, id):
+	case r.n.Leases.Here(id) != nil:
 		return delivery.Here
+	case c != nil && c.Seat(id) == nil && m.Reachable(id) && r.n.Gossip.Position(id) > 0:
+		return delivery.Arriving // It had a seat in a room that is merging into this one.
 	case c == nil || c.Seat(id) == nil || c.Seat(id).Standing == charter.Kicked:
 		return delivery.Stranger
 	case m.Departed(id):
@@ -119,6 +121,8 @@ func (r deliveryRoom) Whereabouts(id mesh.ID) delivery.Whereabouts {
 	}
 	return delivery.Away
 }
+
+func (r deliveryRoom) Ahead(id mesh.ID) bool { return r.n.Leases.Ahead(r.n.now, id) }
 
 func (r deliveryRoom) Seats() iter.Seq[mesh.ID] {
 	return func(yield func(mesh.ID) bool) {
