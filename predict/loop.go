@@ -147,8 +147,10 @@ func (l *Loop[C]) Update(events []peer.Event) error {
 	l.skipStall(head)
 	head = max(head, l.world.tick)
 
-	l.readNews(events, head)
+	// Commands come first, so that a lease that has just come puts them all in order.
 	l.inbox.receive(now, l.final, l.admit)
+	l.readNews(events, head)
+	l.recordCommands(l.final)
 	if l.wrong {
 		l.replay()
 	}
