@@ -145,7 +145,12 @@ func (r *Room) strike(event *scenario.Event, who roles) {
 	}
 	each(e.Crash, (*Player).Crash)
 	each(e.Leave, (*Player).Leave)
-	each(e.Restart, func(p *Player) { p.Restart(e.For) })
+	each(e.Restart, func(p *Player) {
+		if e.FromSave {
+			p.save()
+		}
+		p.Restart(e.For)
+	})
 	each(e.Stall, func(p *Player) { p.Stall(e.For, e.MidFrame) })
 	each(e.Suspend, func(p *Player) { p.Suspend(e.For, e.Freeze) })
 	each(e.ClockJump, func(p *Player) { p.wall += e.By })

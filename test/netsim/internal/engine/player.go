@@ -136,13 +136,14 @@ func (p *Player) connect() error {
 	if config.Driver = subject.Driver(); config.Logger == nil {
 		config.Logger = subject.Logger()
 	}
+	loads := p.cast.Save != nil
 	connecting, err := p.open(config)
 	if err != nil {
 		subject.End(true)
 		process.Kill()
 		return err
 	}
-	subject.Attach(connecting)
+	subject.Attach(connecting, loads)
 	p.Peer, p.Subject = connecting, subject
 	p.game = &game{player: p, process: process, frame: p.cast.Game(subject)}
 	r.loop.At(r.loop.Now(), p.game)
@@ -184,7 +185,7 @@ func (p *Player) closed() {
 
 func (p *Player) refused() {
 	p.wanted = false
-	if !p.cast.MayBeRefused {
+	if !p.cast.MayBeRefused && !(errors.Is(p.err, peer.ErrRoomFull) && p.room.Observer.TurnedAway(p.Subject)) {
 		p.room.Observer.Fail("peer", p.Number, "closed by itself: %v", p.err)
 	}
 }
@@ -218,6 +219,19 @@ func (p *Player) Restart(delay time.Duration) {
 func (p *Player) RestartFrom(save []byte) {
 	p.cast.Save = append([]byte{}, save...) // An empty save is a bad one, and not none.
 	p.Restart(0)
+}
+
+// save keeps the world as the game sees it, for the next process to load.
+func (p *Player) save() {
+	if !p.ready {
+		return
+	}
+	var file bytes.Buffer
+	if err := p.Peer.Save(&file); err != nil {
+		p.room.Observer.Fail("peer", p.Number, "could not save: %v", err)
+		return
+	}
+	p.cast.Save = file.Bytes()
 }
 
 // Leave leaves politely, as soon as the game next runs.

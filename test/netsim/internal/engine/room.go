@@ -6,8 +6,10 @@ package engine
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"time"
 
+	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/test/netsim/internal/loop"
 	"github.com/dunlin/dunlin/test/netsim/internal/netmodel"
 	"github.com/dunlin/dunlin/test/netsim/internal/observe"
@@ -113,6 +115,7 @@ func (r *Room) Calm() {
 // [AgreeWithin]. It returns what is still in dispute.
 func (r *Room) Agree(ctx context.Context, also func() *observe.Dispute) *observe.Dispute {
 	for start := r.Now(); ; {
+		r.dropExiles()
 		dispute := r.absentee()
 		if dispute == nil {
 			dispute = r.Observer.Dispute()
@@ -125,6 +128,18 @@ func (r *Room) Agree(ctx context.Context, also func() *observe.Dispute) *observe
 			return dispute
 		}
 		r.RunUntil(ctx, start+min(waited+max(agreeEvery, waited/20), AgreeWithin))
+	}
+}
+
+// dropExiles ends each banned player that plays on alone, having come back where the ban was not known. No member will link with it.
+func (r *Room) dropExiles() {
+	for _, exile := range r.Players {
+		bans := func(p *Player) bool {
+			return p.ready && slices.ContainsFunc(p.Peer.Banned(), func(m peer.Member) bool { return m.Player == exile.Peer.Player() })
+		}
+		if exile.ready && exile.Subject.Outcast() && len(exile.Peer.Members()) == 1 && slices.ContainsFunc(r.Players, bans) {
+			exile.Crash()
+		}
 	}
 }
 

@@ -1,6 +1,11 @@
 package observe
 
-import "github.com/dunlin/dunlin/internal/core/node"
+import (
+	"slices"
+
+	"github.com/dunlin/dunlin/internal/core/node"
+	"github.com/dunlin/dunlin/peer"
+)
 
 // Node returns the state machine that the subject's driver runs.
 func (s *Subject) Node() *node.Node { return s.node }
@@ -11,6 +16,7 @@ func (s *Subject) Disown() {
 	o := s.o
 	lastFault, broken := o.reach.lastFault, o.routes.broken
 	s.log.disowned, o.rooms.hostMayMove = true, true
+	o.cheaters = append(o.cheaters, s.peer.Domain())
 	s.End(false)
 	o.reach.lastFault, o.routes.broken = lastFault, broken
 	for _, other := range o.members {
@@ -18,8 +24,27 @@ func (s *Subject) Disown() {
 	}
 }
 
+// Cheats reports whether the process has stopped playing the game, to misbehave.
+func (s *Subject) Cheats() bool { return s.log.disowned }
+
+// IsCheater reports whether a domain is, or was, a cheater's.
+func (o *Observer) IsCheater(d peer.Domain) bool { return slices.Contains(o.cheaters, d) }
+
 // Cheated counts packets and decisions in which a cheater misbehaved.
 func (o *Observer) Cheated(attempts int) { o.report.Cheats.Attempted += attempts }
+
+// checkAccusations fails the run if an honest member is reported for breaking the rules.
+func (s *Subject) checkAccusations(events []peer.Event) {
+	for i := 0; i < len(events) && s.o.BuiltIn; i++ {
+		if e := &events[i]; e.Kind == peer.Misbehaved {
+			for _, honest := range s.o.members {
+				if honest.peer.Domain() == e.Domain && honest.clock.room == s.clock.room {
+					s.o.Fail("room", s.number, "accuses peer %d, which is honest: %s", honest.number, e.Reason)
+				}
+			}
+		}
+	}
+}
 
 // Duped counts a write that a game was shown, though the cheater had no right to make it.
 func (o *Observer) Duped() { o.report.Cheats.Succeeded++ }

@@ -9,6 +9,9 @@ import (
 	"github.com/dunlin/dunlin/test/netsim/internal/report"
 )
 
+// probation is how long a newcomer may find that it took its time from a clock that is ahead of the room's.
+const probation = 5 * time.Second
+
 type subjectClock struct {
 	tick  peer.Tick
 	room  uint64
@@ -36,7 +39,8 @@ func (s *Subject) checkTick(events []peer.Event) {
 		s.enter(room)
 	}
 	c.tick, c.room, c.moved = tick, room, c.moved || s.ready && room != c.room
-	told := c.moved && s.peer.State() == peer.Rejoined &&
+	misled := s.o.rooms.anyFrozen && s.o.Now()-s.readyAt < probation
+	told := (c.moved || misled) && s.peer.State() == peer.Rejoined &&
 		slices.ContainsFunc(events, func(e peer.Event) bool { return e.Kind == peer.StateChanged })
 	if told {
 		c.gained, c.watched, c.moved = 0, 0, tick >= before

@@ -67,7 +67,7 @@ func (o *Observer) openContests() {
 	for _, b := range o.npcs() {
 		b.lineage.contest = nil
 		for _, br := range b.lineage.branches {
-			if br.side = sides[br.writer]; br.side == c.largest && now-br.at < simulating && !br.passedOn {
+			if br.side = sides[br.writer]; br.side == c.largest && now-br.at < simulating && !br.passedOn && br.at > br.writer.reunion {
 				b.lineage.contest = c
 			}
 		}

@@ -130,6 +130,7 @@ func (s *Subject) Leaving() {
 	s.o.Drain()
 	s.o.Aim(s.number)
 	s.log.owed = s.log.last
+	delete(s.o.seats, s.number)
 }
 
 // retireLog notes that an author has gone. If it left and reported no error, a member that it knew of must have its log.

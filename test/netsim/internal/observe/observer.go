@@ -81,6 +81,10 @@ type Observer struct {
 	bans    []peer.PlayerID // those that have yet to reach the whole room
 	// touched has the peers that an event has affected, and named those that it was aimed at, by number.
 	touched, named map[int]bool
+	seats          seats
+	cheaters       []peer.Domain
+	// outcasts has the peers that some host has banned, by number.
+	outcasts map[int]bool
 	// reporters add the figures of a workload's own books.
 	reporters []func(*report.Report)
 }
@@ -88,8 +92,8 @@ type Observer struct {
 // New returns an observer of an empty room.
 func New(config Config) *Observer {
 	s := config.Scenario
-	o := &Observer{Config: config, authors: map[mesh.ID]*Subject{}, readyAt: map[int]time.Duration{}, touched: map[int]bool{}, named: map[int]bool{}}
-	o.rooms = rooms{byID: map[uint64]*room{}, outnumbered: map[int]bool{}, hostMayMove: len(s.Access) > 0 || s.Conditions().Uplink > 0 || s.Conditions().Downlink > 0}
+	o := &Observer{Config: config, authors: map[mesh.ID]*Subject{}, readyAt: map[int]time.Duration{}, touched: map[int]bool{}, named: map[int]bool{}, seats: seats{}, outcasts: map[int]bool{}}
+	o.rooms = rooms{byID: map[uint64]*room{}, outnumbered: map[int]bool{}, hostMayMove: s.World.Authority || len(s.Access) > 0 || s.Conditions().Uplink > 0 || s.Conditions().Downlink > 0}
 	o.links.halfOpen = map[string]*linkEnd{}
 	o.upload.payload = map[string]*uint64{}
 	o.report = report.Report{
@@ -138,6 +142,7 @@ func (o *Observer) Sample() {
 	o.sampleReach(now)
 	o.sampleMajority()
 	o.sampleBans()
+	o.sampleSeats(now)
 	o.sampleClocks(now)
 	o.sampleRoutes(now)
 	o.sampleUpload(now)

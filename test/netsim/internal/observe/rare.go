@@ -9,6 +9,7 @@ import (
 
 var rareEvents = map[peer.EventKind]report.Path{
 	peer.Voided: report.WriteVoided, peer.Undone: report.GroupUndone, peer.Missed: report.MessagesMissed,
+	peer.RolledBack: report.RolledBack,
 }
 
 // Enter counts a rare path.

@@ -140,7 +140,7 @@ func (s *Subject) sees(other *Subject) bool {
 // connected reports whether s, which is live, has been connected to another
 // ever since a given time. If the other has ended, it is as they stood then.
 func (s *Subject) connected(other *Subject, since time.Duration) bool {
-	if other.index >= len(s.relations) || !other.ready || s.banned || other.banned || other.ended && other.endedAt < s.readyAt {
+	if other.index >= len(s.relations) || !other.ready || s.banned || other.banned || other.ended && other.endedAt <= s.readyAt {
 		return false
 	}
 	rel := &s.relations[other.index]

@@ -18,6 +18,7 @@ const (
 // room is one that some peer has founded.
 type room struct {
 	foundedAt time.Duration
+	loaded    bool
 	// visitors counts the processes that have ever been in it.
 	visitors int
 	// bans has those that all of its members have shown at once.
@@ -41,12 +42,36 @@ func (o *Observer) HostMayMove() { o.rooms.hostMayMove = true }
 // Freezing notes that a machine is going to sleep.
 func (o *Observer) Freezing() { o.rooms.anyFrozen = true }
 
+// World is the copy of the world that one room has.
+type World struct {
+	id     uint64
+	loaded bool
+}
+
+// LostTo reports whether w has given way to another copy of itself, as a save does to its live world.
+func (w World) LostTo(now World) bool { return w != now && (w.loaded || now.loaded) }
+
+// World returns the one that the subject had at its last Update.
+func (s *Subject) World() World { return s.shownWorld }
+
+// noteWorld trails the room that the subject has entered, until its store has caught up.
+func (s *Subject) noteWorld() {
+	s.process.Lock()
+	defer s.process.Unlock()
+	if id := s.node.Leases.Charter().Room; id == s.clock.room {
+		s.shownWorld = World{id, s.o.rooms.byID[id].loaded}
+	}
+}
+
+// EverSplit reports whether a fault has ever left two members with no path between them.
+func (o *Observer) EverSplit() bool { return o.reach.troubled || o.reach.changedAt > 0 }
+
 // enter notes that a subject is in another room, and checks that its own was right to yield.
 func (s *Subject) enter(id uint64) {
 	o, now := s.o, s.o.Now()
 	from, to := o.rooms.byID[s.clock.room], o.rooms.byID[id]
 	if to == nil {
-		to = &room{foundedAt: now}
+		to = &room{foundedAt: now, loaded: s.loaded}
 		o.rooms.byID[id] = to
 	}
 	to.visitors++
@@ -55,6 +80,9 @@ func (s *Subject) enter(id uint64) {
 	}
 	s.merged, o.rooms.hostMayMove = true, true
 	o.Enter(report.RoomsMerged)
+	if s.loaded {
+		o.Enter(report.SaveMetWorld)
+	}
 	side := 0
 	for _, other := range o.members {
 		if other.clock.room == s.clock.room && other.running() && s.connected(other, now-2*newsTime) {
@@ -105,7 +133,7 @@ func (s *Subject) checkHost() {
 
 // Banned watches for a ban to reach every member of a whole room. From then on it must stand.
 func (o *Observer) Banned(s *Subject) {
-	s.banned = true
+	s.banned, o.outcasts[s.number] = true, true
 	o.bans = append(o.bans, s.peer.Player())
 }
 

@@ -50,7 +50,8 @@ func (s *Subject) checkSeizures(events []peer.Event) {
 	}
 	for i := range events {
 		e := &events[i]
-		if e.Kind != peer.Acquired || e.Epoch%grantsInATerm != 0 || !s.ready {
+		revived := func(other peer.Event) bool { return other.Kind == peer.Spawned && other.Entity == e.Entity }
+		if e.Kind != peer.Acquired || e.Epoch%grantsInATerm != 0 || !s.ready || slices.ContainsFunc(events, revived) {
 			continue
 		}
 		for _, holder := range o.members {

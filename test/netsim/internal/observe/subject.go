@@ -28,6 +28,7 @@ type Subject struct {
 
 	ready, stalled, suspended bool
 	ended, crashed            bool
+	loaded                    bool // it began from a save
 	banned                    bool // some host has thrown it out
 	hosts, merged             bool // it is the host; its room has yielded to another
 	readyAt, endedAt          time.Duration
@@ -38,25 +39,26 @@ type Subject struct {
 	island    int
 	reunion   time.Duration // when it was last on its way back to a peer that it had lost
 
-	log    authorLog
-	clock  subjectClock
-	sent   subjectUpload
-	shown  []time.Duration // by body: when the position that it shows was written
-	avatar *body
-	gave   map[peer.Entity]bool
-	parts  []string // of the packet being traced
+	shownWorld World
+	log        authorLog
+	clock      subjectClock
+	sent       subjectUpload
+	shown      []time.Duration // by body: when the position that it shows was written
+	avatar     *body
+	gave       map[peer.Entity]bool
+	parts      []string // of the packet being traced
 }
 
 // Watch starts to observe a process. The peer must run on [Subject.Driver].
 func (o *Observer) Watch(number int, name string, process Process) *Subject {
-	s := &Subject{o: o, index: o.started, number: number, name: name, process: process, ends: map[mesh.LinkID]*linkEnd{}, gave: map[peer.Entity]bool{}}
+	s := &Subject{o: o, index: o.started, number: number, name: name, process: process, banned: o.outcasts[number], ends: map[mesh.LinkID]*linkEnd{}, gave: map[peer.Entity]bool{}}
 	o.started++
 	o.subjects = append(o.subjects, s)
 	return s
 }
 
-// Attach names the peer that runs on the subject's driver.
-func (s *Subject) Attach(p *peer.Peer) { s.peer = p }
+// Attach names the peer that runs on the subject's driver, and says whether it has loaded a save.
+func (s *Subject) Attach(p *peer.Peer, loaded bool) { s.peer, s.loaded = p, loaded }
 
 // Ready notes that the peer has joined, having first dialled at the given time.
 func (s *Subject) Ready(dialled time.Duration) {
@@ -83,10 +85,13 @@ func (s *Subject) Retried(err error) {
 func (s *Subject) Updated(events []peer.Event) {
 	s.framedAt = s.o.Now()
 	s.checkTick(events)
+	s.noteWorld()
 	s.noteGrants(events)
 	s.checkSeizures(events)
 	s.checkVoids(events)
 	s.checkHost()
+	s.checkSeats()
+	s.checkAccusations(events)
 	s.countRareEvents(events)
 }
 

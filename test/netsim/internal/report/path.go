@@ -17,12 +17,15 @@ const (
 	LeaveUndelivered Path = "leave undelivered"
 	BanSpread        Path = "ban reached all"
 	LongAbsence      Path = "back after two minutes"
+	RoomFull         Path = "turned away by a full room"
+	SaveMetWorld     Path = "save met its live world"
+	RolledBack       Path = "confirmations rolled back"
 )
 
 // Paths lists them.
 func Paths() []Path {
 	return []Path{
 		LeaseSeized, HostTookOver, PeerIsolated, RoomsMerged, HealContested, WriteVoided, GroupUndone,
-		MessagesMissed, OutcomeUnknown, LeaveUndelivered, BanSpread, LongAbsence,
+		MessagesMissed, OutcomeUnknown, LeaveUndelivered, BanSpread, LongAbsence, RoomFull, SaveMetWorld, RolledBack,
 	}
 }

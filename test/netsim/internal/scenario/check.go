@@ -45,7 +45,7 @@ func (s *Scenario) Check() error {
 
 func (s *Scenario) checkSizes() error {
 	w := &s.World
-	entities := w.NPCs + w.Shared + w.Items + w.Economy + w.Chests + s.Peers*(1+w.Litter)
+	entities := w.NPCs + w.Shared + w.Items + w.Economy + w.Chests + w.Carts + s.Peers*(1+w.Litter)
 	switch {
 	case s.Warmup > s.Duration:
 		return s.Errorf(&s.Origin, "warmup", "%v is longer than the duration, %v", s.Warmup, s.Duration)

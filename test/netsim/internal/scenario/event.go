@@ -15,7 +15,7 @@ type Event struct {
 	Cut       Selection   `key:"cut" action:"to" doc:"Drops what these peers send to those named by \"to\". The way back still works."`
 	Heal      bool        `key:"heal" action:"" doc:"Ends the partition and every cut."`
 	Crash     Selection   `key:"crash" action:"" doc:"These processes die."`
-	Restart   Selection   `key:"restart" action:"for?" doc:"These processes die, if they have not yet, and start again with the same key after \"for\"."`
+	Restart   Selection   `key:"restart" action:"for? from_save?" doc:"These processes die, if they have not yet, and start again with the same key after \"for\"."`
 	Join      int         `key:"join" action:"" range:"1..512" doc:"So many new peers start, with the next numbers."`
 	Leave     Selection   `key:"leave" action:"" doc:"These peers leave politely."`
 	PassHost  Selection   `key:"pass_host" action:"" doc:"The host names this peer as the next."`
@@ -33,6 +33,7 @@ type Event struct {
 	For      time.Duration `key:"for" range:"0s..24h" doc:"How long it lasts."`
 	MidFrame bool          `key:"mid_frame" doc:"The stall falls between Update and the frame's writes."`
 	Freeze   bool          `key:"freeze" doc:"The monotonic clock stops too, as in a sleeping laptop."`
+	FromSave bool          `key:"from_save" doc:"They save the world as they die, and start by loading it and opening it on the room."`
 	By       time.Duration `key:"by" range:"-1000000h..1000000h" doc:"How far the wall clock jumps."`
 	How      Cheat         `key:"how" doc:"The kind of cheat."`
 
@@ -53,8 +54,16 @@ func (Signal) choices() []string { return []string{string(Up), string(Down)} }
 // Cheat is a way to misbehave.
 type Cheat string
 
-func (Cheat) choices() []string {
-	return []string{"clock", "forge", "steal", "flood", "drop", "garbage", "snapshot", "repair", "sybil", "impersonate"}
+// Cheats lists the ways.
+func Cheats() []Cheat {
+	return []Cheat{"clock", "forge", "steal", "flood", "drop", "garbage", "snapshot", "repair", "sybil", "impersonate"}
+}
+
+func (Cheat) choices() (names []string) {
+	for _, c := range Cheats() {
+		names = append(names, string(c))
+	}
+	return names
 }
 
 // Action is the key of what the event does, such as "crash".

@@ -6,6 +6,7 @@
 package scenario
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/dunlin/dunlin/test/netsim/internal/netmodel"
@@ -70,6 +71,10 @@ type World struct {
 	Chests         int     `key:"chests" range:"0..100" doc:"With each transaction a peer asks for a chest, or moves gold into it with Atomically and may pass it on."`
 	Economy        int     `key:"economy" range:"0..1000" doc:"Scarce items. With each transaction a peer also picks one up, drops one, or trades one for gold."`
 	Messages       float64 `key:"messages" range:"0..60" doc:"Calls and reliable messages a second from each peer. Each names an entity or a value just written."`
+	Carts          int     `key:"carts" range:"0..100" doc:"Predicted entities. The first eight peers send them commands, and with each transaction a peer asks for one."`
+	Seats          int     `key:"seats" range:"0..512" doc:"The room's MaxMembers. With 0 there is room for all."`
+	Authority      bool    `key:"authority" doc:"Peer 0 is the room's authority."`
+	Validate       bool    `key:"validate" doc:"Every peer has a rule for values, and with each transaction tries to break it."`
 }
 
 // Default returns the scenario of an empty file, which still lacks its peers.
@@ -106,6 +111,11 @@ func (s *Scenario) TotalPeers() int {
 		total += e.Join
 	}
 	return total
+}
+
+// Seats is how many members the room may have.
+func (s *Scenario) Seats() int {
+	return cmp.Or(s.World.Seats, min(max(s.TotalPeers(), 32), MaxRoom))
 }
 
 // JoinTime is when one of the first peers starts. Peer 0 has a head start, in

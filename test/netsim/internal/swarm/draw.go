@@ -59,7 +59,11 @@ func Draw(seed uint64) *scenario.Scenario {
 		s.Clocks = scenario.Clocks{Offset: pick(d, 50*ms, 10*time.Second, 24*time.Hour), Drift: pick[scenario.Drift](d, 0, 50, 100, 300)}
 	}
 	d.world()
-	d.faults()
+	if s.Peers >= 5 && !d.long() && s.Topology != scenario.Star && d.chance(12) {
+		d.cheats()
+	} else {
+		d.faults(d.kinds())
+	}
 	if !Fair(&s) {
 		s.Network.BlockedPairs = nil
 		for i := range s.Access {
@@ -74,6 +78,9 @@ func DrawFaults(seed uint64) *scenario.Scenario {
 	s := Draw(seed)
 	s.World, s.Topology, s.Mesh, s.Expect = scenario.Default().World, scenario.Partial, scenario.Mesh{}, nil
 	s.Events = slices.DeleteFunc(s.Events, func(e scenario.Event) bool { return e.Cheat != nil || e.Ban != nil })
+	for i := range s.Events {
+		s.Events[i].FromSave = false
+	}
 	return s
 }
 
@@ -170,7 +177,14 @@ func (d dice) world() {
 	if d.chance(40) && w.Transactions > 0 {
 		w.Chests = d.between(1, 3)
 	}
-	if d.chance(33) && w.Transactions > 0 {
+	if d.chance(50) && w.Transactions > 0 {
 		w.Economy = d.between(1, 40)
 	}
+	if d.chance(20) {
+		w.Carts = d.between(1, 2)
+	}
+	if d.chance(15) {
+		w.Seats = d.s.Peers + d.between(0, 1)
+	}
+	w.Authority, w.Validate = d.chance(12), d.chance(25)
 }

@@ -29,13 +29,26 @@ func (d dice) lasting() time.Duration {
 	return pick(d, d.millis(100, 700), d.millis(700, 1500), d.millis(1500, 5500), d.millis(5500, 10_000))
 }
 
-// faults draws from a random few of the kinds of fault, so that a kind which
-// would mask another is often absent. Half come hard on the heels of the last.
-func (d dice) faults() {
-	kinds := []func(at time.Duration, peers int){
-		d.partition, d.partition, d.partition, d.cut, d.crash, d.crash, d.leave, d.restart, d.join,
+// kind adds one kind of fault to a scenario that has so many peers by then.
+type kind = func(at time.Duration, peers int)
+
+func (d dice) kinds() []kind {
+	return []kind{
+		d.partition, d.partition, d.partition, d.cut, d.crash, d.crash, d.leave, d.restart, d.resume, d.join,
 		d.stall, d.suspend, d.outage, d.weather, d.trivia, d.ban, d.roam, d.secondRoom,
 	}
+}
+
+// cheats has one member misbehave. The host is trusted, so no fault here can make that member the host.
+func (d dice) cheats() {
+	d.s.Access, d.s.Network.BlockedPairs, d.s.JoinOver = nil, nil, scenario.Default().JoinOver
+	d.add(scenario.Event{At: d.millis(4000, 10_000), Cheat: scenario.Select(d.between(2, d.s.Peers-1)), How: pick(d, scenario.Cheats()...)})
+	d.faults([]kind{d.join, d.stall, d.outage})
+}
+
+// faults draws from a random few of the kinds of fault, so that a kind which
+// would mask another is often absent. Half come hard on the heels of the last.
+func (d dice) faults(kinds []kind) {
 	d.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
 	kinds = kinds[:d.between(2, len(kinds))]
 	at := d.millis(500, 5000)
@@ -111,6 +124,10 @@ func (d dice) restart(at time.Duration, peers int) {
 	d.add(scenario.Event{At: at, Restart: d.victim(peers), For: pick(d, 0, d.lasting())})
 }
 
+func (d dice) resume(at time.Duration, peers int) {
+	d.add(scenario.Event{At: at, Restart: d.victim(peers), For: pick(d, 0, d.lasting()), FromSave: true})
+}
+
 // ban has the banned peer try to come back, half of the time.
 func (d dice) ban(at time.Duration, peers int) {
 	banned := d.some(peers, 1)
@@ -163,6 +180,7 @@ func (d dice) trivia(at time.Duration, peers int) {
 
 // departures is the most peers that a scenario can lose for good.
 func departures(s *scenario.Scenario) (n int) {
+	n = max(0, s.TotalPeers()-s.Seats())
 	for i := range s.Events {
 		for _, term := range slices.Concat(s.Events[i].Crash, s.Events[i].Leave, s.Events[i].Ban) {
 			n += term.Last - term.First + 1

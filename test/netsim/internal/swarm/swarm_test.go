@@ -26,7 +26,7 @@ func TestDrawnScenariosAreSoundAndUseEveryFault(t *testing.T) {
 			actions[e.Action()] = true
 		}
 	}
-	want := strings.Fields("access ban clock_jump crash cut heal join leave network partition pass_host restart roam signal stall suspend")
+	want := strings.Fields("access ban cheat clock_jump crash cut heal join leave network partition pass_host restart roam signal stall suspend")
 	if diff := cmp.Diff(want, slices.Sorted(maps.Keys(actions))); diff != "" {
 		t.Errorf("actions (-want +drawn):\n%s", diff)
 	}

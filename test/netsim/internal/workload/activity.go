@@ -40,5 +40,11 @@ func activitiesOf(g *Game) (on []activity) {
 	if g.world.Chests > 0 {
 		on = append(on, &bank{Game: g})
 	}
+	if g.world.Carts > 0 {
+		on = append(on, &yard{Game: g})
+	}
+	if g.world.Validate {
+		on = append(on, customs{g})
+	}
 	return on
 }

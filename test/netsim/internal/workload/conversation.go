@@ -26,14 +26,16 @@ type conversation struct {
 
 // utterance is the record of one message or call.
 type utterance struct {
-	id   int
-	from *talker
+	id    int
+	from  *talker
+	world observe.World
 	// audience has the members that a broadcast's sender could see.
 	audience []*talker
 	heardBy  []*talker
 
-	// call is nil for a broadcast. The rest is set only for a call on an entity.
+	// call is nil for a broadcast, and to is set for a message to one member. The rest is for a call on an entity.
 	call      *peer.Call
+	to        *talker
 	entity    peer.Entity
 	reply     peer.Reply[greeting]
 	handledAs int
@@ -67,7 +69,7 @@ func (t *talker) alive() bool { return !t.subject.Ended() }
 func (c *conversation) unheard() map[*talker][]*utterance {
 	unheard := map[*talker][]*utterance{}
 	for _, u := range c.said {
-		if u.from.subject.Outcast() || !u.from.alive() && !slices.ContainsFunc(u.heardBy, (*talker).alive) {
+		if u.from.subject.Outcast() || u.from.subject.Cheats() || !u.from.alive() && !slices.ContainsFunc(u.heardBy, (*talker).alive) {
 			continue
 		}
 		for _, t := range u.audience {

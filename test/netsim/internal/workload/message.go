@@ -5,15 +5,22 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 
 	"github.com/dunlin/dunlin/peer"
+	"github.com/dunlin/dunlin/test/netsim/internal/observe"
 	"github.com/dunlin/dunlin/test/netsim/internal/report"
 )
+
+// runKey is where a member's metadata says which run it is.
+const runKey = "run"
 
 var (
 	chat  = peer.NewChannel[remark]("chat")
 	greet = peer.NewMethod[remark, greeting]("greet")
 )
+
+var errCheater = errors.New("a cheater may have altered its own words")
 
 // remark is a message or a call.
 type remark struct {
@@ -28,10 +35,12 @@ type greeting struct{ Cites citation }
 // talker is one process's part in the conversation.
 type talker struct {
 	*Player
-	talk   *conversation
-	run    int
-	random *rand.Rand
-	owed   float64
+	talk *conversation
+	run  int
+	// introduced is set once it has told the room its run.
+	introduced bool
+	random     *rand.Rand
+	owed       float64
 
 	// lastHeard has the ID of the last remark on the channel from each run.
 	lastHeard map[int]int
@@ -45,9 +54,14 @@ type talker struct {
 }
 
 func (t *talker) turn(f frame) {
+	if !t.introduced {
+		t.introduced = t.ok("describe itself", t.peer.Describe(t.Config(t.number).Name, map[string]string{runKey: strconv.Itoa(t.run)}))
+	}
 	t.notice(f.events)
-	for _, r := range chat.Receive(t.peer) {
-		t.hear(r)
+	for from, r := range chat.Receive(t.peer) {
+		if !t.observer.IsCheater(from) {
+			t.hear(r)
+		}
 	}
 	greet.Handle(t.peer, t.answer)
 	t.pending = slices.DeleteFunc(t.pending, t.ended)
@@ -81,7 +95,7 @@ func (t *talker) speak() {
 	if !t.ok("write a diary", err) {
 		return
 	}
-	r, u := remark{ID: len(t.talk.said), Cites: []citation{own}}, &utterance{id: len(t.talk.said), from: t}
+	r, u := remark{ID: len(t.talk.said), Cites: []citation{own}}, &utterance{id: len(t.talk.said), from: t, world: t.subject.World()}
 	others := t.others()
 	if len(others) == 0 {
 		return
@@ -93,11 +107,13 @@ func (t *talker) speak() {
 			return
 		}
 		for _, other := range others {
-			u.audience = append(u.audience, other.talker)
+			if !slices.Contains(u.audience, other.talker) {
+				u.audience = append(u.audience, other.talker)
+			}
 		}
 		t.broadcast = u
 	case 1:
-		u.call = chat.Send(t.peer, to.domain, r)
+		u.call, u.to = chat.Send(t.peer, to.domain, r), to.talker
 	default:
 		u.entity = t.callee(to.Diary)
 		u.reply = greet.Send(t.peer, u.entity, r)
@@ -120,11 +136,28 @@ type other struct {
 func (t *talker) others() (others []other) {
 	for e, last := range pages.All(t.peer) {
 		info, _ := t.peer.Info(e)
-		if _, here := t.peer.Member(info.Holder); here && last.Run != t.run && info.Holder != t.peer.Domain() {
-			others = append(others, other{citation{Diary: e, Run: last.Run, Number: last.Number}, info.Holder, t.talk.talkers[last.Run]})
+		if holder := t.member(info.Holder); holder != nil && holder != t && last.Run != t.run {
+			others = append(others, other{citation{Diary: e, Run: last.Run, Number: last.Number}, info.Holder, holder})
 		}
 	}
 	return others
+}
+
+// member returns the process that this one sees as the member in a domain, or nil.
+func (t *talker) member(d peer.Domain) *talker {
+	m, _ := t.peer.Member(d)
+	if run, err := strconv.Atoi(m.Meta[runKey]); err == nil {
+		return t.talk.talkers[run]
+	}
+	return nil
+}
+
+// excuses reports whether a documented loss covers what a citation names. Its author was thrown
+// out, or the write is void: a split had the diary seized or restated, or it was to a copy of the world that has lost.
+func (t *talker) excuses(c citation, in observe.World) bool {
+	author := t.talk.talkers[c.Run]
+	info, _ := t.peer.Info(c.Diary)
+	return author.subject.Outcast() || author.subject.Cheats() || info.Epoch > 0 && t.observer.EverSplit() || in.LostTo(t.subject.World())
 }
 
 // callee picks an entity to call: mostly one of a few whose leases move, so that calls have to follow them.
@@ -147,7 +180,7 @@ func (t *talker) check(r remark) *utterance {
 	}
 	u.heardBy = append(u.heardBy, t)
 	for _, c := range r.Cites {
-		if what := c.lacking(t.peer); what != "" && !t.talk.talkers[c.Run].subject.Outcast() {
+		if what := c.lacking(t.peer); what != "" && !t.excuses(c, u.world) {
 			t.observer.MessageOutOfOrder(t.number, "was given %v before %s", u, what)
 		}
 	}
@@ -162,7 +195,10 @@ func (t *talker) hear(r remark) {
 	t.lastHeard[u.from.run] = u.id
 }
 
-func (t *talker) answer(_ *peer.Message, r remark) (greeting, error) {
+func (t *talker) answer(m *peer.Message, r remark) (greeting, error) {
+	if t.observer.IsCheater(m.From) {
+		return greeting{}, errCheater
+	}
 	t.talk.handled++
 	t.check(r).handledAs = t.talk.handled
 	own, err := turnPage(t.peer, t.run, false)
@@ -174,12 +210,12 @@ func (t *talker) ended(u *utterance) bool {
 	switch {
 	case errors.Is(u.call.Err(), peer.ErrUnknownOutcome):
 		t.observer.Enter(report.OutcomeUnknown)
-	case !u.call.Done() || u.call.Err() != nil:
+	case !u.call.Done() || u.call.Err() != nil || u.to != nil && u.to.subject.Cheats():
 	case len(u.heardBy) == 0:
 		t.observer.MessagesLost(1, t.number, "was told that %v had succeeded, but no game was given it", u)
 	case u.entity != 0:
-		if what := u.reply.Value().Cites.lacking(t.peer); what != "" && !u.heardBy[0].subject.Outcast() {
-			t.observer.MessageOutOfOrder(t.number, "had the reply to %v before %s", u, what)
+		if c := u.reply.Value().Cites; c.lacking(t.peer) != "" && !t.excuses(c, u.world) {
+			t.observer.MessageOutOfOrder(t.number, "had the reply to %v before %s", u, c.lacking(t.peer))
 		}
 		if last := t.lastHandled[u.entity]; last != nil && last.id < u.id != (last.handledAs < u.handledAs) {
 			t.observer.MessageOutOfOrder(t.number, "%v and %v were handled in the wrong order", last, u)

@@ -128,6 +128,10 @@ func (p *Player) look(events []peer.Event) {
 			p.learn(e.Entity)
 		case peer.Despawned, peer.Vanished:
 			p.unlearn(e.Entity)
+		case peer.Lost:
+			if tag, ok := tags.Get(p.peer, e.Entity); ok {
+				p.handedTo[tag] = e.Domain
+			}
 		default:
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/dunlin/dunlin/peer"
+	"github.com/dunlin/dunlin/test/netsim/internal/observe"
 )
 
 const (
@@ -26,6 +27,7 @@ type scoreWrite struct {
 	by     *Player
 	entity peer.Entity
 	kind   string
+	world  observe.World
 	// over is the write that its author saw there, or nil.
 	over *scoreWrite
 	tick peer.Tick
@@ -53,7 +55,7 @@ func (b *scorebook) set(p *Player, e peer.Entity) error {
 		return err
 	}
 	info, _ := p.peer.Info(e)
-	w := &scoreWrite{by: p, entity: e, kind: info.Kind, over: b.find(old), tick: p.peer.Tick(), highTick: p.peer.Tick(), at: b.observer.Now()}
+	w := &scoreWrite{by: p, entity: e, kind: info.Kind, world: p.subject.World(), over: b.find(old), tick: p.peer.Tick(), highTick: p.peer.Tick(), at: b.observer.Now()}
 	if len(b.writes) > 0 {
 		w.highTick = max(w.highTick, b.writes[len(b.writes)-1].highTick)
 	}
@@ -102,7 +104,7 @@ func (b *scorebook) audit(witness *peer.Peer) {
 		}
 	}
 	for _, w := range b.writes {
-		if last, exists := final[w.entity]; exists && !stood[w] && !w.excused && !w.by.subject.Ended() && !b.outbid(w, last) {
+		if last, exists := final[w.entity]; exists && !stood[w] && !w.excused && !w.by.subject.Ended() && !w.world.LostTo(w.by.subject.World()) && !b.outbid(w, last) {
 			b.observer.WriteLost(w.by.number, "its write to the %s %v at %v is gone, and it was not told", w.kind, w.entity, w.at)
 		}
 	}

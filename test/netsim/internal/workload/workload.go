@@ -31,7 +31,9 @@ type Game struct {
 	players   []*Player
 	furnished int // how many of the founder's entities it has spawned
 	stopped   bool
-	scores    scorebook
+	// handedTo has to whom each NPC last went. A cheater may do as it likes with those that it holds.
+	handedTo map[observe.Tag]peer.Domain
+	scores   scorebook
 	// witness is a live peer, once all have agreed on the world.
 	witness *peer.Peer
 	// activities are those that the scenario turns on.
@@ -40,7 +42,7 @@ type Game struct {
 
 // New returns the game of a scenario.
 func New(s *scenario.Scenario, o *observe.Observer) *Game {
-	g := &Game{scenario: s, world: &s.World, observer: o}
+	g := &Game{scenario: s, world: &s.World, observer: o, handedTo: map[observe.Tag]peer.Domain{}}
 	random := rand.New(rand.NewPCG(s.Seed, 0x6e7063))
 	for range s.World.NPCs {
 		g.courses = append(g.courses, newCourse(random, g.world))
@@ -53,17 +55,23 @@ func New(s *scenario.Scenario, o *observe.Observer) *Game {
 // Config returns the settings of the peer with a number.
 func (g *Game) Config(number int) peer.Config {
 	s := g.scenario
-	return peer.Config{
-		Name:           fmt.Sprintf("peer-%d", number),
-		TickRate:       s.World.TickRate,
-		StreamRate:     min(s.World.UpdateRate, s.World.TickRate),
-		MaxMembers:     min(max(s.TotalPeers(), 32), scenario.MaxRoom),
-		Degree:         s.Mesh.Degree,
-		MaxLinks:       s.Mesh.MaxLinks,
-		Topology:       map[scenario.Topology]peer.Topology{scenario.Full: peer.Full, scenario.Star: peer.Star}[s.Topology],
-		InterestRadius: s.World.InterestRadius,
-		PositionStep:   observe.Grain,
+	config := peer.Config{
+		Name:            fmt.Sprintf("peer-%d", number),
+		TickRate:        s.World.TickRate,
+		StreamRate:      min(s.World.UpdateRate, s.World.TickRate),
+		MaxMembers:      s.Seats(),
+		Degree:          s.Mesh.Degree,
+		MaxLinks:        s.Mesh.MaxLinks,
+		Topology:        map[scenario.Topology]peer.Topology{scenario.Full: peer.Full, scenario.Star: peer.Star}[s.Topology],
+		InterestRadius:  s.World.InterestRadius,
+		PositionStep:    observe.Grain,
+		Authority:       s.World.Authority && number == 0,
+		AcceptAuthority: s.World.Authority,
 	}
+	if s.World.Validate {
+		config.Validate = validate
+	}
+	return config
 }
 
 // Stop ends the walking and the writing. Frames go on.
@@ -94,7 +102,7 @@ func (g *Game) Dispute() *observe.Dispute {
 		found[tag] = append(found[tag], e)
 	}
 	for tag := range observe.Tag(g.world.NPCs + len(g.players)) {
-		if n := len(found[tag]); n > 1 || n == 0 && wanted[tag] {
+		if n := len(found[tag]); n > 1 || n == 0 && wanted[tag] && !g.observer.IsCheater(g.handedTo[tag]) {
 			return observe.Disputef(report.NoPeer, "the world has %s %d times", g.observer.Name(tag), n)
 		}
 	}
