@@ -26,6 +26,8 @@ type allowance struct {
 	saved   time.Duration
 	granted time.Duration // by the latest heal
 	healed  since
+	// slept is time that passed unobserved, and that the clock has yet to make up.
+	slept time.Duration
 	leapt   since
 }
 
@@ -53,12 +55,12 @@ func (s *Sync) leap(elapsed time.Duration) bool {
 	}
 	var lead time.Duration
 	for _, n := range s.neighbours {
-		if ahead := n.correction - s.goal; ahead <= *purse && n.count == window && s.believes(n) {
+		if ahead := n.correction - s.goal; ahead <= *purse+a.slept+a.slept/driftShare && n.count == window && s.believes(n) {
 			lead = max(lead, ahead)
 		}
 	}
 	if lead > leapAbove {
-		*purse -= lead
+		*purse -= min(lead, *purse)
 		a.leapt = since{at: s.raw, on: true}
 		s.aim(s.goal + lead)
 	}

@@ -189,6 +189,7 @@ func (s *Sync) advance(now time.Duration) {
 	elapsed := now + s.skew - s.raw
 	if elapsed < -maxDisorder || elapsed > maxGap && len(s.neighbours) > 0 && s.mode != leading {
 		s.skew -= elapsed
+		s.poll.allowance.slept += max(elapsed, 0)
 		return
 	}
 	if elapsed <= 0 {
@@ -206,7 +207,8 @@ func (s *Sync) advance(now time.Duration) {
 // aim sets the goal, and steps to it if that is a long way forwards.
 func (s *Sync) aim(goal time.Duration) {
 	s.goal = goal
-	if goal-s.correction > stepAbove {
+	if lag := goal - s.correction; lag > stepAbove {
+		s.poll.allowance.slept = max(s.poll.allowance.slept-lag, 0)
 		s.step(goal)
 	}
 }

@@ -298,3 +298,26 @@ func TestAGroupWithOneErrorComesRoundToTheAnchor(t *testing.T) {
 		}
 	}
 }
+
+func TestSleepersThatWakeTogetherTakeTheTimeOverOneLink(t *testing.T) {
+	const nap = 40 * time.Second
+	m := newModel(t, 1, 6)
+	m.weave(0, 3)
+	m.weave(3, 6)
+	m.link(2, 3)
+	m.run(10 * time.Second)
+	for _, p := range m.peers[:3] {
+		p.offset += nap
+	}
+	for rest := nap; rest > 0; rest -= time.Second {
+		for _, p := range m.peers[3:] {
+			p.offset += time.Second
+			m.time(p.id)
+		}
+	}
+	m.run(15 * time.Second)
+	if spread, _ := m.measure(5 * time.Second); spread > 25*ms {
+		t.Errorf("spread is %v", spread)
+	}
+	m.neverRewound()
+}

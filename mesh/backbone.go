@@ -85,6 +85,8 @@ func (b *backbone) tune(now time.Duration) {
 			b.links.close(now, c)
 		case !c.role.backbone && !c.peer.reachable && !c.peer.advert.left && now-c.liveness.heardAt < b.cfg.LinkTimeout/2:
 			b.links.changeRole(now, c, true) // It is the only way there.
+		case c.role.backbone && !c.peer.reachable && !b.links.roster.self.advert.lists(c.peer.id):
+			b.adverts.schedule(now, true) // It took another's place, and cannot wait until it has been measured.
 		}
 	}
 	switch b.cfg.Topology {

@@ -303,7 +303,7 @@ func (l *Leases) Healing() bool {
 			return true
 		}
 	}
-	return h.appeals.beaten != nil || len(h.appeals.open.list)+len(h.judge.pending)+len(h.voids.displaced)+len(h.reviving)+len(h.ledger.fallen)+len(l.rulings)+len(l.awaited) > 0 ||
+	return h.appeals.beaten != nil || len(h.appeals.filed)+len(h.judge.pending)+len(h.voids.displaced)+len(h.reviving)+len(h.ledger.fallen)+len(l.rulings)+len(l.awaited) > 0 ||
 		len(h.voids.voided)+len(h.undone) > 0 ||
 		slices.ContainsFunc(h.dirty.list, func(r *lww.Record) bool {
 			return r.Live() != nil && (r.Live().Keeper() == 0 || r.Live().Keeper() == l.self)
