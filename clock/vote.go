@@ -119,6 +119,9 @@ func (s *Sync) follow(leader *neighbour) {
 		s.enter(leader.correction)
 		return
 	}
+	if (leader.correction - s.goal).Abs() <= agreement {
+		s.poll.adopted = since{} // It was not misled, so if the leader falls behind later, it waits as the rest do.
+	}
 	s.yield(leader.correction)
 }
 

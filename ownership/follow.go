@@ -1,6 +1,8 @@
 package ownership
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/dunlin/dunlin/internal/core/charter"
@@ -98,4 +100,14 @@ func (l *Leases) settle(now time.Duration, c *charter.Charter) {
 	if c.Host != l.self {
 		l.rulings = nil
 	}
+}
+
+// stopAwaiting gives this peer the use of the leases that the host has left as they were.
+func (l *Leases) stopAwaiting() {
+	for _, id := range slices.SortedFunc(maps.Keys(l.awaited), lww.ID.Compare) {
+		if r := l.store.Record(id); r != nil {
+			l.cfg.Withheld(r)
+		}
+	}
+	l.awaited = nil
 }

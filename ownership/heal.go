@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -42,11 +43,11 @@ type Healer struct {
 	judgeAt time.Duration
 }
 
-func newHealer(w *replica, overrule func(Ruling) bool, valid func(string, []byte) bool) *Healer {
+func newHealer(w *replica, overrule func(Ruling) bool, adrift iter.Seq[lww.ID], valid func(string, []byte) bool) *Healer {
 	g, a := newLedger(), &appeals{replica: w, bases: map[lww.ID]base{}}
 	return &Healer{
 		world: w, overrule: overrule, valid: valid, journal: journal{replica: w}, ledger: g, appeals: a,
-		judge: judge{replica: w, ledger: g, appeals: a}, voids: newVoids(w.self), pages: map[*lww.Record]*line{},
+		judge: judge{replica: w, ledger: g, appeals: a, adrift: adrift, pending: map[lww.ID]bool{}}, voids: newVoids(w.self), pages: map[*lww.Record]*line{},
 	}
 }
 

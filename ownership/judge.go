@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -49,12 +50,13 @@ type judge struct {
 
 // sit starts a round of judgements.
 func (j *judge) sit(now time.Duration) {
-	j.now, j.pending = now, nil
+	j.now = now
+	clear(j.pending)
 	for d := range j.appeals.upholdable(now) {
-		if j.pending == nil {
-			j.pending = map[lww.ID]bool{}
-		}
 		j.pending[d.Entity] = true
+	}
+	for id := range j.adrift {
+		j.pending[id] = true
 	}
 	c := j.Charter()
 	if c != j.room.Charter() || slices.ContainsFunc(c.Seats, func(s charter.Seat) bool { return s.Standing.Away() && j.mesh.Reachable(s.ID) }) {

@@ -40,7 +40,7 @@ type Config struct {
 	Distance func(entity, player Vec) float64
 	// Valid judges a component's value, as in [gossip.Hooks].
 	Valid func(name string, value []byte) bool
-	// Withheld is told of each lease that this peer may no longer write, though the store is as it was.
+	// Withheld is told of each lease that this peer may no longer write, or may again, though the store is as it was.
 	Withheld func(*lww.Record)
 
 	MinHold, StallTimeout, HideAfter, DropAfter, CallTimeout time.Duration
@@ -104,7 +104,7 @@ func New(now time.Duration, cfg Config, me Presence, m *mesh.Mesh, store *lww.St
 		Families: families, holdings: newHoldings(w.self), minter: minter{player: w.player}, me: me,
 		playedAt: now, reviewAt: now, clashAt: now, forgetAt: now,
 	}
-	l.Healer = newHealer(w, l.Overrule, l.cfg.Valid)
+	l.Healer = newHealer(w, l.Overrule, l.adrift, l.cfg.Valid)
 	store.Watch(l.track)
 	l.room.Attach(forCharter{l})
 	return l
@@ -120,7 +120,7 @@ func (l *Leases) track(r *lww.Record) {
 	lease, u := r.Live(), never
 	if lease != nil {
 		l.minter.skip(r.ID)
-		if lease.Epoch.Term != (lww.Term{}) {
+		if lease.Epoch.Term != (lww.Term{}) || restatable(lease) && lease.Holder == l.self {
 			delete(l.awaited, r.ID)
 		}
 		u = urgencyOf(lease, l.inTrust(r))
@@ -184,7 +184,7 @@ func (l *Leases) Advance(now time.Duration) {
 		return
 	}
 	if now >= l.awaitedUntil {
-		l.awaited = nil
+		l.stopAwaiting()
 	}
 	l.standDown(now)
 	if l.hosting() {

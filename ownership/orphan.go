@@ -112,6 +112,13 @@ func (l *Leases) unclaimed() map[lww.ID]*lww.Lease {
 	return found
 }
 
+// adrift yields the unclaimed entities, as any peer sees them and as the beaten side does.
+func (l *Leases) adrift(yield func(lww.ID) bool) {
+	found := l.unclaimed()
+	maps.Copy(found, l.awaited)
+	maps.Keys(found)(yield)
+}
+
 func (l *Leases) unclaimedOf(theirs *charter.Charter) map[lww.ID]*lww.Lease {
 	found, mine := map[lww.ID]*lww.Lease{}, l.store.Lineage()
 	for _, r := range l.disputed.list {
@@ -130,9 +137,9 @@ func (l *Leases) unclaimedOf(theirs *charter.Charter) map[lww.ID]*lww.Lease {
 	return found
 }
 
-// takenUp reports whether an entity's first lease is in use on this side, by a member that had left the beaten one.
+// takenUp reports whether an entity's first lease is in use here, by a peer that was not on the beaten side.
 func (l *Leases) takenUp(first *lww.Lease, theirs *charter.Charter) bool {
-	return l.Here(first.Holder) != nil && !theirs.Present(first.Holder)
+	return l.mesh.Reachable(first.Holder) && !theirs.Present(first.Holder)
 }
 
 // seize commits new leases for the orphans, under a term that is about to open.

@@ -195,7 +195,7 @@ func (m *Machine) chooseDomain(c domains, s *Seat, p *Peer) {
 			s.First = min(c.minted(s.Domain)+1, lww.MaxCounter)
 		}
 	case mayRule && c.Owner(lww.AuthorityDomain) == nil:
-		s.Domain = lww.AuthorityDomain
+		s.Domain, s.First = lww.AuthorityDomain, scattered(s.ID)+1
 		if minted := c.minted(s.Domain); minted > 0 {
 			s.First = min(minted+restartGap, lww.MaxCounter)
 		}

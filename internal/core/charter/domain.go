@@ -1,6 +1,7 @@
 package charter
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dunlin/dunlin/lww"
@@ -12,7 +13,6 @@ const (
 	restartGap = 4096
 	// scatter is the range in which a run starts the counter of an unused domain. The same key may
 	// have minted in a room that this one has yet to meet, and two entities cannot share a name.
-	// A founder starts at 1, so that a world that is built alone has the same ids each time.
 	scatter = 1 << 19
 	// playerDomains are numbered from 1.
 	playerDomains = int(lww.PredictedDomain) - 1
@@ -132,11 +132,10 @@ func (c domains) assign(s *Seat, wish lww.Domain) {
 		// Every free domain is spent, or a member has spawned to make it look so. Ids that still live are renamed.
 		minted = 0
 	}
-	if founder := len(c.Seats) == 0; minted == 0 && !founder {
-		minted = uint32(s.ID%scatter) &^ 0xff
-	}
-	s.Domain, s.First = d, minted+1
+	s.Domain, s.First = d, cmp.Or(minted, scattered(s.ID))+1
 }
+
+func scattered(run ID) uint32 { return uint32(run%scatter) &^ 0xff }
 
 // resume gives a seat the domain of its player's last run, or else its home. It reports false if that is nearly spent, or there is none.
 func (c domains) resume(s *Seat) bool {
