@@ -204,7 +204,7 @@ func (h *Healer) seizeAbandoned() {
 	for _, r := range slices.Clone(h.dirty.list) {
 		abandoned := func() bool {
 			lease := r.Live()
-			return lease != nil && urgencyOf(lease, false) == onceGone && !w.mesh.Reachable(lease.Holder) &&
+			return lease != nil && slices.Contains([]urgency{onceGone, unlessRestarted}, urgencyOf(lease, false)) && !w.mesh.Reachable(lease.Holder) &&
 				!w.room.Charter().Present(lease.Holder) && len(undoHeld(h.ledger, r.ID, lease, 0)) > 0
 		}
 		ruling := func(term lww.Term, tick clock.Tick) []lww.Op {

@@ -16,6 +16,8 @@ const (
 	onceLeft
 	// onceGone is for a player's own lasting entities, which the host then holds in trust.
 	onceGone
+	// unlessRestarted is for those of them that the player's next run takes back by itself.
+	unlessRestarted
 	// onRestart is for what ends with its holder, unless the same player starts again.
 	onRestart
 	urgencies
@@ -32,6 +34,8 @@ func urgencyOf(lease *lww.Lease, inTrust bool) urgency {
 		return atOnce
 	case policy == lww.Pinned && !portable(storedState(lease)):
 		return never
+	case restatable(lease):
+		return unlessRestarted
 	case policy == lww.Pinned && !inTrust:
 		return onceGone
 	}

@@ -40,8 +40,10 @@ type judge struct {
 	*replica
 	ledger  *ledger
 	appeals *appeals
+	// adrift yields the entities that only a beaten side had, and that the host has yet to take over.
+	adrift iter.Seq[lww.ID]
 
-	// now is the time of this sitting, and pending has the appeals that are open then.
+	// now is the time of this sitting. pending has the entities that are adrift then, or under appeal.
 	now     time.Duration
 	pending map[lww.ID]bool
 	// returningAt is when a member that was away was last seen on its way back.

@@ -82,17 +82,16 @@ func (l *Leases) orphaned(now time.Duration, holder mesh.ID, u urgency) bool {
 	case onceLeft:
 		return gone || lostFor >= l.cfg.HideAfter
 	case onceGone:
-		// A run that has restarted takes most of these back by itself, so it gets a moment to.
-		restarting := seat != nil && seat.Standing == charter.Replaced && l.room.Since(now, seat) < restartGrace
-		return gone && !restarting
+		return gone
+	case unlessRestarted:
+		// The next run may have done so already, in a transaction that has yet to come.
+		return seat == nil || gone && !l.room.Charter().Keeps(seat.Player)
 	case onRestart:
 		return l.restarted(holder) != nil
 	default:
 		return false
 	}
 }
-
-const restartGrace = 2 * time.Second
 
 // restarted returns the player that has taken a member's place with the same key, or nil.
 func (l *Leases) restarted(id mesh.ID) *Player {

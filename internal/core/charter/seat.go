@@ -97,7 +97,12 @@ func (c *Charter) occupancy() (n int) {
 
 // full reports whether a player must be turned away for want of room. One whose seat is kept takes its own place.
 func (c *Charter) full(p lww.Player) bool {
-	return c.occupancy() >= c.limit && !slices.ContainsFunc(c.Seats, func(s Seat) bool { return s.Player == p && !s.Standing.Gone() })
+	return c.occupancy() >= c.limit && !c.Keeps(p)
+}
+
+// Keeps reports whether some run of a player's has a seat, or has one kept for it.
+func (c *Charter) Keeps(p lww.Player) bool {
+	return slices.ContainsFunc(c.Seats, func(s Seat) bool { return s.Player == p && !s.Standing.Gone() })
 }
 
 // newcomer reports whether a player is anything but a member, or one who dropped out.
