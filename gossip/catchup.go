@@ -170,13 +170,18 @@ func (c *catchUp) merge(now time.Duration, m *manifest, snap *lww.Snapshot) {
 		despawned := !l.Transferable() && (l.Keeper() == 0 || l.Keeper() == c.own.author)
 		return c.logs.applied(l.Origin) && (!c.doubted || despawned)
 	}
+	// A newcomer may have begun to join another room. What it fetched there is not its to bring along.
+	foreign := func(author mesh.ID) bool {
+		return c.own.position == 0 && author != c.own.author && m.positions[author] == 0 && c.seat(author) == nil
+	}
 	// Nobody else can have ended what this peer has pinned. They have only given it up for lost.
 	deadThere := func(l *lww.Lease) bool {
-		return m.includes(l.Origin) && (l.Holder != c.own.author || l.Traits.Policy != lww.Pinned)
+		return foreign(l.Origin.Author) || m.includes(l.Origin) && (l.Holder != c.own.author || l.Traits.Policy != lww.Pinned)
 	}
 	if revived := c.store.Merge(snap, deadHere, deadThere, c.logs.applied); len(revived) > 0 {
 		c.logs.replay(c.store, m.includes, func(id lww.ID) bool { return revived[id] })
 	}
+	c.logs.forget(func(l *log) bool { return foreign(l.author) })
 	for i := range m.lines {
 		c.skip(now, &m.lines[i])
 	}

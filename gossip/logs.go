@@ -182,7 +182,7 @@ func (ls *logs) prunePending(now time.Duration) {
 // retire forgets the idle logs of authors who have gone, unless a lease cites them.
 func (ls *logs) retire(now time.Duration, here func(mesh.ID) bool, findCited func() map[mesh.ID]bool) {
 	var cited map[mesh.ID]bool
-	ls.order = slices.DeleteFunc(ls.order, func(l *log) bool {
+	ls.forget(func(l *log) bool {
 		if here(l.author) {
 			l.activeAt = now
 		}
@@ -195,6 +195,15 @@ func (ls *logs) retire(now time.Duration, here func(mesh.ID) bool, findCited fun
 		if cited[l.author] {
 			// It is kept for a full hush after its last lease has gone, for peers that still have that lease.
 			l.activeAt = now - hushAfter
+			return false
+		}
+		return true
+	})
+}
+
+func (ls *logs) forget(unwanted func(*log) bool) {
+	ls.order = slices.DeleteFunc(ls.order, func(l *log) bool {
+		if !unwanted(l) {
 			return false
 		}
 		ls.discard(l, func(*entry) bool { return true })

@@ -26,7 +26,7 @@ func TestHoldingsFollowTheStore(t *testing.T) {
 	for i, traits := range []lww.Traits{{Policy: lww.Proximity}, {Policy: lww.Request}, {Policy: lww.Pinned}, {Policy: lww.Pinned, DestroyOnLeave: true}} {
 		commit(other, lww.Op{Kind: lww.Spawn, ID: lww.ID{Maker: other, Entity: lww.Entity(i + 1)}, Traits: &traits})
 	}
-	if want := [urgencies]int{atOnce: 1, onceLeft: 1, onceGone: 1}; h.stakes[other] != want || h.load[other] != 2 {
+	if want := [urgencies]int{atOnce: 1, onceLeft: 1, unlessRestarted: 1}; h.stakes[other] != want || h.load[other] != 2 {
 		t.Errorf("the other has %v at stake and a load of %d", h.stakes[other], h.load[other])
 	}
 	absent = true

@@ -120,7 +120,12 @@ func (l *Leases) adrift(yield func(lww.ID) bool) {
 
 func (l *Leases) unclaimedOf(theirs *charter.Charter) map[lww.ID]*lww.Lease {
 	found, mine := map[lww.ID]*lww.Lease{}, l.store.Lineage()
+	// A save does not speak for its world if that is merging into this room too.
+	copied := slices.ContainsFunc(l.room.Beaten(), func(c *charter.Charter) bool { return c.World == theirs.World && c.Generation < theirs.Generation })
 	for _, r := range l.disputed.list {
+		if copied && theirs.Saved(r.ID.Entity) {
+			continue
+		}
 		lease, standing := r.Under(theirs.Lineage), r.Winning()
 		if lease == nil || mine.Stands(lease.Epoch.Term) || lease.Dead && standing == nil || !portable(storedState(lease)) {
 			continue

@@ -83,9 +83,7 @@ func byAuthority(c *charter.Charter, key lww.ID, lease *lww.Lease) bool {
 	if c.Shown(key.Maker, key.Entity.Domain()) == AuthorityDomain || authority != nil && authority.Player == key.Maker {
 		return true
 	}
-	return lease.Epoch.Term != lww.Term{} && slices.ContainsFunc(c.Homes(), func(h charter.Home) bool {
-		return h.Domain == key.Entity.Domain() && key.Entity.Counter() <= h.Minted
-	})
+	return lease.Epoch.Term != lww.Term{} && c.Saved(key.Entity)
 }
 
 // refresh brings one entity up to date.

@@ -67,6 +67,11 @@ func (c *Charter) Renames() []Rename { return c.renames }
 // Homes returns the domains that the room's save had used. The slice is shared.
 func (c *Charter) Homes() []Home { return c.homes }
 
+// Saved reports whether an id had been minted when the room's save was made.
+func (c *Charter) Saved(e lww.Entity) bool {
+	return slices.ContainsFunc(c.homes, func(h Home) bool { return h.Domain == e.Domain() && e.Counter() <= h.Minted })
+}
+
 // domains hands out the domains of a draft.
 type domains struct {
 	*Charter

@@ -85,8 +85,7 @@ func (n *Node) provisional() bool {
 func (n *Node) Unused(id lww.ID) bool {
 	c, r := n.Leases.Charter(), n.Store.Record(id)
 	_, named := c.Name(id)
-	return named && (r == nil || r.Winning() == nil) && id.Entity.Counter() > n.Store.Minted(id.Entity.Domain()) &&
-		!slices.ContainsFunc(c.Homes(), func(h charter.Home) bool { return h.Domain == id.Entity.Domain() && id.Entity.Counter() <= h.Minted })
+	return named && (r == nil || r.Winning() == nil) && id.Entity.Counter() > n.Store.Minted(id.Entity.Domain()) && !c.Saved(id.Entity)
 }
 
 // Header returns what a save must say of the room under a charter, so that no id is minted twice

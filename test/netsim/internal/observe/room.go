@@ -141,13 +141,20 @@ func (s *Subject) bans(player peer.PlayerID) bool {
 	return slices.ContainsFunc(s.peer.Banned(), func(m peer.Member) bool { return m.Player == player })
 }
 
+// trails reports whether the subject follows a charter that its game has yet to be shown.
+func (s *Subject) trails() bool {
+	s.process.Lock()
+	defer s.process.Unlock()
+	return s.node.Mesh.Charter() != s.node.Leases.Charter()
+}
+
 func (o *Observer) sampleBans() {
 	o.bans = slices.DeleteFunc(o.bans, func(player peer.PlayerID) bool {
 		if len(o.members) == 0 || o.reach.troubled {
 			return false
 		}
 		id := o.members[0].clock.room
-		if slices.ContainsFunc(o.members, func(s *Subject) bool { return s.clock.room != id || !s.bans(player) }) {
+		if slices.ContainsFunc(o.members, func(s *Subject) bool { return s.clock.room != id || !s.bans(player) || s.trails() }) {
 			return false
 		}
 		o.rooms.byID[id].bans = append(o.rooms.byID[id].bans, player)
