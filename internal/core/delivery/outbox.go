@@ -128,6 +128,8 @@ func (o *outbox) pump(now time.Duration) {
 			held[c.line()] = held[c.line()] || !o.send(now, c)
 		case c.state == sent && (late || o.away(c.Peer)):
 			o.end(now, c, Reply{Outcome: Unknown})
+		case c.state == sent && c.Kind == ToHolder && o.rounds[c.line()] == nil:
+			held[c.line()] = true // The rest of its round has come back, but a stalled game may have this one in hand.
 		}
 	}
 	o.sweep()
