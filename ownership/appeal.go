@@ -154,7 +154,8 @@ func (a *appeals) file(now time.Duration) {
 			continue
 		}
 		p := plea{Entity: id, History: history{{Epoch: mine.Epoch, Seq: mine.seq}}, Dead: mine.Dead}
-		if mine.base.term == mine.Epoch.Term && !a.store.Lineage().Stands(mine.Epoch.Term) {
+		// What was loaded from a save has no mark, and no chain before its own.
+		if mine.base.term == mine.Epoch.Term && mine.base.from != (cutoff{}) && !a.store.Lineage().Stands(mine.Epoch.Term) {
 			p.History = append(p.History, mine.base.from)
 			// Of those on a side that seized it, only its holder speaks for it, if that one can.
 			if mine.Holder == a.self || !a.mesh.Reachable(mine.Holder) {
