@@ -28,7 +28,7 @@ type allowance struct {
 	healed  since
 	// slept is time that passed unobserved, and that the clock has yet to make up.
 	slept time.Duration
-	leapt   since
+	leapt since
 }
 
 // Heal says that members who were out of reach for the time apart are back. If

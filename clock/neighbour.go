@@ -45,6 +45,8 @@ type neighbour struct {
 	// correction turns our raw clock into the neighbour's room time. It is off
 	// by at most doubt, however lopsided the path.
 	correction, doubt time.Duration
+	// stale means that it has taken a room's time since the last probe that could be used.
+	stale bool
 	// clearest is the least doubt that the path has allowed, as of clearestAt.
 	clearest, clearestAt time.Duration
 }
@@ -54,6 +56,9 @@ func (n *neighbour) observe(now time.Duration, p probe) {
 		return // a duplicate, or overtaken
 	}
 	n.heard, n.heardAt, n.in = true, now, stampOf(now)-p.sent
+	if p.ready != n.last.ready || p.room != n.last.room {
+		n.stale = true
+	}
 	n.last = p
 	roundTrip := (p.echo + n.in).signed()
 	if !p.echoes || roundTrip < -slack {
@@ -69,7 +74,7 @@ func (n *neighbour) observe(now time.Duration, p probe) {
 
 	shortest, longest := n.transit(roundTrip)
 	n.correction = p.time + (shortest+longest)/2 - now
-	n.doubt = max(longest-shortest, 0) / 2
+	n.doubt, n.stale = max(longest-shortest, 0)/2, false
 	if n.count == 1 || n.doubt <= n.usualDoubt(now) {
 		n.clearest, n.clearestAt = n.doubt, now
 	}
@@ -109,7 +114,7 @@ func (n *neighbour) speaksFor(now time.Duration, room uint32) bool {
 	return n.heard && n.last.ready && n.last.room == room && now-n.heardAt < maxSilence
 }
 
-func (n *neighbour) measured() bool { return n.count >= minSamples }
+func (n *neighbour) measured() bool { return n.count >= minSamples && !n.stale }
 
 func (n *neighbour) interval(ready bool) time.Duration {
 	switch {

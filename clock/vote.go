@@ -46,6 +46,7 @@ type poll struct {
 	adopted   since
 	outvoted  since
 	allowance allowance
+	ruling    ruling
 }
 
 // since remembers when a condition began to hold.
@@ -70,6 +71,7 @@ func (s *Sync) gather() (votes []time.Duration, pending int) {
 	votes = s.poll.votes[:0]
 	for _, n := range s.neighbours {
 		switch {
+		case s.believes(n) && s.poll.ruling.forbids(s.raw, n.correction):
 		case s.believes(n) && (!s.ready || !n.queued(s.raw, s.goal)):
 			votes = append(votes, n.correction)
 		case !n.heard || n.speaksFor(s.raw, s.room):

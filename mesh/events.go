@@ -138,6 +138,8 @@ func (e events) deliver(now time.Duration, from, via *member, msg []byte) error 
 		return cmp.Or(err, opened)
 	case wire.MailAck:
 		return e.m.courier.onMailAck(now, from, r)
+	case wire.Time:
+		return e.m.governor.time.onTime(now, from, r)
 	case wire.ClaimAsk:
 		return e.m.prover.onAsk(now, from, r)
 	default:

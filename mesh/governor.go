@@ -28,6 +28,7 @@ type governor struct {
 	courier  *courier
 	adverts  *advertiser
 	clock    *clock.Sync
+	time     *timekeeper
 
 	// came is the link that brought the charter in hand, which need not be sent it back.
 	came *conn
@@ -68,7 +69,7 @@ func (g *governor) advance(now time.Duration) {
 	g.room.Advance(now, g.clock.Now(now))
 	g.carry(now)
 	if g.standing.charter != nil {
-		g.setClockMode(now)
+		g.time.tend(now)
 	}
 }
 
@@ -189,21 +190,4 @@ func (g *governor) dismiss(now time.Duration, c *conn) {
 	g.tell(now, c, g.standing.charter, true)
 	c.closeAt = now + 2*refusalTime
 	g.adverts.schedule(now, false)
-}
-
-// setClockMode has the room follow its authority if it has one, and else average.
-func (g *governor) setClockMode(now time.Duration) {
-	var anchor clock.Source
-	if c := g.roster.byID[g.standing.acting].nextHop(); c != nil {
-		anchor = c.source()
-	}
-	g.clock.Anchor(anchor)
-	switch keeper := g.room.Timekeeper(now); {
-	case keeper == g.roster.self.id:
-		g.clock.Lead()
-	case g.roster.byID[keeper].way() != nil:
-		g.clock.Follow(g.roster.byID[keeper].way().source())
-	default:
-		g.clock.Average()
-	}
 }

@@ -108,7 +108,10 @@ func (m *Mesh) assemble(now time.Duration, net Network) {
 	m.backbone = &backbone{shape: shape, rand: random, standing: m.standing, dialler: m.dialler, adverts: m.adverts}
 	m.spares = &spares{roster: m.roster, standing: m.standing, links: m.links, shortcuts: m.shortcuts, dialler: m.dialler}
 	m.strangers = &strangers{rand: random, standing: m.standing, routes: m.routes, links: m.links, server: m.server, dialler: m.dialler, sockets: map[string]*socket{}}
-	m.governor = &governor{room: m.room, standing: m.standing, keys: m.keys, roster: m.roster, routes: m.routes, links: m.links, courier: m.courier, adverts: m.adverts, clock: m.clock}
+	keeper := &timekeeper{clock: m.clock, room: m.room, standing: m.standing, roster: m.roster, courier: m.courier}
+	m.governor = &governor{
+		room: m.room, standing: m.standing, keys: m.keys, roster: m.roster, routes: m.routes, links: m.links, courier: m.courier, adverts: m.adverts, clock: m.clock, time: keeper,
+	}
 	m.prover = &prover{keys: m.keys, roster: m.roster, standing: m.standing, server: m.server, courier: m.courier, dialler: m.dialler, proved: m.governor.observe}
 }
 

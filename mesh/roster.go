@@ -52,6 +52,13 @@ type roster struct {
 	byID map[ID]*member
 	// all is in id order.
 	all []*member
+	// postmarks has how much mail had come from the last peers to be forgotten. One that was only asleep will send some again.
+	postmarks []postmark
+}
+
+type postmark struct {
+	from     ID
+	received uint64
 }
 
 func newRoster(now time.Duration, self Identity) *roster {
@@ -67,6 +74,11 @@ func (r *roster) add(now time.Duration, identity Identity) *member {
 		return p
 	}
 	p := &member{id: id, player: identity.Player(), identity: identity, place: place{index: -1, changedAt: now}}
+	for _, mark := range r.postmarks {
+		if mark.from == id {
+			p.mail.in.received = mark.received
+		}
+	}
 	at, _ := slices.BinarySearchFunc(r.all, id, func(p *member, id ID) int { return cmp.Compare(p.id, id) })
 	r.byID[id], r.all = p, slices.Insert(r.all, at, p)
 	return p
@@ -81,6 +93,9 @@ func (r *roster) expire(now time.Duration) (forgotten []ID) {
 	r.all = slices.DeleteFunc(r.all, func(p *member) bool {
 		if p.reachable || p.link != nil || p.quiet != nil || now-p.changedAt < patience {
 			return false
+		}
+		if received := p.mail.in.received; received > 0 {
+			r.postmarks = append(r.postmarks[max(0, len(r.postmarks)+1-maxKnown):], postmark{p.id, received})
 		}
 		delete(r.byID, p.id)
 		forgotten = append(forgotten, p.id)

@@ -222,6 +222,9 @@ func (l *Leases) Frame(now time.Duration, tick clock.Tick) {
 	if !l.ready || l.left {
 		return
 	}
+	if l.latestTick == 0 {
+		l.voids.forgetStreams()
+	}
 	l.latestTick = max(l.latestTick, tick)
 	l.setStalled(now, false)
 	l.mend(now, tick, l.mayWrite)

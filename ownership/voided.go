@@ -143,6 +143,13 @@ func (v *voids) track(r *lww.Record) {
 	}
 }
 
+// forgetStreams is for a game's first frame. It wrote nothing under the leases that this peer has lost by then.
+func (v *voids) forgetStreams() {
+	for id, ops := range v.ops {
+		v.ops[id] = slices.DeleteFunc(ops, func(o watched) bool { return o.kind == lww.Grant })
+	}
+}
+
 // recheck follows a term that was opened without this peer. That can void an operation and leave its entity as it was.
 func (v *voids) recheck() {
 	for id := range v.ops {

@@ -27,8 +27,8 @@ const (
 // tenure is the acting host's working state. It starts afresh with each term.
 type tenure struct {
 	// meeting means that another side has been in view since metAt.
-	meeting bool
-	metAt   time.Duration
+	meeting         bool
+	metAt, remindAt time.Duration
 	// weighing holds back new terms until it is known which side stands.
 	weighing bool
 	// outbid is the term number that this side's verdict must exceed.

@@ -10,6 +10,8 @@ const (
 	// Sides are weighed once they have been still for calmFor, or at last after weighBy.
 	calmFor = 300 * time.Millisecond
 	weighBy = 2500 * time.Millisecond
+	// A meeting that lasts this long has the host sign its charter again, as the other host may have missed it.
+	remindAfter = 3 * time.Second
 	// A host that has lost stays quiet this long, waiting for the winner's verdict.
 	deferFor = 6 * time.Second
 	// A room younger than this yields to an older one, whatever their sizes.
@@ -28,7 +30,11 @@ func (m *Machine) weigh(now time.Duration) {
 		return
 	}
 	if !t.meeting {
-		t.meeting, t.metAt = true, now
+		t.meeting, t.metAt, t.remindAt = true, now, now+remindAfter
+	}
+	if now >= t.remindAt && m.Hosting() {
+		t.remindAt = now + remindAfter
+		m.enact(now, m.charter.draft())
 	}
 	mine := m.contender(m.charter)
 	if !m.charter.meeting {
@@ -125,9 +131,10 @@ func (a contender) outweighs(b contender) bool {
 // is 1 if the earliest admitted of either side's is a's, and -1 if it is b's.
 func (a contender) veterans(b contender) (size, senior int) {
 	shared, rival := 0, a.Seat(b.Host)
+	// A charter that no other member follows may be a pretender's, which leaves out all who came after it. a's own says when it went.
+	unvouched := rival != nil && !slices.ContainsFunc(b.members, func(id ID) bool { return id != b.Host && a.Seat(id) != nil })
 	for i, s := range a.Seats {
-		// b's charter may be a pretender's, which leaves out all who came after it. a's own says when it went.
-		if b.Seat(s.ID) != nil || rival != nil && (rival.Standing == Present || s.admitted < rival.Lost) {
+		if b.Seat(s.ID) != nil || unvouched && (rival.Standing == Present || s.admitted < rival.Lost) {
 			shared = i + 1
 		}
 	}

@@ -90,6 +90,7 @@ func (s stage) drafts() (drafts [][]byte) {
 		wire.Start(wire.AdvertNews).Uint64(self).Count(200),
 		wire.Start(wire.AdvertAsk).Uint64(self),
 		wire.Start(wire.ClaimAsk).Text("0"),
+		wire.Start(wire.Time).Uint64(1).Uint64(2),
 		wire.Start(wire.Positions).Uint64(self).Count(5000).Uint16(0),
 		wire.Start(wire.Ask).Uint64(uint64(term.Host)).Count(1).Count(9),
 		wire.Start(wire.Pruned).Uint64(self),

@@ -169,6 +169,7 @@ func (p *play) prompt() {
 		wire.Start(wire.Ask).Uint64(host).Count(1).Count(1),
 		wire.Start(wire.ChunkAsk).Uint64(host).Raw(make([]byte, 32)),
 		wire.Start(wire.ClaimAsk).Text(p.guest.socket),
+		wire.Start(wire.Time).Uint64(1),
 		wire.Start(wire.GoAlone).Byte(0x50).Raw(make([]byte, 16)),
 	} {
 		p.guest.tell(p.host, msg)

@@ -24,6 +24,7 @@ const (
 	Claim
 	ClaimAsk
 	Onward
+	Time
 )
 
 var meshNames = map[Type]string{
@@ -45,4 +46,5 @@ var meshNames = map[Type]string{
 	Claim:       "claim",
 	ClaimAsk:    "claim-ask",
 	Onward:      "onward",
+	Time:        "time",
 }

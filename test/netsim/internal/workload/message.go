@@ -39,8 +39,10 @@ type talker struct {
 	run  int
 	// introduced is set once it has told the room its run.
 	introduced bool
-	random     *rand.Rand
-	owed       float64
+	// undone is set once it is told that a split has taken back pages of its diary.
+	undone bool
+	random *rand.Rand
+	owed   float64
 
 	// lastHeard has the ID of the last remark on the channel from each run.
 	lastHeard map[int]int
@@ -77,6 +79,8 @@ func (t *talker) notice(events []peer.Event) {
 		switch e := &events[i]; {
 		case e.Kind == peer.Rebound:
 			clear(t.lastHandled)
+		case e.Kind == peer.Undone && slices.Contains(e.Components, pages.Name()):
+			t.undone = true
 		case e.Kind != peer.Missed:
 		case e.Domain == t.peer.Domain() && t.broadcast != nil:
 			t.broadcast.audience = nil
@@ -153,11 +157,11 @@ func (t *talker) member(d peer.Domain) *talker {
 }
 
 // excuses reports whether a documented loss covers what a citation names. Its author was thrown
-// out, or the write is void: a split had the diary seized or restated, or it was to a copy of the world that has lost.
+// out, or the write is void: a split had the diary seized, restated or undone, or it was to a copy of the world that has lost.
 func (t *talker) excuses(c citation, in observe.World) bool {
 	author := t.talk.talkers[c.Run]
 	info, _ := t.peer.Info(c.Diary)
-	return author.subject.Outcast() || author.subject.Cheats() || info.Epoch > 0 && t.observer.EverSplit() || in.LostTo(t.subject.World())
+	return author.subject.Outcast() || author.subject.Cheats() || author.undone || info.Epoch > 0 && t.observer.EverSplit() || in.LostTo(t.subject.World())
 }
 
 // callee picks an entity to call: mostly one of a few whose leases move, so that calls have to follow them.

@@ -126,6 +126,8 @@ func (p *Player) look(events []peer.Event) {
 			p.learn(e.Entity)
 		case peer.Spawned, peer.Appeared:
 			p.learn(e.Entity)
+		case peer.Acquired:
+			p.dropDouble(e.Entity)
 		case peer.Despawned, peer.Vanished:
 			p.unlearn(e.Entity)
 		case peer.Lost:
@@ -153,7 +155,12 @@ func (p *Player) learn(e peer.Entity) {
 	if at, ok := peer.Position.Get(p.peer, e); ok {
 		p.subject.Shows(tag, at)
 	}
-	if tag == p.tag && e != p.avatar && p.peer.Holds(e) && p.peer.Holds(p.avatar) {
+	p.dropDouble(e)
+}
+
+// dropDouble despawns an old avatar that comes back after the player has made another.
+func (p *Player) dropDouble(e peer.Entity) {
+	if tag, ok := tags.Get(p.peer, e); ok && tag == p.tag && e != p.avatar && p.peer.Holds(e) && p.peer.Holds(p.avatar) {
 		p.ok("despawn a second avatar", p.peer.Despawn(e))
 	}
 }
