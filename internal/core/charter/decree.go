@@ -98,6 +98,6 @@ func (m *Machine) Close(now time.Duration, closed bool) error {
 }
 
 func (m *Machine) kick(now time.Duration, s *Seat) {
-	s.unheard, m.partedAt = s.Standing.Away(), now
+	s.unheard, m.partedAt = s.Standing.Away() || !m.peers.reachable(s.ID), now
 	s.stand(Kicked, now+m.skew)
 }

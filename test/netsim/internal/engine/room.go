@@ -131,13 +131,16 @@ func (r *Room) Agree(ctx context.Context, also func() *observe.Dispute) *observe
 	}
 }
 
-// dropExiles ends each banned player that plays on alone, having come back where the ban was not known. No member will link with it.
+// dropExiles ends each banned player that plays on where the ban is not known, alone or with others like it. No member will link with it.
 func (r *Room) dropExiles() {
 	for _, exile := range r.Players {
 		bans := func(p *Player) bool {
 			return p.ready && slices.ContainsFunc(p.Peer.Banned(), func(m peer.Member) bool { return m.Player == exile.Peer.Player() })
 		}
-		if exile.ready && exile.Subject.Outcast() && len(exile.Peer.Members()) == 1 && slices.ContainsFunc(r.Players, bans) {
+		keepsCompany := func(p *Player) bool {
+			return p.ready && !p.Subject.Outcast() && slices.ContainsFunc(exile.Peer.Members(), func(m peer.Member) bool { return m.Player == p.Peer.Player() })
+		}
+		if exile.ready && exile.Subject.Outcast() && !slices.ContainsFunc(r.Players, keepsCompany) && slices.ContainsFunc(r.Players, bans) {
 			exile.Crash()
 		}
 	}
