@@ -53,7 +53,7 @@ func (y *yard) conclude()                 {}
 func (p *pusher) turn(f frame) {
 	if p.loop == nil {
 		var err error
-		p.loop, err = predict.NewLoop(p.peer, predict.Config[push]{Components: []predict.AnyComponent{predicted}, Step: record, Input: p.input})
+		p.loop, err = predict.NewLoop(p.peer, predict.Config[push]{Components: []predict.AnyComponent{predicted}, Step: p.record, Input: p.input})
 		if !p.ok("start a loop", err) {
 			return
 		}
@@ -100,11 +100,11 @@ func (p *pusher) input(_ *predict.World, send func(peer.Entity, push)) {
 	}
 }
 
-// record is the step.
-func record(w *predict.World, commands []predict.Command[push]) {
+// record is the step. A cheater's commands may be copies of another's.
+func (p *pusher) record(w *predict.World, commands []predict.Command[push]) {
 	for _, c := range commands {
 		book, exists := predicted.Get(w, c.Entity)
-		if !exists {
+		if !exists || p.observer.IsCheater(c.Author) {
 			continue
 		}
 		if c.Value.Number <= book.Last[c.Value.Peer] && book.Again == (push{}) {
