@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/test/netsim/internal/report"
 )
@@ -50,10 +51,12 @@ func (s *Subject) checkTick(events []peer.Event) {
 	}
 }
 
-func (s *Subject) room() uint64 {
+func (s *Subject) room() uint64 { return s.charter().Room }
+
+func (s *Subject) charter() *charter.Charter {
 	s.process.Lock()
 	defer s.process.Unlock()
-	return s.node.Mesh.Charter().Room
+	return s.node.Mesh.Charter()
 }
 
 func (o *Observer) sampleClocks(now time.Duration) {

@@ -18,7 +18,9 @@ const (
 // room is one that some peer has founded.
 type room struct {
 	foundedAt time.Duration
-	loaded    bool
+	world     uint64
+	// loaded means that it began from a save, or has taken one of another world in.
+	loaded bool
 	// visitors counts the processes that have ever been in it.
 	visitors int
 	// bans has those that all of its members have shown at once.
@@ -49,7 +51,7 @@ type World struct {
 }
 
 // LostTo reports whether w has given way to another copy of itself, as a save does to its live world.
-func (w World) LostTo(now World) bool { return w != now && (w.loaded || now.loaded) }
+func (w World) LostTo(now World) bool { return w.id != now.id && (w.loaded || now.loaded) }
 
 // World returns the one that the subject had at its last Update.
 func (s *Subject) World() World { return s.shownWorld }
@@ -71,7 +73,7 @@ func (s *Subject) enter(id uint64) {
 	o, now := s.o, s.o.Now()
 	from, to := o.rooms.byID[s.clock.room], o.rooms.byID[id]
 	if to == nil {
-		to = &room{foundedAt: now, loaded: s.loaded}
+		to = &room{foundedAt: now, world: s.charter().World, loaded: s.loaded}
 		o.rooms.byID[id] = to
 	}
 	to.visitors++
@@ -79,6 +81,7 @@ func (s *Subject) enter(id uint64) {
 		return
 	}
 	s.merged, o.rooms.hostMayMove = true, true
+	to.loaded = to.loaded || from.loaded && from.world != to.world
 	o.Enter(report.RoomsMerged)
 	if s.loaded {
 		o.Enter(report.SaveMetWorld)

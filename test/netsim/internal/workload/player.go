@@ -131,7 +131,7 @@ func (p *Player) look(events []peer.Event) {
 		case peer.Despawned, peer.Vanished:
 			p.unlearn(e.Entity)
 		case peer.Lost:
-			if tag, ok := tags.Get(p.peer, e.Entity); ok {
+			if tag, ok := tags.Get(p.peer, e.Entity); ok && !p.withholds(p.handedTo[tag]) {
 				p.handedTo[tag] = e.Domain
 			}
 		default:

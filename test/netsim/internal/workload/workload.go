@@ -74,6 +74,11 @@ func (g *Game) Config(number int) peer.Config {
 	return config
 }
 
+// withholds reports whether a member hides its log from the host. Its grants then bind nobody.
+func (g *Game) withholds(d peer.Domain) bool {
+	return g.observer.IsCheater(d) && slices.ContainsFunc(g.scenario.Events, func(e scenario.Event) bool { return e.How == "snapshot" })
+}
+
 // Stop ends the walking and the writing. Frames go on.
 func (g *Game) Stop() { g.stopped = true }
 
