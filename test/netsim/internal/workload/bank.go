@@ -126,11 +126,15 @@ func (b *bank) conclude() {
 	if b.witness == nil {
 		return
 	}
-	total := 0
-	for _, balance := range gold.All(b.witness) {
+	total, chests := 0, 0
+	for e, balance := range gold.All(b.witness) {
 		total += balance
+		if info, _ := b.witness.Info(e); info.Kind == "chest" {
+			chests++
+		}
 	}
-	if total != 0 {
+	// A cheater may destroy a chest that it holds.
+	if total != 0 && (chests == b.world.Chests || !b.hasWithholder()) {
 		b.observer.WrongValue("the purses and chests add up to %d gold, and not to 0", total)
 	}
 }

@@ -75,8 +75,10 @@ func (g *Game) Config(number int) peer.Config {
 }
 
 // withholds reports whether a member hides its log from the host. Its grants then bind nobody.
-func (g *Game) withholds(d peer.Domain) bool {
-	return g.observer.IsCheater(d) && slices.ContainsFunc(g.scenario.Events, func(e scenario.Event) bool { return e.How == "snapshot" })
+func (g *Game) withholds(d peer.Domain) bool { return g.observer.IsCheater(d) && g.hasWithholder() }
+
+func (g *Game) hasWithholder() bool {
+	return slices.ContainsFunc(g.scenario.Events, func(e scenario.Event) bool { return e.How == "snapshot" })
 }
 
 // Stop ends the walking and the writing. Frames go on.
