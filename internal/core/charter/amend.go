@@ -66,13 +66,9 @@ func (m *Machine) amend(now time.Duration) {
 
 // heardOut reports whether a member that was kicked while away has had its hearing.
 func (m *Machine) heardOut(now time.Duration, id ID) bool {
-	t := &m.tenure
-	at, seen := t.heardAt[id]
+	at, seen := m.heardAt[id]
 	if !seen && m.peers.reachable(id) {
-		if t.heardAt == nil {
-			t.heardAt = map[ID]time.Duration{}
-		}
-		t.heardAt[id] = now
+		m.heardAt[id] = now
 	}
 	return seen && now-at >= hearing
 }

@@ -97,6 +97,16 @@ func (m *Machine) Close(now time.Duration, closed bool) error {
 	})
 }
 
+// doubtKicks is for when members are lost. One that was put out just before may be with them, and none the wiser.
+func (m *Machine) doubtKicks(now time.Duration, c *Charter) {
+	const timeToNotice = 4 * time.Second
+	for i := range c.Seats {
+		if s := &c.Seats[i]; s.Standing == Kicked && m.Since(now, s) < timeToNotice {
+			s.unheard = true
+		}
+	}
+}
+
 func (m *Machine) kick(now time.Duration, s *Seat) {
 	s.unheard, m.partedAt = s.Standing.Away() || !m.peers.reachable(s.ID), now
 	s.stand(Kicked, now+m.skew)

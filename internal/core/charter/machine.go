@@ -75,6 +75,8 @@ type Machine struct {
 	tenure     tenure
 	poll       *poll
 	applicants applicants
+	// heardAt has when each member that was kicked while away was first seen again.
+	heardAt map[ID]time.Duration
 
 	// skew is room time less local time.
 	skew time.Duration
@@ -96,7 +98,8 @@ type Machine struct {
 // New returns a machine that is in no room. [Machine.Attach] must come before any other input.
 func New(now time.Duration, cfg Config) *Machine {
 	m := &Machine{
-		cfg: cfg, peers: peers{byID: map[ID]*sighting{}}, wokeAt: now - time.Hour, partedAt: now - time.Hour, deadline: now,
+		cfg: cfg, peers: peers{byID: map[ID]*sighting{}}, heardAt: map[ID]time.Duration{},
+		wokeAt: now - time.Hour, partedAt: now - time.Hour, deadline: now,
 		stance: Stance{Domain: Proposed(cfg.Player), Authority: cfg.Authority},
 	}
 	m.Observe(now, Peer{ID: cfg.Self})
@@ -128,7 +131,10 @@ func (m *Machine) Observe(now time.Duration, p Peer) {
 }
 
 // Forget drops a peer that has long been unreachable.
-func (m *Machine) Forget(id ID) { m.peers.forget(id) }
+func (m *Machine) Forget(id ID) {
+	m.peers.forget(id)
+	delete(m.heardAt, id)
+}
 
 // Woke reports that this process has come back from being suspended.
 func (m *Machine) Woke(now time.Duration) { m.wokeAt = now }

@@ -37,8 +37,6 @@ type tenure struct {
 	// returning means that a member that is back has been asking for its seat since returnedAt.
 	returning  bool
 	returnedAt time.Duration
-	// heardAt has when each member that was kicked while away was first seen again.
-	heardAt map[ID]time.Duration
 	// amendAt is the earliest time for the next charter.
 	amendAt time.Duration
 }
@@ -134,6 +132,7 @@ func (m *Machine) OpenTerm(now time.Duration) {
 		}
 		if missing {
 			s.stand(Absent, now+m.skew)
+			m.doubtKicks(now, c)
 		}
 		s.Lost, s.Tied = term.Number, false
 	}
