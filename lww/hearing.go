@@ -74,7 +74,7 @@ func (h *hearing) opened(id ID, claimed *Lease) *Lease {
 // or else the witness's. If that says who holds it now, that member's own is better still.
 func (h *hearing) version(id ID, term Term, author Author) *Lease {
 	source := &h.Witness
-	if own := h.holdings[author]; own != nil && own.Copy.lease(id, term) != nil {
+	if own := h.holdings[author]; own != nil && own.Copy.lease(id, term) != nil && !h.restatedSince(id, own.Copy.lease(id, term)) {
 		source = own
 	}
 	l := source.Copy.lease(id, term)
@@ -95,6 +95,14 @@ func (h *hearing) version(id ID, term Term, author Author) *Lease {
 		return c.By == l.Grant || source.Covers(c.By) && (l.Holder == 0 || c.By.Author == l.Holder)
 	})
 	return l
+}
+
+// restatedSince reports whether an author has spawned a pinned entity again, in a transaction that is still to come.
+// The witness's older lease stands in until that replaces it.
+func (h *hearing) restatedSince(id ID, own *Lease) bool {
+	older := h.Witness.Copy.lease(id, Term{})
+	return older != nil && own.Epoch.Term == Term{} && own.Traits.Policy == Pinned && older.Traits == own.Traits &&
+		older.Epoch.Counter < own.Epoch.Counter && !h.Witness.Covers(own.Origin)
 }
 
 // continued returns what unheard transactions made of a lease that the store has, or nil if nothing.

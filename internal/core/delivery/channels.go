@@ -158,6 +158,10 @@ func (c *channels) findSkipped(now time.Duration) {
 func (c *channels) advance(now time.Duration) {
 	c.findSkipped(now)
 	for _, in := range c.inboxes {
+		if c.cfg.Logs.Broadcasts(in.sender) == 0 {
+			// A newcomer forgets the logs of a room that it only began to join. If that merges into this one, they come again.
+			in.remove(func(m *Message) bool { return m.Kind == ToAll })
+		}
 		c.chase(now, in)
 		in.remove(func(m *Message) bool {
 			unfounded := c.pasts.check(now, m.ticket) == lost
