@@ -304,7 +304,12 @@ func (l *Leases) Healing() bool {
 			return true
 		}
 	}
-	return h.appeals.beaten != nil || len(h.appeals.filed)+len(h.judge.pending)+len(h.voids.displaced)+len(h.reviving)+len(h.ledger.fallen)+len(l.rulings)+len(l.awaited) > 0 ||
+	for id := range h.judge.pending {
+		if lease := l.live(id); lease == nil || lease.Holder == l.self || l.hosting() {
+			return true
+		}
+	}
+	return h.appeals.beaten != nil || len(h.appeals.filed)+len(h.voids.displaced)+len(h.reviving)+len(h.ledger.fallen)+len(l.rulings)+len(l.awaited) > 0 ||
 		len(h.voids.voided)+len(h.undone) > 0 ||
 		slices.ContainsFunc(h.dirty.list, func(r *lww.Record) bool {
 			return r.Live() != nil && (r.Live().Keeper() == 0 || r.Live().Keeper() == l.self)

@@ -64,6 +64,9 @@ func Draw(seed uint64) *scenario.Scenario {
 	} else {
 		d.faults(d.kinds())
 	}
+	if swampsHub(&s) {
+		s.Network.Uplink = nil
+	}
 	if !Fair(&s) {
 		s.Network.BlockedPairs = nil
 		for i := range s.Access {
@@ -82,6 +85,13 @@ func DrawFaults(seed uint64) *scenario.Scenario {
 		s.Events[i].FromSave = false
 	}
 	return s
+}
+
+// swampsHub reports whether a star's transactions alone are twice what its hub can upload, which no protocol could get through.
+func swampsHub(s *scenario.Scenario) bool {
+	const bytesEach = 190
+	copies := float64((s.Peers-1)*(s.Peers-1)) * s.World.Transactions
+	return s.Topology == scenario.Star && s.Network.Uplink != nil && copies*bytesEach > 2*float64(*s.Network.Uplink)
 }
 
 func (d dice) long() bool { return d.s.Duration > time.Minute }
