@@ -30,6 +30,24 @@ func (s *Subject) Cheats() bool { return s.log.disowned }
 // IsCheater reports whether a domain is, or was, a cheater's.
 func (o *Observer) IsCheater(d peer.Domain) bool { return slices.Contains(o.cheaters, d) }
 
+// Forfeit reports whether a cheater was the last that the host knew to hold an entity. It may do as it likes with those.
+func (o *Observer) Forfeit(e peer.Entity) bool { return o.forfeit[e] }
+
+func (o *Observer) sampleForfeits() {
+	i := slices.IndexFunc(o.members, func(s *Subject) bool { return s.hosts })
+	if len(o.cheaters) == 0 || i < 0 {
+		return
+	}
+	host := o.members[i]
+	host.process.Lock()
+	defer host.process.Unlock()
+	for r := range host.node.Store.Records() {
+		if lease := r.Winning(); lease != nil {
+			o.forfeit[peer.Entity(r.ID.Entity)] = o.IsCheater(peer.Domain(node.Shown(host.node.Mesh.Charter(), lease.Holder)))
+		}
+	}
+}
+
 // Cheated counts packets and decisions in which a cheater misbehaved.
 func (o *Observer) Cheated(attempts int) { o.report.Cheats.Attempted += attempts }
 

@@ -83,6 +83,7 @@ type Observer struct {
 	touched, named map[int]bool
 	seats          seats
 	cheaters       []peer.Domain
+	forfeit        map[peer.Entity]bool
 	// outcasts has the peers that some host has banned, by number.
 	outcasts map[int]bool
 	// reporters add the figures of a workload's own books.
@@ -93,6 +94,7 @@ type Observer struct {
 func New(config Config) *Observer {
 	s := config.Scenario
 	o := &Observer{Config: config, authors: map[mesh.ID]*Subject{}, readyAt: map[int]time.Duration{}, touched: map[int]bool{}, named: map[int]bool{}, seats: seats{}, outcasts: map[int]bool{}}
+	o.forfeit = map[peer.Entity]bool{}
 	o.rooms = rooms{byID: map[uint64]*room{}, outnumbered: map[int]bool{}, hostMayMove: s.World.Authority || len(s.Access) > 0 || s.Conditions().Uplink > 0 || s.Conditions().Downlink > 0}
 	o.links.halfOpen = map[string]*linkEnd{}
 	o.upload.payload = map[string]*uint64{}
@@ -142,6 +144,7 @@ func (o *Observer) Sample() {
 	o.sampleReach(now)
 	o.sampleMajority()
 	o.sampleBans()
+	o.sampleForfeits()
 	o.sampleSeats(now)
 	o.sampleClocks(now)
 	o.sampleRoutes(now)

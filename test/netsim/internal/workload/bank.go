@@ -3,6 +3,7 @@ package workload
 import (
 	"errors"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/test/netsim/internal/observe"
@@ -19,7 +20,7 @@ var errChangedMind = errors.New("the player changed its mind")
 // and ignore Voided. All start at 0 and may be overdrawn, so in a settled room they must add up to 0.
 type bank struct {
 	*Game
-	built bool
+	chests []peer.Entity
 }
 
 // banker is one process's part in it.
@@ -38,10 +39,10 @@ func (b *banker) turn(f frame) {
 	if !f.transacts {
 		return
 	}
-	if b.number == 0 && !b.bank.built {
-		b.bank.built = true
+	if b.number == 0 && b.bank.chests == nil {
 		for range b.world.Chests {
-			_, err := b.peer.Spawn(peer.Kind("chest"), peer.ByRequest, gold.With(0))
+			chest, err := b.peer.Spawn(peer.Kind("chest"), peer.ByRequest, gold.With(0))
+			b.bank.chests = append(b.bank.chests, chest)
 			b.ok("spawn a chest", err)
 		}
 	}
@@ -126,15 +127,15 @@ func (b *bank) conclude() {
 	if b.witness == nil {
 		return
 	}
-	total, chests := 0, 0
-	for e, balance := range gold.All(b.witness) {
+	total := 0
+	for _, balance := range gold.All(b.witness) {
 		total += balance
-		if info, _ := b.witness.Info(e); info.Kind == "chest" {
-			chests++
-		}
 	}
-	// A cheater may destroy a chest that it holds.
-	if total != 0 && (chests == b.world.Chests || !b.hasWithholder()) {
+	destroyed := func(chest peer.Entity) bool {
+		_, exists := b.witness.Info(chest)
+		return !exists && b.observer.Forfeit(chest)
+	}
+	if total != 0 && !slices.ContainsFunc(b.chests, destroyed) {
 		b.observer.WrongValue("the purses and chests add up to %d gold, and not to 0", total)
 	}
 }

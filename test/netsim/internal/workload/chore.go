@@ -54,6 +54,9 @@ func (p *Player) furnish() {
 		if !p.ok("furnish the world", err) {
 			return
 		}
+		if p.furnished < w.NPCs {
+			p.npcs[observe.Tag(p.furnished)] = e
+		}
 		p.learn(e)
 	}
 }

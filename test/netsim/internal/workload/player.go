@@ -130,10 +130,6 @@ func (p *Player) look(events []peer.Event) {
 			p.dropDouble(e.Entity)
 		case peer.Despawned, peer.Vanished:
 			p.unlearn(e.Entity)
-		case peer.Lost:
-			if tag, ok := tags.Get(p.peer, e.Entity); ok && !p.withholds(p.handedTo[tag]) {
-				p.handedTo[tag] = e.Domain
-			}
 		default:
 		}
 	}

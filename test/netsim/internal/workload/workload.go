@@ -31,9 +31,9 @@ type Game struct {
 	players   []*Player
 	furnished int // how many of the founder's entities it has spawned
 	stopped   bool
-	// handedTo has to whom each NPC last went. A cheater may do as it likes with those that it holds.
-	handedTo map[observe.Tag]peer.Domain
-	scores   scorebook
+	// npcs has the id with which each was spawned.
+	npcs   map[observe.Tag]peer.Entity
+	scores scorebook
 	// witness is a live peer, once all have agreed on the world.
 	witness *peer.Peer
 	// activities are those that the scenario turns on.
@@ -42,7 +42,7 @@ type Game struct {
 
 // New returns the game of a scenario.
 func New(s *scenario.Scenario, o *observe.Observer) *Game {
-	g := &Game{scenario: s, world: &s.World, observer: o, handedTo: map[observe.Tag]peer.Domain{}}
+	g := &Game{scenario: s, world: &s.World, observer: o, npcs: map[observe.Tag]peer.Entity{}}
 	random := rand.New(rand.NewPCG(s.Seed, 0x6e7063))
 	for range s.World.NPCs {
 		g.courses = append(g.courses, newCourse(random, g.world))
@@ -74,13 +74,6 @@ func (g *Game) Config(number int) peer.Config {
 	return config
 }
 
-// withholds reports whether a member hides its log from the host. Its grants then bind nobody.
-func (g *Game) withholds(d peer.Domain) bool { return g.observer.IsCheater(d) && g.hasWithholder() }
-
-func (g *Game) hasWithholder() bool {
-	return slices.ContainsFunc(g.scenario.Events, func(e scenario.Event) bool { return e.How == "snapshot" })
-}
-
 // Stop ends the walking and the writing. Frames go on.
 func (g *Game) Stop() { g.stopped = true }
 
@@ -109,7 +102,7 @@ func (g *Game) Dispute() *observe.Dispute {
 		found[tag] = append(found[tag], e)
 	}
 	for tag := range observe.Tag(g.world.NPCs + len(g.players)) {
-		if n := len(found[tag]); n > 1 || n == 0 && wanted[tag] && !g.observer.IsCheater(g.handedTo[tag]) {
+		if n := len(found[tag]); n > 1 || n == 0 && wanted[tag] && !g.observer.Forfeit(g.npcs[tag]) {
 			return observe.Disputef(report.NoPeer, "the world has %s %d times", g.observer.Name(tag), n)
 		}
 	}
