@@ -186,8 +186,11 @@ func (m *Machine) Advance(now, roomTime time.Duration) {
 	}
 	if m.acting == m.cfg.Self && !m.leaving && m.err == nil {
 		m.lead(now)
-	} else {
-		m.abandonPoll()
+		return
+	}
+	m.abandonPoll()
+	if !m.leaving && m.err == nil {
+		m.remind(now, m.stirredAt)
 	}
 }
 

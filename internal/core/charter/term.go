@@ -27,8 +27,8 @@ const (
 // tenure is the acting host's working state. It starts afresh with each term.
 type tenure struct {
 	// meeting means that another side has been in view since metAt.
-	meeting         bool
-	metAt, remindAt time.Duration
+	meeting bool
+	metAt   time.Duration
 	// weighing holds back new terms until it is known which side stands.
 	weighing bool
 	// outbid is the term number that this side's verdict must exceed.
@@ -39,6 +39,8 @@ type tenure struct {
 	returnedAt time.Duration
 	// amendAt is the earliest time for the next charter.
 	amendAt time.Duration
+	// signedAt is when this peer signed the last.
+	signedAt time.Duration
 }
 
 // lead is the acting host's work.
@@ -154,6 +156,15 @@ func (m *Machine) seceded(id ID) bool {
 	return theirs != nil && !m.charter.Lineage.Stands(theirs.Term())
 }
 
+// remind signs the charter again if another host, or a successor, has been slow to act on it since some time.
+// A new link is shown only its neighbour's own charter, so one that was flooded before the link opened may have been missed.
+func (m *Machine) remind(now, since time.Duration) {
+	const patience = 3 * time.Second
+	if m.charter.Host == m.cfg.Self && now-max(since, m.tenure.signedAt) >= patience {
+		m.enact(now, m.charter.draft())
+	}
+}
+
 // enact makes a draft this peer's charter, and follows it.
 func (m *Machine) enact(now time.Duration, c *Charter) {
 	c.Host, c.screened = m.cfg.Self, m.cfg.Screens
@@ -165,6 +176,7 @@ func (m *Machine) enact(now time.Duration, c *Charter) {
 	m.stateAge(now, c)
 	m.remember(now, c)
 	m.adopt(now, c)
+	m.tenure.signedAt = now
 	// Every member pays for each charter, so a larger room lets more changes gather.
 	m.tenure.amendAt = now + 20*time.Millisecond + time.Duration(len(c.Seats))*time.Millisecond
 }

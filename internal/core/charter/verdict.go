@@ -10,8 +10,6 @@ const (
 	// Sides are weighed once they have been still for calmFor, or at last after weighBy.
 	calmFor = 300 * time.Millisecond
 	weighBy = 2500 * time.Millisecond
-	// A meeting that lasts this long has the host sign its charter again, as the other host may have missed it.
-	remindAfter = 3 * time.Second
 	// A host that has lost stays quiet this long, waiting for the winner's verdict.
 	deferFor = 6 * time.Second
 	// A room younger than this yields to an older one, whatever their sizes.
@@ -30,12 +28,9 @@ func (m *Machine) weigh(now time.Duration) {
 		return
 	}
 	if !t.meeting {
-		t.meeting, t.metAt, t.remindAt = true, now, now+remindAfter
+		t.meeting, t.metAt = true, now
 	}
-	if now >= t.remindAt && m.Hosting() {
-		t.remindAt = now + remindAfter
-		m.enact(now, m.charter.draft())
-	}
+	m.remind(now, t.metAt)
 	mine := m.contender(m.charter)
 	if !m.charter.meeting {
 		mine.age = m.age(now)
