@@ -33,6 +33,7 @@ type events struct{ m *Mesh }
 func (e events) linkUp(now time.Duration, c *conn) {
 	m, p := e.m, c.peer
 	p.dialling = backoff{}
+	m.room.Relinked(now, p.id)
 	if rival := m.dialler.handshakeWith("", p); rival != nil && !rival.greeting.begun() {
 		m.links.close(now, rival)
 	}

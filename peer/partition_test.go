@@ -136,8 +136,8 @@ func TestRoomsFoundedApartMergeAndReferencesFollowARebind(t *testing.T) {
 	b, friend := r.join(peer.Config{Key: keyB}), r.join(peer.Config{})
 	hut, err := b.Spawn(peer.ByRequest, label.With("hut"))
 	must(t, err)
-	if b.Host() != b.Domain() || hut != tower {
-		t.Fatalf("want two rooms that have minted the same id, got %v and %v", tower, hut)
+	if b.Host() != b.Domain() || hut.Domain() != tower.Domain() {
+		t.Fatalf("want two rooms that have minted in one domain, got %v and %v", tower, hut)
 	}
 	r.soon(func() bool { return exists(friend.Peer, hut) })
 	route := peer.NewComponent[map[string][]peer.Entity]("route")

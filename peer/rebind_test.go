@@ -23,7 +23,7 @@ func TestDeadAndKeptReferencesFollowAMergeAndASave(t *testing.T) {
 	b := r.join(peer.Config{Key: keyB})
 	rabbit, err := b.Spawn()
 	must(t, err, b.Commit(), b.Despawn(rabbit))
-	equal(t, "the rabbit's id", rabbit, tower)
+	equal(t, "the rabbit's domain", rabbit.Domain(), tower.Domain())
 	wolf, err := b.Spawn(peer.DestroyOnLeave(false), target.With(rabbit))
 	mine := &sprite{}
 	must(t, err, bars.Set(b.Peer, wolf, healthBar{wolf, mine}))

@@ -136,6 +136,13 @@ func (m *Machine) Forget(id ID) {
 	delete(m.heardAt, id)
 }
 
+// Relinked reports that a link to a peer has come up. If that peer is lost, a route is about to follow.
+func (m *Machine) Relinked(now time.Duration, id ID) {
+	if p := m.peers.byID[id]; p != nil && !p.Reachable && p.relinkedAt <= p.changedAt {
+		p.relinkedAt = now
+	}
+}
+
 // Woke reports that this process has come back from being suspended.
 func (m *Machine) Woke(now time.Duration) { m.wokeAt = now }
 

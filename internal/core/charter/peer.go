@@ -67,6 +67,8 @@ type sighting struct {
 	Peer
 	// changedAt is when it last became reachable or unreachable, or else was first heard of.
 	changedAt time.Duration
+	// relinkedAt, if later, is when a link to it first came back.
+	relinkedAt time.Duration
 }
 
 // observe records p, and returns what was known before.

@@ -18,7 +18,7 @@ const (
 	// everyone obeying a host that was on the smaller side.
 	minorityWait = 1600 * time.Millisecond
 	minoritySpan = 1500 * time.Millisecond
-	// relinkWait is for those whose routes went through a member that has left. They are lost with no timeout.
+	// relinkWait lets routes form: to those who were reached through a member that has left, or over a link that is back.
 	relinkWait = time.Second
 	// A peer back from suspension is more likely the one that was lost.
 	wakeWait = 3 * time.Second
@@ -93,6 +93,9 @@ func (m *Machine) waitedOut(now time.Duration) bool {
 			at := m.joinedAt
 			if p := m.peers.byID[s.ID]; p != nil {
 				at = p.changedAt
+				if p.relinkedAt > at && now-p.relinkedAt < relinkWait {
+					return false
+				}
 			}
 			lost, firstLost, lastLost = lost+1, min(firstLost, at), max(lastLost, at)
 		}
