@@ -92,6 +92,7 @@ func (l *Leases) settle(now time.Duration, c *charter.Charter) {
 	}
 	if old != nil && old.Room != c.Room {
 		l.streams.Expire(now, true)
+		l.mergedIn = c.Term().Number
 	}
 	if c.Present(l.self) {
 		clear(l.holdings.withheld)

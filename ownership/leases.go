@@ -88,6 +88,8 @@ type Leases struct {
 
 	// givenUp means that the room has dropped what this peer had pinned. After left, the game's frames may go on, but it is playing no longer.
 	ready, givenUp, left bool
+	// mergedIn is the term in which this peer last came to another room, or zero.
+	mergedIn uint32
 	// latestTick is the highest that the game has played, and playedAt its last frame.
 	latestTick                  clock.Tick
 	playedAt                    time.Duration
@@ -171,7 +173,8 @@ func (l *Leases) mayWrite(r *lww.Record) bool {
 // took another room's clock, or is further off than two clocks in a room should get.
 func (l *Leases) age(lease *lww.Lease, tick clock.Tick) clock.Tick {
 	const maxWaitSeconds = 10
-	if rate := clock.Tick(l.mesh.TickRate()); lease.Since > tick+rate && (lease.Since <= l.latestTick+rate || lease.Since > tick+maxWaitSeconds*rate) {
+	older := l.mergedIn == 0 || lease.Epoch.Term.Number < l.mergedIn
+	if rate := clock.Tick(l.mesh.TickRate()); lease.Since > tick+rate && (older && lease.Since <= l.latestTick+rate || lease.Since > tick+maxWaitSeconds*rate) {
 		return math.MaxInt64
 	}
 	return tick - lease.Since
