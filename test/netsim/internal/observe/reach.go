@@ -134,7 +134,14 @@ func (s *Subject) sees(other *Subject) bool {
 	i, found := slices.BinarySearchFunc(members, other.peer.Domain(), func(m peer.Member, d peer.Domain) int {
 		return cmp.Compare(m.Domain, d)
 	})
-	return found && members[i].Name == other.name
+	if !found || members[i].Name != other.name {
+		return false
+	}
+	// A game lists a member for some seconds after it is lost.
+	id := other.id()
+	s.process.Lock()
+	defer s.process.Unlock()
+	return s.node.Mesh.Room().Here(id)
 }
 
 // connected reports whether s, which is live, has been connected to another
