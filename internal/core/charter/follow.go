@@ -172,7 +172,7 @@ func (m *Machine) adopt(now time.Duration, c *Charter) {
 
 func (m *Machine) findActing(now time.Duration) {
 	if acting := m.firstInLine(); acting != m.acting {
-		m.acting, m.tenure, m.stirredAt = acting, tenure{}, now
+		m.acting, m.actingAt, m.tenure, m.stirredAt = acting, now, tenure{}, now
 		m.applicants = nil
 	}
 }

@@ -83,6 +83,8 @@ type Machine struct {
 	// joinedAt is when this peer first had a charter, stirredAt when the sides
 	// last changed, and wokeAt when it last came back from suspension.
 	joinedAt, stirredAt, wokeAt time.Duration
+	// actingAt is when acting last changed.
+	actingAt time.Duration
 	// partedAt is when a member last said goodbye or was put out.
 	partedAt time.Duration
 	// timeless means that this peer has yet to take the room's time.

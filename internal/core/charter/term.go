@@ -111,7 +111,8 @@ func (m *Machine) waitedOut(now time.Duration) bool {
 		wait = successorWait
 	}
 	lastLost = max(lastLost, m.partedAt+relinkWait)
-	// Losses that keep coming must not put the term off for ever.
+	// Losses that keep coming must not put the term off for ever. But routes flicker as meshes meet, and the first in line with them.
+	firstLost = max(firstLost, m.actingAt-wait)
 	return now-m.wokeAt >= wakeWait && (now-lastLost >= wait || now-firstLost >= wait+time.Second)
 }
 
