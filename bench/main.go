@@ -14,7 +14,7 @@ import (
 )
 
 type flags struct {
-	Parts []string  `arg:"" optional:"" enum:"topologies,scenarios,crowds,gossipsub,reality,world,asteroids" help:"Run only these: ${enum}."`
+	Parts []string  `arg:"" optional:"" enum:"topologies,scenarios,crowds,seeds,gossipsub,reality,world,asteroids" help:"Run only these: ${enum}."`
 	Page  page.Page `default:"../docs/performance.md" help:"The page to write into."`
 }
 
@@ -33,6 +33,7 @@ var parts = []struct {
 	{"topologies", topologies},
 	{"scenarios", scenarios},
 	{"crowds", crowds},
+	{"seeds", seeds},
 	{"gossipsub", gossipSub},
 	{"reality", reality},
 	{"world", world},

@@ -43,21 +43,25 @@ func gossipSub(r run) (string, error) {
 
 // reality runs one scenario in virtual time and on real WebRTC.
 func reality(r run) (string, error) {
-	s, err := netsim.Parse("reality", []byte("{peers: 16, duration: 40s, network: {latency: 10ms..60ms, jitter: 10ms}, world: {npcs: 16}}"))
-	if err != nil {
-		return "", err
-	}
+	const room = "{peers: 16, duration: 40s, network: {latency: 10ms..60ms, jitter: 10ms}, world: {npcs: 16}, access: [{peers: all, browser: %t}]}"
 	var rows [][]string
-	var uploads []float64
-	for _, engine := range []string{"virtual", "live"} {
-		o, err := r.play(s, netsim.Options{Live: engine == "live"})
+	var verdicts string
+	for _, links := range []string{"native", "browser"} {
+		s, err := netsim.Parse("reality", fmt.Appendf(nil, room, links == "browser"))
 		if err != nil {
 			return "", err
 		}
-		uploads = append(uploads, o.value("upload_bytes_per_s.mean"))
-		rows = append(rows, append([]string{engine, page.Verdict(o.Passed())},
-			o.cells("upload_bytes_per_s.mean", "streams.near_age_ms.p50", "transactions.latency_ms.p99", "clock.spread_ms.p99")...))
+		var uploads []float64
+		for _, engine := range []string{"virtual", "live"} {
+			o, err := r.play(s, netsim.Options{Live: engine == "live"})
+			if err != nil {
+				return "", err
+			}
+			uploads = append(uploads, o.value("upload_bytes_per_s.mean"))
+			rows = append(rows, append([]string{links, engine, page.Verdict(o.Passed())},
+				o.cells("upload_bytes_per_s.mean", "streams.near_age_ms.p50", "transactions.latency_ms.p99", "clock.spread_ms.p99")...))
+		}
+		verdicts += fmt.Sprintf("On %s links the simulator's upload is %+.1f%% off.\n", links, 100*(uploads[0]/uploads[1]-1))
 	}
-	return page.Table(2, []string{"engine", "invariants", "mean kB/s", "near age p50, ms", "transaction p99, ms", "clock spread p99, ms"}, rows) +
-		fmt.Sprintf("\nThe simulator's upload is %+.1f%% off.\n", 100*(uploads[0]/uploads[1]-1)), nil
+	return page.Table(3, []string{"links", "engine", "invariants", "mean kB/s", "near age p50, ms", "transaction p99, ms", "clock spread p99, ms"}, rows) + "\n" + verdicts, nil
 }
