@@ -42,7 +42,7 @@ func (o *Observer) sampleForfeits() {
 	host.process.Lock()
 	defer host.process.Unlock()
 	for r := range host.node.Store.Records() {
-		if lease := r.Winning(); lease != nil {
+		if lease := r.Live(); lease != nil {
 			o.forfeit[peer.Entity(r.ID.Entity)] = o.IsCheater(peer.Domain(node.Shown(host.node.Mesh.Charter(), lease.Holder)))
 		}
 	}
