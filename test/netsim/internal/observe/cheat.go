@@ -33,6 +33,12 @@ func (o *Observer) IsCheater(d peer.Domain) bool { return slices.Contains(o.chea
 // Forfeit reports whether a cheater was the last that the host knew to hold an entity. It may do as it likes with those.
 func (o *Observer) Forfeit(e peer.Entity) bool { return o.forfeit[e] }
 
+// Tainted reports whether a cheater has ever held an entity, and so may have written anything there.
+func (o *Observer) Tainted(e peer.Entity) bool {
+	_, ever := o.forfeit[e]
+	return ever
+}
+
 func (o *Observer) sampleForfeits() {
 	i := slices.IndexFunc(o.members, func(s *Subject) bool { return s.hosts })
 	if len(o.cheaters) == 0 || i < 0 {
@@ -43,7 +49,10 @@ func (o *Observer) sampleForfeits() {
 	defer host.process.Unlock()
 	for r := range host.node.Store.Records() {
 		if lease := r.Live(); lease != nil {
-			o.forfeit[peer.Entity(r.ID.Entity)] = o.IsCheater(peer.Domain(node.Shown(host.node.Mesh.Charter(), lease.Holder)))
+			e, cheats := peer.Entity(r.ID.Entity), o.IsCheater(peer.Domain(node.Shown(host.node.Mesh.Charter(), lease.Holder)))
+			if cheats || o.Tainted(e) {
+				o.forfeit[e] = cheats
+			}
 		}
 	}
 }

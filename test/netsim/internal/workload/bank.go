@@ -131,11 +131,7 @@ func (b *bank) conclude() {
 	for _, balance := range gold.All(b.witness) {
 		total += balance
 	}
-	destroyed := func(chest peer.Entity) bool {
-		_, exists := b.witness.Info(chest)
-		return !exists && b.observer.Forfeit(chest)
-	}
-	if total != 0 && !slices.ContainsFunc(b.chests, destroyed) {
+	if total != 0 && !slices.ContainsFunc(b.chests, b.observer.Tainted) {
 		b.observer.WrongValue("the purses and chests add up to %d gold, and not to 0", total)
 	}
 }
