@@ -30,7 +30,7 @@ func newScript(peers int) *script {
 		subject.readyAt = time.Duration(number) * time.Second
 		s.readyAt[number] = subject.readyAt
 		subject.ready, s.members = true, append(s.members, subject)
-		s.introduce(subject)
+		s.introduce(subject, func(*Subject) bool { return false })
 	}
 	s.now = 10 * time.Second
 	return s

@@ -114,13 +114,13 @@ func (r *reach) setSplit(now time.Duration, split bool) {
 
 // introduce relates a new member to the rest. It starts apart from those that
 // it has no path to, those in another room, and those that its own side has yet to win back.
-func (o *Observer) introduce(s *Subject) {
+func (o *Observer) introduce(s *Subject, elsewhere func(*Subject) bool) {
 	now, r := s.readyAt, &o.reach
 	o.findIslands(now)
 	wasTroubled := r.troubled
 	for _, other := range o.members {
 		rel := relation{since: now, pathAt: now, cutOff: other.island != s.island}
-		if rel.apart = other != s && (rel.cutOff || wasTroubled || other.room() != s.room()); rel.apart {
+		if rel.apart = other != s && (rel.cutOff || wasTroubled || elsewhere(other)); rel.apart {
 			r.troubled = true
 			r.setSplit(now, true)
 		}

@@ -70,7 +70,7 @@ func (s *Subject) Ready(dialled time.Duration) {
 	}
 	o.joins.Add(s.readyAt - dialled)
 	o.members = append(o.members, s)
-	o.introduce(s)
+	o.introduce(s, func(other *Subject) bool { return other.room() != s.room() })
 	s.clock.lead, _ = o.readClock(s)
 	s.tracef("ready in domain %d", s.peer.Domain())
 }
