@@ -15,7 +15,7 @@ func seeds(r run) (string, error) {
 	var rows [][]string
 	for _, shown := range []struct{ name, fields string }{
 		{"crowd-128", upload + "upload_bytes_per_s.max streams.near_age_ms.p50 streams.near_age_ms.p99 clock.spread_ms.p99"},
-		{"crowd-faults", upload + "payload_bytes_per_s.advert mesh.links_opened"},
+		{"crowd-faults", upload + "mesh.links_opened"},
 		{"mobile", upload + "mesh.links_opened mesh.join_ms.p50"},
 		{"squeeze", ages + "transactions.redundancy mesh.join_ms.p99"},
 		{"thin-host", ages + "mesh.join_ms.p50 ownership.gap_ms.p99 clock.spread_ms.p99"},

@@ -32,7 +32,7 @@ func (o outcome) value(field string) float64 {
 	switch {
 	case !ok:
 		return math.NaN()
-	case strings.Contains(field, "_bytes_"):
+	case strings.HasPrefix(field, "upload_bytes"):
 		return v / 1000
 	}
 	return v
