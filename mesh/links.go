@@ -163,9 +163,9 @@ func (s *linkSet) tend(now time.Duration) (reviewed bool) {
 	}
 	s.uplink.Review(now, s.paths)
 	if s.strained() || s.roster.self.advert.thin {
-		s.uplink.Economize(s.paths)
+		s.uplink.Economise(s.paths)
 	} else {
-		s.uplink.Economize(nil)
+		s.uplink.Economise(nil)
 	}
 	return true
 }

@@ -139,5 +139,5 @@ func (s *shortcuts) stretch(now time.Duration, p *member) float64 {
 		}
 	}
 	_, cost := s.best(now, p)
-	return float64(cost*count) / float64(cmp.Or(sum, 1))
+	return float64(int64(cost)*int64(count)) / float64(cmp.Or(sum, 1))
 }

@@ -139,7 +139,7 @@ func TestATrialMeasuresAnIdleUplink(t *testing.T) {
 
 func TestAThinUplinkFillsItsPackets(t *testing.T) {
 	p := newPair(t, 1, weather{Latency: 20 * ms}, 30_000)
-	p.a.uplink.Economize([]*link.Conn{p.a.Conn})
+	p.a.uplink.Economise([]*link.Conn{p.a.Conn})
 	l := newLedger(p, &p.a, &p.b)
 	for range 200 {
 		l.send(10, reliably)

@@ -58,8 +58,8 @@ func (u *Uplink) Charge(now time.Duration, bytes int) {
 	u.charged = true
 }
 
-// Economize has these links send fewer and fuller packets, as a thin uplink needs. With none, they stop.
-func (u *Uplink) Economize(links []*Conn) {
+// Economise has these links send fewer and fuller packets, as a thin uplink needs. With none, they stop.
+func (u *Uplink) Economise(links []*Conn) {
 	headers := 0
 	for _, c := range links {
 		headers += headerSize + c.overhead

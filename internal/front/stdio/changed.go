@@ -11,7 +11,8 @@ import (
 
 // reportChange sends a changed event. A frame may have one for every entity, so it is written with no reflection.
 func (s *Session) reportChange(e peer.Event, own bool) {
-	p, line := s.peer, append(s.line[:0], `{"event":"changed"`...)
+	p, line := s.peer, s.line[:0]
+	line = append(line, `{"event":"changed"`...)
 	if own {
 		line = append(line, `,"own":true`...)
 	}
@@ -30,7 +31,8 @@ func (s *Session) reportChange(e peer.Event, own bool) {
 	if len(e.Removed) > 0 {
 		line = appendField(line, "removed", e.Removed)
 	}
-	s.line = append(line, '}')
+	line = append(line, '}')
+	s.line = line
 	s.out(s.line)
 }
 

@@ -185,7 +185,7 @@ func (p *Player) closed() {
 
 func (p *Player) refused() {
 	p.wanted = false
-	if !p.cast.MayBeRefused && !(errors.Is(p.err, peer.ErrRoomFull) && p.room.Observer.TurnedAway(p.Subject)) {
+	if !p.cast.MayBeRefused && (!errors.Is(p.err, peer.ErrRoomFull) || !p.room.Observer.TurnedAway(p.Subject)) {
 		p.room.Observer.Fail("peer", p.Number, "closed by itself: %v", p.err)
 	}
 }

@@ -49,7 +49,7 @@ func (o *Observer) sampleForfeits() {
 	defer host.process.Unlock()
 	for r := range host.node.Store.Records() {
 		if lease := r.Live(); lease != nil {
-			e, cheats := peer.Entity(r.ID.Entity), o.IsCheater(peer.Domain(node.Shown(host.node.Mesh.Charter(), lease.Holder)))
+			e, cheats := peer.Entity(r.ID.Entity), o.IsCheater(node.Shown(host.node.Mesh.Charter(), lease.Holder))
 			if cheats || o.Tainted(e) {
 				o.forfeit[e] = cheats
 			}
