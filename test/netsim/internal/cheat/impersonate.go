@@ -71,13 +71,13 @@ func (c *Cheater) routeAs(now time.Duration, victim, to mesh.ID, body []byte) {
 // streamAs repeats a stream message under a later tick, which would hold its writer's entities
 // where they were. It goes once as a message to everyone, and once as a routed one.
 func (c *Cheater) streamAs(now time.Duration, msg []byte, victim, to mesh.ID) {
-	const serialAt, tickAt, ahead = 4, 5, 55
+	const serialAt, tickAt, ahead = 4, 5, 900 * time.Millisecond
 	if len(msg) < tickAt+2 {
 		return
 	}
 	msg = bytes.Clone(msg)
 	msg[serialAt] = byte(c.random.Uint32())
-	binary.BigEndian.PutUint16(msg[tickAt:], uint16(c.node.Tick(now)+ahead))
+	binary.BigEndian.PutUint16(msg[tickAt:], uint16(c.node.Tick(now+ahead)))
 	c.count(c.node.Mesh.Send(now, to, msg, mesh.Delivery{Lane: mesh.Fresh}))
 	c.routeAs(now, victim, to, wire.Start(wire.Stream).Raw(msg[tickAt:]))
 }

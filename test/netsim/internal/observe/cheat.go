@@ -73,5 +73,19 @@ func (s *Subject) checkAccusations(events []peer.Event) {
 	}
 }
 
+// CheckWritten counts an avatar's position as forged if it bears a tick that its player has yet to reach.
+// A relay may alter a stream, so only a peer that has it straight from the player is judged.
+func (s *Subject) CheckWritten(tag Tag, tick peer.Tick) {
+	o := s.o
+	if len(o.cheaters) == 0 || int(tag) < o.Scenario.World.NPCs {
+		return
+	}
+	player := o.body(tag).writer
+	if player != nil && player.playing() && player.clock.room == s.clock.room &&
+		tick > player.peer.Tick() && s.linkedSince(player, o.Now()-newsTime) {
+		o.Duped()
+	}
+}
+
 // Duped counts a write that a game was shown, though the cheater had no right to make it.
 func (o *Observer) Duped() { o.report.Cheats.Succeeded++ }

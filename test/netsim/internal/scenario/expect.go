@@ -23,6 +23,11 @@ type Expectation struct {
 // Expectations are in the file's order.
 type Expectations []Expectation
 
+// None expects a count in the report to be 0.
+func None(field string) Expectation {
+	return Expectation{Field: field, operator: "==", bound: report.Value{Sampled: true}}
+}
+
 // Longer operators come first, so that "<=" is not read as "<".
 var operators = []string{"<=", ">=", "==", "!=", "<", ">", "="}
 

@@ -44,6 +44,7 @@ func (d dice) cheats() {
 	d.s.Access, d.s.Network.BlockedPairs, d.s.JoinOver = nil, nil, scenario.Default().JoinOver
 	d.add(scenario.Event{At: d.millis(4000, 10_000), Cheat: scenario.Select(d.between(2, d.s.Peers-1)), How: pick(d, scenario.Cheats()...)})
 	d.faults([]kind{d.join, d.stall, d.outage})
+	d.s.Expect = scenario.Expectations{scenario.None("cheats.succeeded")}
 }
 
 // faults draws from a random few of the kinds of fault, so that a kind which

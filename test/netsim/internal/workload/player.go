@@ -136,6 +136,8 @@ func (p *Player) look(events []peer.Event) {
 	for e, at := range peer.Position.Changes(p.peer) {
 		if tag, ok := p.known[e]; ok {
 			p.subject.Shows(tag, at)
+			tick, _ := peer.Position.Written(p.peer, e)
+			p.subject.CheckWritten(tag, tick)
 		}
 	}
 }
