@@ -165,7 +165,8 @@ func (f *gapFiller) ask(now time.Duration, c *claim, l *log, patience time.Durat
 		return
 	}
 	// One peer is asked at a time. But asking one that does not relay, or has failed to answer, must not put off asking another.
-	if n := f.neighbour(c.by); l != nil && !c.stuck() && (n == nil || n.neglect.count == 0) {
+	silent := c.first == first && c.asks >= fairAsks
+	if n := f.neighbour(c.by); l != nil && !c.stuck() && !silent && (n == nil || n.neglect.count == 0) {
 		if now-l.askedAt < interval {
 			return
 		}

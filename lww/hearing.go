@@ -1,10 +1,26 @@
 package lww
 
+import "slices"
+
 // hearing works out what testimony establishes, and changes nothing.
 type hearing struct {
 	*Testimony
 	store    *Store
 	holdings map[Author]*Word
+	// restating has the authors for which [hearing.restatedSince] holds of some entity.
+	restating map[Author]bool
+}
+
+func (s *Store) hear(t *Testimony) *hearing {
+	h := &hearing{Testimony: t, store: s, holdings: map[Author]*Word{}, restating: map[Author]bool{}}
+	for _, w := range t.Holdings {
+		h.holdings[w.Author] = w
+		h.restating[w.Author] = slices.ContainsFunc(w.Copy.order, func(id ID) bool {
+			own := w.Copy.lease(id, Term{})
+			return own != nil && own.Holder == w.Author && h.restatedSince(id, own)
+		})
+	}
+	return h
 }
 
 func (h *hearing) findings() (found []finding) {
@@ -74,7 +90,7 @@ func (h *hearing) opened(id ID, claimed *Lease) *Lease {
 // or else the witness's. If that says who holds it now, that member's own is better still.
 func (h *hearing) version(id ID, term Term, author Author) *Lease {
 	source := &h.Witness
-	if own := h.holdings[author]; own != nil && own.Copy.lease(id, term) != nil && !h.restatedSince(id, own.Copy.lease(id, term)) {
+	if own := h.holdings[author]; own != nil && own.Copy.lease(id, term) != nil && !h.premature(id, own.Copy.lease(id, term), author) {
 		source = own
 	}
 	l := source.Copy.lease(id, term)
@@ -82,7 +98,7 @@ func (h *hearing) version(id ID, term Term, author Author) *Lease {
 		return nil
 	}
 	if next := h.holdings[l.Holder]; next != nil {
-		if held := next.Copy.lease(id, term); held != nil && held.compareGrants(l) >= 0 && held.Traits == l.Traits && held.Origin == l.Origin {
+		if held := next.Copy.lease(id, term); held != nil && held.compareGrants(l) >= 0 && held.Traits == l.Traits && held.Origin == l.Origin && !h.premature(id, held, l.Holder) {
 			source, l = next, held
 		}
 	}
@@ -97,8 +113,14 @@ func (h *hearing) version(id ID, term Term, author Author) *Lease {
 	return l
 }
 
+// premature reports whether the witness's older lease must stand in for an author's own. If it does for one
+// pinned entity it does for those that have ended, or their ends would show ahead of the writes that came with them.
+func (h *hearing) premature(id ID, own *Lease, author Author) bool {
+	older := h.Witness.Copy.lease(id, Term{})
+	return h.restatedSince(id, own) || h.restating[author] && own.Dead && own.Traits.Policy == Pinned && older != nil && older.Epoch == own.Epoch
+}
+
 // restatedSince reports whether an author has spawned a pinned entity again, in a transaction that is still to come.
-// The witness's older lease stands in until that replaces it.
 func (h *hearing) restatedSince(id ID, own *Lease) bool {
 	older := h.Witness.Copy.lease(id, Term{})
 	return older != nil && own.Epoch.Term == Term{} && own.Traits.Policy == Pinned && older.Traits == own.Traits &&

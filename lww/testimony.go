@@ -24,11 +24,7 @@ type finding struct {
 // Accept folds in what testimony establishes, and charges it to payer. It reports false,
 // and changes nothing, if that would add more than room, or more than seized in seizures.
 func (s *Store) Accept(t *Testimony, payer Author, room, seized Usage) bool {
-	h := hearing{Testimony: t, store: s, holdings: map[Author]*Word{}}
-	for _, w := range t.Holdings {
-		h.holdings[w.Author] = w
-	}
-	findings := h.findings()
+	findings := s.hear(t).findings()
 	var grown, taken Usage
 	for _, f := range findings {
 		growth := Usage{Entities: 1, Bytes: f.lease.size()}

@@ -17,7 +17,7 @@ const (
 	maxLoadedBirths = 4 << 20
 )
 
-// saveConfirmed adds to a save its entities' confirmed values, the keys that are taken, and the ids of confirmed calls.
+// saveConfirmed adds to a save its entities' confirmed values, the keys that are taken, and what became of recent calls.
 func (p *Peer) saveConfirmed(w *save.World) {
 	view := &p.confirmed.view
 	for i := range w.Entities {
@@ -36,6 +36,9 @@ func (p *Peer) saveConfirmed(w *save.World) {
 				w.Calls = append(w.Calls, save.Call{Player: receipts.Player, ID: r.Label})
 			}
 		}
+	}
+	for _, s := range view.Sessions() {
+		w.Runs = append(w.Runs, savedRun(s))
 	}
 }
 
@@ -68,6 +71,9 @@ func (p *Peer) loadConfirmed(now time.Duration, w *save.World) error {
 		own := &s.Receipts[len(s.Receipts)-1]
 		own.Latest = append(own.Latest, ledger.Receipt{Label: call.ID, Confirmed: true})
 	}
+	for _, run := range w.Runs {
+		s.Sessions = append(s.Sessions, loadedSession(run))
+	}
 	if len(s.Accounts)+len(s.Keys)+len(s.Receipts) == 0 {
 		return nil
 	}
@@ -93,4 +99,26 @@ func savedBirth(e *save.Entity, spare *int) *ledger.Birth {
 		birth.Components = append(birth.Components, c)
 	}
 	return birth
+}
+
+// savedRun keeps only whether each call was done. Its caller has been told why not.
+func savedRun(s *ledger.Session) save.Run {
+	run := save.Run{ID: s.Author, Before: s.Before, Answers: make([]save.Answer, len(s.Outcomes))}
+	for i, outcome := range s.Outcomes {
+		if outcome == ledger.Confirmed {
+			run.Answers[i] = save.Yes
+		} else if outcome != ledger.Undecided {
+			run.Answers[i] = save.No
+		}
+	}
+	return run
+}
+
+func loadedSession(run save.Run) *ledger.Session {
+	outcomes := map[save.Answer]ledger.Outcome{save.Yes: ledger.Confirmed, save.No: ledger.Changed}
+	s := &ledger.Session{Author: run.ID, Before: run.Before}
+	for _, answer := range run.Answers {
+		s.Outcomes = append(s.Outcomes, outcomes[answer])
+	}
+	return s
 }

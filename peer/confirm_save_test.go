@@ -75,6 +75,26 @@ func TestASaveOpenedOnItsLiveWorldUndoesNothingThatWasConfirmed(t *testing.T) {
 	must(t, r.decide(late.deposit(chest, 1)))
 }
 
+func TestAPlayerWhoseWorldLosesToASaveKeepsTheCallsThatTheSaveIncludes(t *testing.T) {
+	r, all := party(t, 1, peer.Config{})
+	a := all[0]
+	chest := r.mint(a, peer.Shared)
+	before := a.deposit(chest, 1)
+	var file bytes.Buffer
+	must(t, r.decide(before), a.Save(&file))
+	after := a.deposit(chest, 10)
+	must(t, r.decide(after))
+
+	a.machine.Suspend(40 * time.Second)
+	loader, friend := &player{}, &player{}
+	loader.machine = r.Load(file.Bytes(), peer.Config{}, loader.play)
+	r.Run(5 * time.Second)
+	friend.machine = r.Join(peer.Config{}, friend.play)
+	r.Run(time.Minute)
+	must(t, before.Err())
+	fails(t, "the call after the save", after.Err(), peer.ErrRolledBack)
+}
+
 func TestTwoWorldsThatMergeHaveOneOfAKeyedSpawn(t *testing.T) {
 	fill := func(p *peer.Peer) *peer.Call {
 		return p.Confirm(func() error { return second(p.Spawn(peer.Keyed("map"), peer.Kind("map"), peer.Shared)) })

@@ -36,6 +36,9 @@ type newborn struct {
 	before map[string]ownership.Overwrite
 }
 
+// adrift reports whether an entity is local only until it has been spawned in the live world.
+func (e *entity) adrift() bool { return e.local && e.key != lww.ID{} }
+
 func (v *provisional) begin() { v.on, v.byKey = true, map[lww.ID]*newborn{} }
 
 // yielding reports whether the game may be looking at entities that nobody else will know by those ids.

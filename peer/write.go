@@ -77,12 +77,14 @@ func (p *Peer) write(e *entity, s spec, value []byte) error {
 		p.frame.read(e, s.name) // Nothing is sent, so the write stands only if the old value does.
 		return nil
 	}
-	if private {
-		p.frame.remember(e)
-	} else {
+	if !private || e.adrift() && !s.local {
 		if err := p.admit(e, s, value); err != nil {
 			return err
 		}
+	}
+	if private {
+		p.frame.remember(e)
+	} else {
 		p.frame.touch(e)
 		p.frame.wrote(e, s.name)
 	}

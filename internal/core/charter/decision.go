@@ -42,6 +42,8 @@ type catchUp struct {
 	settled *Charter
 	// pending has the decisions that it has yet to be given.
 	pending []Decision
+	// blank is set if this peer is about to host a world that it never received.
+	blank bool
 }
 
 // notice works out what following a new charter asks of the copy.
@@ -78,6 +80,7 @@ func (m *Machine) Decide(now time.Duration) Decision {
 	overdue := m.poll != nil && m.poll.overdue(now)
 	switch {
 	case overdue && !m.replica.Synced():
+		u.blank = u.settled == nil || u.settled.World != c.World
 		return Trust{}
 	case c != u.settled && (overdue || m.replica.Synced() && m.replica.Position(c.Host) >= c.Barrier):
 		m.settle(c)

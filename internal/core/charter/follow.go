@@ -133,12 +133,23 @@ func (m *Machine) obeys(c *Charter) bool {
 		return true
 	case c.Host == mine.Host:
 		return c.Edition().After(mine.Edition())
-	case !m.stance.Returning && len(m.followers(c)) > len(m.followers(mine)) && !m.superseded(c):
+	case !m.stance.Returning && m.attracts(c, mine) && !m.superseded(c):
 		return true // A newcomer has no history to lose.
 	case c.Term().Number <= mine.Term().Number || m.acting == m.cfg.Self:
 		return false
 	}
 	return c.Host == m.acting || m.peers.byID[m.acting].Host == c.Host
+}
+
+// attracts reports whether a newcomer would rather join one side than another. It goes to the
+// larger, unless that has only other newcomers, and so nobody who could give it the world.
+func (m *Machine) attracts(c, other *Charter) bool {
+	seated := func(id ID) bool { return m.peers.byID[id].Returning }
+	these, those := m.followers(c), m.followers(other)
+	if lives := slices.ContainsFunc(these, seated); lives != slices.ContainsFunc(those, seated) {
+		return lives
+	}
+	return len(these) > len(those)
 }
 
 // superseded reports whether a charter's host has come to follow another; or has handed over or

@@ -125,6 +125,10 @@ func (m *Machine) OpenTerm(now time.Duration) {
 		c.Lineage = slices.Clone(c.Lineage)
 		c.Lineage[len(c.Lineage)-1].Through = max(m.replica.Position(c.Host), c.Barrier, 1)
 	}
+	if m.catchUp.blank {
+		// Under the old id it would stand over a save of that world, with nothing in it.
+		c.World, c.Generation, m.catchUp.blank = uint64(m.cfg.Self), 0, false
+	}
 	c.Lineage, c.revision, c.Barrier, c.successor = c.Lineage.Extend(term), 0, m.replica.Position(m.cfg.Self), 0
 	for i := range c.Seats {
 		s := &c.Seats[i]

@@ -35,13 +35,20 @@ func (m *Machine) weigh(now time.Duration) {
 	if !m.charter.meeting {
 		mine.age = m.age(now)
 	}
+	// Two rooms judge by the ages that both have signed for this meeting. One whose host
+	// has died may be slow to sign, and must not be taken for newly founded meanwhile.
+	ageless := func(c *Charter) bool { return c.Room != mine.Room && !c.meeting }
+	unsure = unsure || slices.ContainsFunc(rivals, func(c *Charter) bool { return ageless(c) || c.Room != mine.Room && !mine.meeting })
+	rivals = slices.DeleteFunc(rivals, ageless)
 	best := mine
 	for _, c := range rivals {
-		if rival := m.contender(c); rival.outweighs(best) {
+		rival := m.contender(c)
+		if c.Room == mine.Room {
+			rival.age = mine.age
+		}
+		if rival.outweighs(best) {
 			best = rival
 		}
-		// Two rooms judge by the ages that both have signed for this meeting.
-		unsure = unsure || c.Room != mine.Room && (!c.meeting || !mine.meeting)
 	}
 	// A third side that has yet to link up could outweigh both.
 	stillLost := 0
@@ -159,7 +166,11 @@ func (a contender) liveness(b contender) int {
 	return cmp.Compare(a.founded+a.age, b.founded+b.age)
 }
 
+// age returns the room's. A peer that does not have the room's time can only go by what was last signed.
 func (m *Machine) age(now time.Duration) time.Duration {
+	if m.timeless {
+		return m.charter.age
+	}
 	return max(now+m.skew-m.charter.founded, 0).Truncate(time.Millisecond)
 }
 

@@ -36,9 +36,10 @@ func (n *Node) advanceConfirmed(now time.Duration) {
 
 // hasLedger reports whether a newcomer may be shown the world. Without the
 // ledger it would see no scarce entity, and would take every key to be free.
+// If its side loses while it waits for that, it waits for the winner's world too.
 func (n *Node) hasLedger() bool {
 	c := &n.confirmed
-	c.arrived = c.arrived || !c.Arriving(n.now)
+	c.arrived = c.arrived || !c.Arriving(n.now) && n.Mesh.Charter().Lineage.Stands(n.Leases.Charter().Term())
 	return c.arrived
 }
 

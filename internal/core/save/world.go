@@ -51,6 +51,8 @@ type Header struct {
 	// Keys are those of the keyed spawns that have happened, and Calls the confirmed calls that had ids, in order of player.
 	Keys  []Key  `cbor:"10,keyasint,omitempty"`
 	Calls []Call `cbor:"11,keyasint,omitempty"`
+	// Runs lets a player who is still playing learn which of its calls the save includes.
+	Runs []Run `cbor:"12,keyasint,omitempty"`
 }
 
 // Key is the key of a keyed spawn, and the entity that it made, which may be dead.
@@ -67,6 +69,24 @@ type Call struct {
 	Player lww.Player
 	ID     string
 }
+
+// Run has the answers to one process's latest calls, from call number Before+1 on.
+type Run struct {
+	_       struct{} `cbor:",toarray"`
+	ID      lww.Author
+	Before  uint64
+	Answers []Answer
+}
+
+// Answer is what a call was told.
+type Answer uint8
+
+// The answers.
+const (
+	Unanswered Answer = iota
+	Yes
+	No
+)
 
 // Domain is one that ids have been minted in, up to the counter Minted. It is kept for Player, unless that is zero.
 type Domain struct {

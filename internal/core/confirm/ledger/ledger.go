@@ -31,8 +31,7 @@ type Order struct {
 // Ledger holds confirmed values, the lives of scarce entities, and the outcomes of recent calls.
 type Ledger struct {
 	View
-	valid    Validator
-	sessions sessions
+	valid Validator
 	// confirmed counts the transactions that have written something.
 	confirmed uint64
 	size      int
@@ -42,7 +41,7 @@ type Ledger struct {
 
 // New returns an empty ledger.
 func New(valid Validator) *Ledger {
-	return &Ledger{View: newView(), valid: valid, sessions: sessions{}, shares: map[lww.Player]int{}}
+	return &Ledger{View: newView(), valid: valid, shares: map[lww.Player]int{}}
 }
 
 // Confirmed counts the transactions that have written something.
@@ -64,6 +63,7 @@ func (l *Ledger) Apply(index uint64, o *Order) {
 		return
 	}
 	l.sessions.record(index, o.Author, o.Tx.Seq, l.run(index, o))
+	l.news.sessions = true
 }
 
 func (l *Ledger) run(index uint64, o *Order) Outcome {

@@ -16,8 +16,9 @@ const (
 	maxSessions = 2048
 )
 
-// session has the outcomes of one author's calls, so that a call which is sent again is not run again.
-type session struct {
+// Session has the outcomes of one author's calls, so that a call which is sent again is not run again.
+// It never changes once it is stored, so the game's [View] can share it.
+type Session struct {
 	_      struct{} `cbor:",toarray"`
 	Author lww.Author
 	// Outcomes starts with that of call number Before+1.
@@ -27,16 +28,16 @@ type session struct {
 	Index uint64
 }
 
-func (s *session) forgotten(seq uint64) bool { return s != nil && seq <= s.Before }
+func (s *Session) forgotten(seq uint64) bool { return s != nil && seq <= s.Before }
 
-func (s *session) outcome(seq uint64) Outcome {
+func (s *Session) outcome(seq uint64) Outcome {
 	if s == nil || seq <= s.Before || seq-s.Before > uint64(len(s.Outcomes)) {
 		return Undecided
 	}
 	return s.Outcomes[seq-s.Before-1]
 }
 
-func (s *session) record(seq uint64, o Outcome) {
+func (s *Session) record(seq uint64, o Outcome) {
 	if seq-s.Before > Window {
 		dropped := seq - s.Before - Window
 		s.Outcomes = s.Outcomes[min(dropped, uint64(len(s.Outcomes))):]
@@ -48,20 +49,20 @@ func (s *session) record(seq uint64, o Outcome) {
 	s.Outcomes[seq-s.Before-1] = o
 }
 
-type sessions map[lww.Author]*session
+type sessions map[lww.Author]*Session
 
 func (all sessions) record(index uint64, author lww.Author, seq uint64, o Outcome) {
-	if all[author] == nil {
-		if len(all) >= maxSessions {
-			quietest := slices.MinFunc(all.sorted(), func(a, b *session) int { return cmp.Compare(a.Index, b.Index) })
-			delete(all, quietest.Author)
-		}
-		all[author] = &session{Author: author}
+	next := &Session{Author: author, Index: index}
+	if last := all[author]; last != nil {
+		next.Before, next.Outcomes = last.Before, slices.Clone(last.Outcomes)
+	} else if len(all) >= maxSessions {
+		quietest := slices.MinFunc(all.sorted(), func(a, b *Session) int { return cmp.Compare(a.Index, b.Index) })
+		delete(all, quietest.Author)
 	}
-	all[author].Index = index
-	all[author].record(seq, o)
+	next.record(seq, o)
+	all[author] = next
 }
 
-func (all sessions) sorted() []*session {
-	return slices.SortedFunc(maps.Values(all), func(a, b *session) int { return cmp.Compare(a.Author, b.Author) })
+func (all sessions) sorted() []*Session {
+	return slices.SortedFunc(maps.Values(all), func(a, b *Session) int { return cmp.Compare(a.Author, b.Author) })
 }

@@ -15,7 +15,7 @@ type Snapshot struct {
 	Accounts  []Holding
 	Keys      []Key
 	Receipts  []Receipts
-	Sessions  []*session
+	Sessions  []*Session
 	Confirmed uint64
 }
 
@@ -49,9 +49,12 @@ func (v *View) Receipts() (all []Receipts) {
 	return all
 }
 
+// Sessions returns every author's, in order of author. They must not be changed.
+func (v *View) Sessions() []*Session { return v.sessions.sorted() }
+
 // Snapshot returns all that the ledger has. It is valid until the ledger next changes.
 func (l *Ledger) Snapshot() Snapshot {
-	s := Snapshot{Keys: l.Keys(), Receipts: l.Receipts(), Sessions: l.sessions.sorted(), Confirmed: l.confirmed}
+	s := Snapshot{Keys: l.Keys(), Receipts: l.Receipts(), Sessions: l.Sessions(), Confirmed: l.confirmed}
 	for _, id := range slices.SortedFunc(maps.Keys(l.accounts), lww.ID.Compare) {
 		s.Accounts = append(s.Accounts, Holding{Entity: id, Account: *l.accounts[id]})
 	}

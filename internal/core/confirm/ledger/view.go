@@ -19,6 +19,7 @@ type View struct {
 	keys   map[string]Key
 	// receipts has each player's latest labelled calls, oldest first.
 	receipts map[lww.Player][]Receipt
+	sessions sessions
 	// source is the ledger of which this is a copy.
 	source *Ledger
 }
@@ -115,7 +116,7 @@ func (v *View) Pin(tx *Tx) (reads []Read) {
 func newView() View {
 	return View{
 		accounts: map[lww.ID]*Account{}, census: map[string]Digest{},
-		keys: map[string]Key{}, receipts: map[lww.Player][]Receipt{},
+		keys: map[string]Key{}, receipts: map[lww.Player][]Receipt{}, sessions: sessions{},
 	}
 }
 
@@ -155,7 +156,7 @@ func (v *View) Follow(l *Ledger) []lww.ID {
 		changed := slices.AppendSeq(slices.Collect(maps.Keys(v.accounts)), maps.Keys(l.accounts))
 		*v = View{
 			accounts: maps.Clone(l.accounts), census: maps.Clone(l.census),
-			keys: maps.Clone(l.keys), receipts: maps.Clone(l.receipts), source: l,
+			keys: maps.Clone(l.keys), receipts: maps.Clone(l.receipts), sessions: maps.Clone(l.sessions), source: l,
 		}
 		return sorted(changed)
 	}
@@ -168,6 +169,9 @@ func (v *View) Follow(l *Ledger) []lww.ID {
 	}
 	if news.receipts {
 		v.receipts = maps.Clone(l.receipts)
+	}
+	if news.sessions {
+		v.sessions = maps.Clone(l.sessions)
 	}
 	return changed
 }
@@ -182,9 +186,9 @@ const maxChanges = 1 << 16
 
 // changes is what has happened to a ledger since its View last followed it.
 type changes struct {
-	entities             []lww.ID
-	keys                 []string
-	receipts, overflowed bool
+	entities                       []lww.ID
+	keys                           []string
+	receipts, sessions, overflowed bool
 }
 
 func (c *changes) note(id lww.ID) {

@@ -22,8 +22,8 @@ func (b *Books) judge(witness *Till) {
 	for _, d := range b.deals {
 		caller, stands := d.till.subject, done[d.Number]
 		refused := d.answered && !d.yes && !errors.Is(d.call.Err(), peer.ErrUnknownOutcome)
-		// A caller that has ended was not there to be told of a rollback.
-		binds := !caller.ended || !b.shaken && witness.subject.connected(caller, d.madeAt)
+		// A caller that has ended was not there to be told of a rollback, after a split or a merge.
+		binds := !caller.ended || !b.shaken && caller.clock.room == witness.subject.clock.room && witness.subject.connected(caller, d.madeAt)
 		switch {
 		case binds && d.yes && !stands:
 			o.report.Economy.Lost++

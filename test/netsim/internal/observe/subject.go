@@ -70,7 +70,10 @@ func (s *Subject) Ready(dialled time.Duration) {
 	}
 	o.joins.Add(s.readyAt - dialled)
 	o.members = append(o.members, s)
-	o.introduce(s, func(other *Subject) bool { return other.room() != s.room() })
+	o.introduce(s, func(other *Subject) bool {
+		seat := s.charter().Seat(other.id())
+		return other.room() != s.room() || seat != nil && seat.Standing.Away()
+	})
 	s.clock.lead, _ = o.readClock(s)
 	s.tracef("ready in domain %d", s.peer.Domain())
 }
