@@ -111,6 +111,8 @@ func (g *governor) follow(now time.Duration, c *charter.Charter) {
 		g.standing.since = now
 	}
 	switch {
+	case hosting && old != nil && old.Room != c.Room:
+		g.clock.Found(now, c.Room, g.clock.Now(now)) // It has gone back to the room that it came from.
 	case hosting && !g.clock.Ready():
 		g.clock.Found(now, c.Room, 0) // Nobody who had the room's time is left.
 	case !hosting && (old == nil || old.Room != c.Room):

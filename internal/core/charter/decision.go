@@ -42,8 +42,8 @@ type catchUp struct {
 	settled *Charter
 	// pending has the decisions that it has yet to be given.
 	pending []Decision
-	// blank is set if this peer is about to host a world that it never received.
-	blank bool
+	// stranded is set if this peer is about to host a room whose world it never received. See [Machine.inherit].
+	stranded bool
 }
 
 // notice works out what following a new charter asks of the copy.
@@ -80,8 +80,9 @@ func (m *Machine) Decide(now time.Duration) Decision {
 	overdue := m.poll != nil && m.poll.overdue(now)
 	switch {
 	case overdue && !m.replica.Synced():
-		u.blank = u.settled == nil || u.settled.World != c.World
+		u.stranded = u.settled == nil || u.settled.Room != c.Room
 		return Trust{}
+	case overdue && u.stranded && u.settled != nil:
 	case c != u.settled && (overdue || m.replica.Synced() && m.replica.Position(c.Host) >= c.Barrier):
 		m.settle(c)
 		return Settle{c}

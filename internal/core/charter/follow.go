@@ -193,7 +193,8 @@ func (m *Machine) firstInLine() ID {
 	c := m.charter
 	usable := func(id ID) bool { return m.peers.reachable(id) && !m.peers.departed(id) }
 	for _, id := range [...]ID{c.successor, c.Host, c.named} {
-		if usable(id) {
+		// One that is absent may lead a side of its own, and would never act for this one.
+		if usable(id) && c.Present(id) {
 			return id
 		}
 	}

@@ -119,15 +119,11 @@ func (m *Machine) waitedOut(now time.Duration) bool {
 // OpenTerm follows [Seize]. It signs a charter under the next term, in which the
 // members that are unreachable or on another side are absent.
 func (m *Machine) OpenTerm(now time.Duration) {
-	c, term := m.charter.draft(), m.NextTerm()
+	c, term := m.inherit(), m.NextTerm()
 	if c.Host != m.cfg.Self {
 		// Otherwise the last host could go on seizing under its old terms, which still stand.
 		c.Lineage = slices.Clone(c.Lineage)
 		c.Lineage[len(c.Lineage)-1].Through = max(m.replica.Position(c.Host), c.Barrier, 1)
-	}
-	if m.catchUp.blank {
-		// Under the old id it would stand over a save of that world, with nothing in it.
-		c.World, c.Generation, m.catchUp.blank = uint64(m.cfg.Self), 0, false
 	}
 	c.Lineage, c.revision, c.Barrier, c.successor = c.Lineage.Extend(term), 0, m.replica.Position(m.cfg.Self), 0
 	for i := range c.Seats {
@@ -152,6 +148,23 @@ func (m *Machine) OpenTerm(now time.Duration) {
 	m.noteDepartures(now, c)
 	m.poll = nil
 	m.enact(now, c)
+}
+
+// inherit drafts the charter that the next term goes on from. If all who had the room's world died before this peer
+// received it, it goes back to the room that it came from. A newcomer has none, so its empty world takes a new id.
+// Under the old one it would stand over a save.
+func (m *Machine) inherit() *Charter {
+	u := &m.catchUp
+	stranded := u.stranded
+	u.stranded = false
+	if stranded && u.settled.Room != m.charter.Room {
+		return u.settled.draft()
+	}
+	c := m.charter.draft()
+	if stranded {
+		c.World, c.Generation = uint64(m.cfg.Self), 0
+	}
+	return c
 }
 
 // seceded reports whether a member follows a term that does not stand here.

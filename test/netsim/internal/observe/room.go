@@ -94,6 +94,7 @@ func (s *Subject) enter(id uint64) {
 	}
 	switch age := now - from.foundedAt; {
 	case age < surelyEstablished+newsTime || o.rooms.anyFrozen:
+	case s.shownWorld.id != s.clock.room: // It never received that room's world.
 	case now-to.foundedAt < surelyYoung:
 		o.Fail("room", s.number, "left a room that was %v old for one that had just been founded", age.Round(time.Second))
 	case side > to.visitors:

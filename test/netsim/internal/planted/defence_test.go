@@ -31,12 +31,16 @@ expect:
   transactions.latency_ms.p99: "<= 1000"
   streams.near_age_ms.p99: "<= 1000"`
 
-func TestEachCheatWorksOnceItsDefenceIsOff(t *testing.T) {
+func defenceBugs() []Bug {
 	bugs := slices.Clone(secondLines)
 	for _, d := range defences {
 		bugs = append(bugs, d.off)
 	}
-	sound := Build(t, bugs...)
+	return bugs
+}
+
+func TestEachCheatWorksOnceItsDefenceIsOff(t *testing.T) {
+	sound := Build(t, defenceBugs()...)
 	for _, d := range defences {
 		t.Run(d.off.Name, func(t *testing.T) {
 			t.Parallel()

@@ -23,9 +23,11 @@ var gossipDefences = []defence{
 		s.Merge(t.Witness.Copy, func(*Lease) bool { return false }, t.Witness.knew, t.Applied)
 		return true`}, "snapshot", "cheats.succeeded"},
 	{Bug{anyRepair, "gossip", "mender.arbiter", `if d.mine.missing() { return d.theirs.holder }`}, "repair", "cheats.succeeded"},
-	{Bug{"an author needs no seat", "gossip", "intake.mayWrite", `return true`}, "sybil", "cheats.succeeded"},
+	{Bug{noSeat, "gossip", "intake.mayWrite", `return true`}, "sybil", "cheats.succeeded"},
 	{Bug{"there are no quotas", "gossip", "quota.spend", `return`}, "flood", "transactions.latency_ms.p99"},
 }
+
+const noSeat = "an author needs no seat"
 
 // Two defences stop a forged repair, and either is enough: whom a peer asks, and how much of the answer it takes.
 const anyRepair = "any member's repair is believed"

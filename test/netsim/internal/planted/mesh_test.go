@@ -1,11 +1,11 @@
 package planted
 
 const impersonation = `{peers: 8, duration: 10s, warmup: 5s, mesh: {degree: 3}, world: {npcs: 0},
-  events: [{at: 4s, cheat: [6], how: impersonate}], expect: {streams.near_age_ms.p99: "<= 300"}}`
+  events: [{at: 4s, cheat: [6], how: impersonate}], expect: {streams.near_age_ms.p99: "<= 300", cheats.succeeded: "== 0"}}`
 
 var meshCases = []plantedCase{
-	{Bug{"a routed message's sender is believed", "mesh", "courier.wrote", `return true`}, "streams.near_age_ms.p99", impersonation},
-	{Bug{"a stream's writer is believed from any neighbour", "mesh", "router.brings", `return true`}, "streams.near_age_ms.p99", impersonation},
+	{Bug{"a routed message's sender is believed", "mesh", "courier.wrote", `return true`}, "cheats.succeeded", impersonation},
+	{Bug{"a stream's writer is believed from any neighbour", "mesh", "router.brings", `return true`}, "cheats.succeeded", impersonation},
 	{
 		Bug{"a newcomer starts on its own clock", "clock", "Sync.enter", `correction = 0`},
 		"clock.backward_ticks", "{peers: 12, duration: 10s, clocks: {offset: 10s}, world: {npcs: 0}}",

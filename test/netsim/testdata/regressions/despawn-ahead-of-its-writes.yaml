@@ -1,0 +1,25 @@
+description: Testimony must not show a despawn ahead of the writes that came with it
+seed: 6510
+peers: 18
+duration: 17s
+warmup: 5s
+topology: star
+network:
+  latency: 38ms..65ms
+  jitter: 0s
+  loss: 0%
+world:
+  size: 200
+  npcs: 0
+  speed: 40
+  transactions: 0
+  messages: 10
+events:
+  - {at: 1.321s, signal: down}
+  - {at: 4.925s, suspend: [all], for: 9.509s}
+  - {at: 5.025s, signal: up}
+  - {at: 7.153s, leave: [16]}
+  - {at: 8.119s, heal: true}
+  - {at: 13.132s, heal: true}
+  - {at: 15.969s, partition: [[giver], [rest]]}
+  - {at: 16.356s, partition: [[host], [rest]]}
