@@ -12,6 +12,8 @@ const (
 	// ahead cannot step back, and loses one part in brakeShare.
 	slewShare  = 20
 	brakeShare = 2
+	// concedeAbove is the largest lead that a peer which has lost its seat brakes away.
+	concedeAbove = 3 * time.Second
 	// maxDisorder is how far back a reading of the local clock may be and
 	// still count as merely out of order.
 	maxDisorder = time.Second
@@ -70,11 +72,19 @@ func (s *Sync) Join(room uint64) {
 	s.poll = poll{}
 }
 
+// Concede steps back to the room's time, if braking would take long. A peer may do so only
+// while it has no seat. It is that far ahead if the side that beat its own had slept.
+func (s *Sync) Concede() {
+	if s.correction-s.goal > concedeAbove {
+		s.step(s.goal)
+	}
+}
+
 // Ready reports whether the clock has its room's time.
 func (s *Sync) Ready() bool { return s.ready }
 
 // Now returns room time. It never goes down, except when the clock founds a
-// room or adopts one's time after [Sync.Join].
+// room, adopts one's time after [Sync.Join], or concedes.
 func (s *Sync) Now(now time.Duration) time.Duration {
 	s.advance(now)
 	return s.raw + s.correction

@@ -171,8 +171,11 @@ func (c *catchUp) merge(now time.Duration, m *manifest, snap *lww.Snapshot) {
 		return c.logs.applied(l.Origin) && (!c.doubted || despawned)
 	}
 	// A newcomer may have begun to join another room. What it fetched there is not its to bring along.
+	// But if one of that room has a seat here, the two are merging, and its log rests on the others'.
+	unknown := func(author mesh.ID) bool { return author != c.own.author && m.positions[author] == 0 }
+	merging := slices.ContainsFunc(c.logs.order, func(l *log) bool { return l.position > 0 && unknown(l.author) && c.seat(l.author) != nil })
 	foreign := func(author mesh.ID) bool {
-		return c.own.position == 0 && author != c.own.author && m.positions[author] == 0 && c.seat(author) == nil
+		return c.own.position == 0 && !merging && unknown(author) && c.seat(author) == nil
 	}
 	// Nobody else can have ended what this peer has pinned. They have only given it up for lost.
 	deadThere := func(l *lww.Lease) bool {

@@ -33,6 +33,9 @@ func (k *timekeeper) tend(now time.Duration) {
 	default:
 		k.clock.Average()
 	}
+	if !k.standing.charter.Present(k.roster.self.id) {
+		k.clock.Concede()
+	}
 	if k.clock.Appeal(now) {
 		k.courier.send(now, host, wire.Start(wire.Time).Uint64(uint64(now)), Delivery{Lane: Urgent})
 	}

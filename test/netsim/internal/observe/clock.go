@@ -32,7 +32,7 @@ type clocks struct {
 func (s *Subject) Lead() time.Duration { return s.clock.lead }
 
 // checkTick lets the tick go down once for each move to another room, in the
-// frame that tells the game so. Coming back to the same room excuses nothing.
+// frame that tells the game so. Coming back to the same room excuses nothing, unless a machine has slept.
 func (s *Subject) checkTick(events []peer.Event) {
 	c := &s.clock
 	tick, before, room := s.peer.Tick(), c.tick, s.room()
@@ -40,7 +40,7 @@ func (s *Subject) checkTick(events []peer.Event) {
 		s.enter(room)
 	}
 	c.tick, c.room, c.moved = tick, room, c.moved || s.ready && room != c.room
-	misled := s.o.rooms.anyFrozen && s.o.Now()-s.readyAt < probation
+	misled := s.o.rooms.anyFrozen && (s.o.Now()-s.readyAt < probation || !s.charter().Present(s.id()))
 	told := (c.moved || misled) && s.peer.State() == peer.Rejoined &&
 		slices.ContainsFunc(events, func(e peer.Event) bool { return e.Kind == peer.StateChanged })
 	if told {

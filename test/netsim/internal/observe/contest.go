@@ -43,6 +43,11 @@ type contest struct {
 	tie bool
 }
 
+// won reports whether the largest side had to win against another. Members that have died since may not have been counted.
+func (c *contest) won(against *side) bool {
+	return against.most < c.largest.least() || c.tie && against.most == c.largest.least()
+}
+
 // openContests notes which side each branch is on, just before the sides meet.
 func (o *Observer) openContests() {
 	now := o.Now()
@@ -159,7 +164,7 @@ func (o *Observer) judge(b *body, stood *branch) {
 	if c != nil {
 		o.Enter(report.HealContested)
 	}
-	if c != nil && stood.side != nil && stood.side != c.largest && (c.tie || stood.side.most < c.largest.least()) {
+	if c != nil && stood.side != nil && stood.side != c.largest && c.won(stood.side) {
 		o.report.Ownership.MajorityOverwritten++
 		o.Fail("ownership.majority_overwritten", stood.writer.number, "%s has the history of a side of %d, not of the larger or senior side of %d",
 			o.Name(b.tag), stood.side.most, c.largest.least())

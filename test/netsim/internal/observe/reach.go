@@ -18,8 +18,8 @@ const (
 )
 
 // relation is how two members stand. They are connected unless faults have left
-// no two-way path between them for most of a link timeout. They are then apart
-// until each sees the other as a member again.
+// no two-way path between them for most of a link timeout, or have left them under
+// rival hosts. They are then apart until each sees the other as a member again.
 type relation struct {
 	apart  bool
 	since  time.Duration // when apart last changed
@@ -85,12 +85,12 @@ func (o *Observer) sampleReach(now time.Duration) {
 				rel.cutOff, rel.pathAt = !path, now
 			}
 			switch {
-			case rel.cutOff && !rel.apart && now-rel.pathAt > outageLimit:
+			case !rel.apart && (rel.cutOff && now-rel.pathAt > outageLimit || faulty && a.rivals(b)):
 				rel.apart, rel.since, r.partedAt = true, now, now
 				o.Trace.Printf(now, a.number, Detail, "is apart from peer %d", b.number)
 			case rel.apart && !rel.cutOff:
 				a.reunion, b.reunion = now, now
-				if min(a.framedAt, b.framedAt) > rel.pathAt && a.sees(b) && b.sees(a) {
+				if min(a.framedAt, b.framedAt) > rel.pathAt && a.sees(b) && b.sees(a) && !a.rivals(b) {
 					if now-rel.since > dropAfter {
 						o.Enter(report.LongAbsence)
 					}
@@ -127,6 +127,12 @@ func (o *Observer) introduce(s *Subject, elsewhere func(*Subject) bool) {
 		s.relations, other.relations = grown(s.relations, other.index), grown(other.relations, s.index)
 		s.relations[other.index], other.relations[s.index] = rel, rel
 	}
+}
+
+// rivals reports whether two members of one room each follow a term that is void for the other.
+func (s *Subject) rivals(other *Subject) bool {
+	mine, theirs := s.charter(), other.charter()
+	return mine.Room == theirs.Room && mine.Term() != theirs.Term() && !mine.Lineage.Stands(theirs.Term()) && !theirs.Lineage.Stands(mine.Term())
 }
 
 func (s *Subject) sees(other *Subject) bool {

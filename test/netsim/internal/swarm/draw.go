@@ -66,6 +66,9 @@ func Draw(seed uint64) *scenario.Scenario {
 	}
 	if swampsHub(&s) {
 		s.Network.Uplink = nil
+		for i := range s.Access {
+			s.Access[i].Uplink = nil
+		}
 	}
 	if !Fair(&s) {
 		s.Network.BlockedPairs = nil
@@ -90,8 +93,12 @@ func DrawFaults(seed uint64) *scenario.Scenario {
 // swampsHub reports whether a star's transactions alone are twice what its hub can upload, which no protocol could get through.
 func swampsHub(s *scenario.Scenario) bool {
 	const bytesEach = 190
-	copies := float64((s.Peers-1)*(s.Peers-1)) * s.World.Transactions
-	return s.Topology == scenario.Star && s.Network.Uplink != nil && copies*bytesEach > 2*float64(*s.Network.Uplink)
+	copies := float64((s.Peers-1)*(s.Peers-1)) * (s.World.Transactions + s.World.Messages) // Each message comes with a transaction.
+	swamps := func(uplink *scenario.Rate) bool {
+		return uplink != nil && *uplink > 0 && copies*bytesEach > 2*float64(*uplink)
+	}
+	return s.Topology == scenario.Star &&
+		(swamps(s.Network.Uplink) || slices.ContainsFunc(s.Access, func(a scenario.Access) bool { return swamps(a.Uplink) }))
 }
 
 func (d dice) long() bool { return d.s.Duration > time.Minute }
