@@ -64,7 +64,7 @@ func (c *channels) inbox(sender mesh.ID) *inbox {
 
 // miss tells the game of a gap, unless the sender is one that it would not have heard.
 func (c *channels) miss(from mesh.ID, count uint64, cause Cause) {
-	if count == 0 || c.cfg.Room.Whereabouts(from) == Stranger {
+	if count == 0 || c.cfg.Room.Whereabouts(from) == Stranger && !c.inbox(from).owed {
 		return
 	}
 	if i := slices.IndexFunc(c.gaps, func(g Gap) bool { return g.From == from && g.Cause == cause }); i >= 0 {
@@ -138,7 +138,9 @@ func (c *channels) skippedTo(now time.Duration, author mesh.ID, total uint64) {
 	}
 	c.counted[author] = total
 	if c.joined {
-		c.inbox(author).skip(now, counted, total)
+		in := c.inbox(author)
+		in.skip(now, counted, total)
+		in.owed = in.owed || c.cfg.Room.Whereabouts(author) != Stranger
 	} else {
 		c.unfooted[author] = true
 	}

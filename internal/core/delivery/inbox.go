@@ -18,6 +18,8 @@ const (
 
 // inbox has one sender's messages on channels.
 type inbox struct {
+	// owed is set if broadcasts were skipped while the sender had a seat. A merge may since have made it a stranger.
+	owed   bool
 	sender mesh.ID
 	// queue is in order of serial.
 	queue []*Message

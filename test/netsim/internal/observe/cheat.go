@@ -81,10 +81,20 @@ func (s *Subject) CheckWritten(tag Tag, tick peer.Tick) {
 		return
 	}
 	player := o.body(tag).writer
-	if player != nil && player.playing() && player.clock.room == s.clock.room &&
-		tick > player.peer.Tick() && s.linkedSince(player, o.Now()-newsTime) {
+	if player != nil && player.playing() && player.clock.room == s.clock.room && s.hearsDirectly(player) && tick > player.peer.Tick() {
 		o.Duped()
 	}
+}
+
+// hearsDirectly reports whether another's streams have come with no relay for a while, as far as s has looked.
+func (s *Subject) hearsDirectly(other *Subject) bool {
+	id, now := other.id(), s.o.Now()
+	s.process.Lock()
+	defer s.process.Unlock()
+	if _, looked := s.relayedAt[other.index]; !looked || s.node.Mesh.Upstream(id) != id {
+		s.relayedAt[other.index] = now
+	}
+	return now-s.relayedAt[other.index] > newsTime
 }
 
 // Duped counts a write that a game was shown, though the cheater had no right to make it.

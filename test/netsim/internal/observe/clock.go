@@ -35,12 +35,13 @@ func (s *Subject) Lead() time.Duration { return s.clock.lead }
 // frame that tells the game so. Coming back to the same room excuses nothing, unless a machine has slept.
 func (s *Subject) checkTick(events []peer.Event) {
 	c := &s.clock
-	tick, before, room := s.peer.Tick(), c.tick, s.room()
+	s.followed = s.charter()
+	tick, before, room := s.peer.Tick(), c.tick, s.followed.Room
 	if room != c.room {
 		s.enter(room)
 	}
 	c.tick, c.room, c.moved = tick, room, c.moved || s.ready && room != c.room
-	misled := s.o.rooms.anyFrozen && (s.o.Now()-s.readyAt < probation || !s.charter().Present(s.id()))
+	misled := s.o.rooms.anyFrozen && (s.o.Now()-s.readyAt < probation || !s.followed.Present(s.id()))
 	told := (c.moved || misled) && s.peer.State() == peer.Rejoined &&
 		slices.ContainsFunc(events, func(e peer.Event) bool { return e.Kind == peer.StateChanged })
 	if told {

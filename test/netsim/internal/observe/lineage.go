@@ -33,7 +33,6 @@ type branch struct {
 	state  State
 	writer *Subject
 	at     time.Duration
-	world  World
 	// giver handed it to writer at handedAt.
 	giver    *Subject
 	handedAt time.Duration
@@ -66,7 +65,7 @@ func (o *Observer) wroteNPC(s *Subject, b *body, before, after State, now time.D
 	} else {
 		mine = o.acquired(s, b, before, now)
 	}
-	mine.state, mine.writer, mine.at, mine.world, mine.passedOn = after, s, now, s.shownWorld, false
+	mine.state, mine.writer, mine.at, mine.passedOn = after, s, now, false
 	if len(l.branches) > 1 || l.contest != nil {
 		o.settle(b, mine, now)
 	}
@@ -112,9 +111,8 @@ func (o *Observer) acquired(s *Subject, b *body, found State, now time.Duration)
 		o.Trace.Printf(now, s.number, o.Name(b.tag), "starts %s at step %d", o.Name(b.tag), found.Steps)
 	case parent.writer == s:
 		return parent
-	case !parent.writer.crashed && s.connected(parent.writer, parent.at) &&
-		(parent.state == found || s.reunion < writtenAt && !parent.world.LostTo(s.shownWorld)):
-		// An older state is allowed only as the outcome of a heal, or of a save's giving way to its live world.
+	case !parent.writer.crashed && s.connected(parent.writer, parent.at) && (parent.state == found || s.reunion < writtenAt):
+		// An older state is allowed only as the outcome of a heal.
 		o.handedOver(s, b, parent, found, now)
 		return parent
 	default:

@@ -13,8 +13,6 @@ type linkEnd struct {
 	binding string
 	other   *linkEnd
 	closed  bool
-	// openedAt is when the later of the two ends opened.
-	openedAt time.Duration
 
 	// dark is true while nothing sent from this end since darkSince has arrived.
 	dark      bool
@@ -40,7 +38,6 @@ func (o *Observer) linkOpened(n *note) {
 	}
 	delete(o.links.halfOpen, e.binding)
 	e.other, other.other = other, e
-	e.openedAt, other.openedAt = n.at, n.at
 	o.links.open = append(o.links.open, e)
 	o.report.Mesh.LinksOpened++
 	if o.measuring(n.at) {
@@ -90,16 +87,6 @@ func (o *Observer) sweepLinks(now time.Duration) {
 			o.reach.lastFault = now
 		}
 	}
-}
-
-// linkedSince reports whether a link to another peer has been open from some time on.
-func (s *Subject) linkedSince(to *Subject, since time.Duration) bool {
-	for _, e := range s.ends {
-		if e.exists() && e.other.subject == to && e.openedAt <= since {
-			return true
-		}
-	}
-	return false
 }
 
 // Degree is how many peers the subject has a link open to. Two that offered at

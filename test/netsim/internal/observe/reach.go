@@ -131,8 +131,8 @@ func (o *Observer) introduce(s *Subject, elsewhere func(*Subject) bool) {
 
 // rivals reports whether two members of one room each follow a term that is void for the other.
 func (s *Subject) rivals(other *Subject) bool {
-	mine, theirs := s.charter(), other.charter()
-	return mine.Room == theirs.Room && mine.Term() != theirs.Term() && !mine.Lineage.Stands(theirs.Term()) && !theirs.Lineage.Stands(mine.Term())
+	mine, theirs := s.followed, other.followed
+	return mine != nil && theirs != nil && mine.Room == theirs.Room && !mine.Lineage.Stands(theirs.Term()) && !theirs.Lineage.Stands(mine.Term())
 }
 
 func (s *Subject) sees(other *Subject) bool {

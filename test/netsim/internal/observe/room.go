@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/peer"
 	"github.com/dunlin/dunlin/test/netsim/internal/report"
 )
@@ -56,13 +57,19 @@ func (w World) LostTo(now World) bool { return w.id != now.id && (w.loaded || no
 // World returns the one that the subject had at its last Update.
 func (s *Subject) World() World { return s.shownWorld }
 
-// noteWorld trails the room that the subject has entered, until its store has caught up.
+// noteWorld trails the room that the subject has entered, until its store has caught up. It also notes a lost verdict
+// as a reunion, since the winners may all be peers that have yet to finish joining, and so were never seen to be apart.
 func (s *Subject) noteWorld() {
 	s.process.Lock()
 	defer s.process.Unlock()
-	if id := s.node.Leases.Charter().Room; id == s.clock.room {
-		s.shownWorld = World{id, s.o.rooms.byID[id].loaded}
+	c := s.node.Leases.Charter()
+	if c.Room == s.clock.room {
+		s.shownWorld = World{c.Room, s.o.rooms.byID[c.Room].loaded}
 	}
+	if s.shownTerm != (lww.Term{}) && !c.Lineage.Stands(s.shownTerm) {
+		s.reunion = s.o.Now()
+	}
+	s.shownTerm = c.Term()
 }
 
 // EverSplit reports whether a fault has ever left two members with no path between them.

@@ -4,8 +4,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dunlin/dunlin/internal/core/charter"
 	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/internal/platform/driver"
+	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/peer"
 )
@@ -40,18 +42,23 @@ type Subject struct {
 	reunion   time.Duration // when it was last on its way back to a peer that it had lost
 
 	shownWorld World
-	log        authorLog
-	clock      subjectClock
-	sent       subjectUpload
-	shown      []time.Duration // by body: when the position that it shows was written
-	avatar     *body
-	gave       map[peer.Entity]bool
-	parts      []string // of the packet being traced
+	// followed is the charter that it had at its last Update.
+	followed *charter.Charter
+	// relayedAt has, by the other's index, when its streams last came through a third peer.
+	relayedAt map[int]time.Duration
+	shownTerm lww.Term
+	log       authorLog
+	clock     subjectClock
+	sent      subjectUpload
+	shown     []time.Duration // by body: when the position that it shows was written
+	avatar    *body
+	gave      map[peer.Entity]bool
+	parts     []string // of the packet being traced
 }
 
 // Watch starts to observe a process. The peer must run on [Subject.Driver].
 func (o *Observer) Watch(number int, name string, process Process) *Subject {
-	s := &Subject{o: o, index: o.started, number: number, name: name, process: process, banned: o.outcasts[number], ends: map[mesh.LinkID]*linkEnd{}, gave: map[peer.Entity]bool{}}
+	s := &Subject{o: o, index: o.started, number: number, name: name, process: process, banned: o.outcasts[number], ends: map[mesh.LinkID]*linkEnd{}, gave: map[peer.Entity]bool{}, relayedAt: map[int]time.Duration{}}
 	o.started++
 	o.subjects = append(o.subjects, s)
 	return s
