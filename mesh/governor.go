@@ -43,7 +43,8 @@ func (g *governor) observe(now time.Duration, p *member) {
 }
 
 // excuse tells the machine which peers are too thin to host. A change of host stalls joins and
-// seizures, so a peer must have been thin for a while, and in a room where few others are.
+// seizures, so a host gives up only once it has been thin for a while, and in a room where few others
+// are. Others count as thin at once, or one that heard of it later would hand the room straight back.
 func (g *governor) excuse(now time.Duration) {
 	s := g.standing
 	s.present, s.thin = 0, 0
@@ -57,7 +58,8 @@ func (g *governor) excuse(now time.Duration) {
 		}
 	}
 	for _, p := range g.routes.reached {
-		if excused := !s.mostlyThin() && p.advert.thin && now-p.thinAt >= excuseAfter; excused != p.excused {
+		settled := p != g.roster.self || now-p.thinAt >= excuseAfter
+		if excused := !s.mostlyThin() && p.advert.thin && settled; excused != p.excused {
 			p.excused = excused
 			g.observe(now, p)
 		}

@@ -1,6 +1,8 @@
 package ownership
 
 import (
+	"time"
+
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/dunlin/dunlin/clock"
@@ -22,7 +24,7 @@ type Clearing struct {
 // state, to be opened again. It returns nil if this peer cannot give the order.
 func (l *Leases) Clear(path string) *Clearing {
 	c := &Clearing{}
-	ruling := func(term lww.Term, tick clock.Tick) (ops []lww.Op) {
+	ruling := func(_ time.Duration, term lww.Term, tick clock.Tick) (ops []lww.Op) {
 		c.term = term
 		for r := range l.store.Records() {
 			lease := r.Live()

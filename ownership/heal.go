@@ -112,13 +112,12 @@ func (h *Healer) advance(now time.Duration) {
 func (h *Healer) conclude(now time.Duration) {
 	h.judge.sit(now)
 	if void := h.judge.review(h.verdicts); len(void) > 0 && h.world.hosting() {
-		h.declare(now, entry{Void: void})
+		h.declare(now, entry{Term: h.world.Charter().Term(), Void: void})
 	}
 	h.takeVerdicts()
 }
 
 func (h *Healer) declare(now time.Duration, verdict entry) {
-	verdict.Term = h.world.Charter().Term()
 	h.journal.commit(now, h.world.mesh.Tick(now), nil, []draft{{h.journal.nextID(), verdict}}, nil)
 }
 
@@ -159,13 +158,16 @@ func (h *Healer) revive(now time.Duration) {
 				due = append(due, d)
 			}
 		}
-		if waiting || len(due) > 0 && !h.overrule(func(term lww.Term, _ clock.Tick) []lww.Op { return h.revivals(l, due, term) }) {
-			continue
+		switch current := h.world.Charter().Term(); {
+		case waiting || l.ruledIn == current:
+		case len(due) == 0:
+			done = append(done, l.id)
+		case h.overrule(h.revival(l, due)):
+			l.ruledIn = current
 		}
-		done = append(done, l.id)
 	}
 	if len(done) > 0 {
-		h.declare(now, entry{Revived: done})
+		h.declare(now, entry{Term: h.world.Charter().Term(), Revived: done})
 		h.takeVerdicts()
 	}
 }
@@ -185,17 +187,21 @@ func (h *Healer) revivable(l *line, d Despawn) bool {
 	return !slices.ContainsFunc(h.ledger.byEntity[d.Entity], func(other *line) bool { return other.void && slices.Contains(other.Spawned, d.Entity) })
 }
 
-func (h *Healer) revivals(l *line, due []Despawn, term lww.Term) (ops []lww.Op) {
-	to := h.world.self
-	if h.world.room.Here(l.id.Author) {
-		to = l.id.Author
-	}
-	for _, d := range due {
-		if h.world.live(d.Entity) == nil {
-			ops = append(ops, seizure(d.Entity, term, d.Traits, to, without(d.State, markName, Locked)))
+// revival says that it is done under the term that does it. So if the host changes first, the next one takes it up.
+func (h *Healer) revival(l *line, due []Despawn) Ruling {
+	return func(now time.Duration, term lww.Term, _ clock.Tick) (ops []lww.Op) {
+		to := h.world.self
+		if h.world.room.Here(l.id.Author) {
+			to = l.id.Author
 		}
+		for _, d := range due {
+			if h.world.live(d.Entity) == nil {
+				ops = append(ops, seizure(d.Entity, term, d.Traits, to, without(d.State, markName, Locked)))
+			}
+		}
+		h.declare(now, entry{Term: term, Revived: []entryID{l.id}})
+		return ops
 	}
-	return ops
 }
 
 // seizeAbandoned has the host take in trust the lasting entities of those who have gone before they could undo their part.
@@ -207,7 +213,7 @@ func (h *Healer) seizeAbandoned() {
 			return lease != nil && slices.Contains([]urgency{onceGone, unlessRestarted}, urgencyOf(lease, false)) && !w.mesh.Reachable(lease.Holder) &&
 				!w.room.Charter().Present(lease.Holder) && len(undoHeld(h.ledger, r.ID, lease, 0)) > 0
 		}
-		ruling := func(term lww.Term, tick clock.Tick) []lww.Op {
+		ruling := func(_ time.Duration, term lww.Term, tick clock.Tick) []lww.Op {
 			if !abandoned() {
 				return nil
 			}

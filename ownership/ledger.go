@@ -26,6 +26,8 @@ type line struct {
 	restsOn []entryID
 	// told means that its author's game has been told that it is void.
 	told bool
+	// ruledIn is the term in which this peer, as host, last asked for a term to revive what it despawned.
+	ruledIn lww.Term
 }
 
 // ledger indexes every member's journal, and works out which entries are void.

@@ -13,7 +13,7 @@ import (
 
 // A Ruling makes operations under a term that the host is about to open. A seizure among them
 // beats any holder, and drops that holder's writes that are still on their way.
-type Ruling func(term lww.Term, tick clock.Tick) []lww.Op
+type Ruling func(now time.Duration, term lww.Term, tick clock.Tick) []lww.Op
 
 // maxRulings bounds those that wait for a term.
 const maxRulings = 1024
@@ -30,7 +30,7 @@ func (l *Leases) Overrule(r Ruling) bool {
 
 // Revive has the host bring back an entity that is dead or unknown, and hold it. It does nothing on other peers.
 func (l *Leases) Revive(id lww.ID, traits lww.Traits, state []lww.Component) {
-	l.Overrule(func(term lww.Term, _ clock.Tick) []lww.Op {
+	l.Overrule(func(_ time.Duration, term lww.Term, _ clock.Tick) []lww.Op {
 		if l.live(id) != nil {
 			return nil
 		}
@@ -178,7 +178,7 @@ func (l *Leases) seize(now time.Duration, d charter.Seize) {
 	}
 	// Of two seizures of one entity in a term, the first counts. So rulings go first.
 	for _, ruling := range l.rulings {
-		l.Commit(now, tick, ruling(d.Term, tick))
+		l.Commit(now, tick, ruling(now, d.Term, tick))
 	}
 	l.rulings = nil
 	l.Commit(now, tick, ops)

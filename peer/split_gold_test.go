@@ -23,12 +23,17 @@ type miser struct {
 	random *rand.Rand
 	busy   *bool
 	purse  peer.Entity
+	// hosts has when it was told of each new host.
+	hosts []time.Duration
 }
 
 func (m *miser) frame(p *peer.Peer, events []peer.Event) {
 	for _, e := range events {
 		if e.Kind == peer.Rebound && e.Was == m.purse {
 			m.purse = e.Entity
+		}
+		if e.Kind == peer.HostChanged {
+			m.hosts = append(m.hosts, p.Time())
 		}
 	}
 	if !*m.busy || m.random.IntN(12) > 0 || !p.Holds(m.purse) {
@@ -72,11 +77,12 @@ func playWithGold(t *testing.T, seed uint64) {
 	random, busy := rand.New(rand.NewPCG(seed, 0)), false
 	sim := netsim.New(t, fmt.Sprintf("seed: %d\nnetwork: %s", seed, []string{"broadband", "wifi"}[random.IntN(2)]))
 	players := 2 + random.IntN(4)
+	var misers []*miser
 	for range players {
 		m := &miser{random: rand.New(rand.NewPCG(random.Uint64(), 0)), busy: &busy}
 		purse, err := sim.Join(peer.Config{}, m.frame).Peer().Spawn(peer.DestroyOnLeave(false), gold.With(each))
 		must(t, err)
-		m.purse = purse
+		m.purse, misers = purse, append(misers, m)
 	}
 	for range chests {
 		must(t, second(sim.Peers()[random.IntN(players)].Spawn(peer.Kind("chest"), peer.ByRequest, gold.With(each))))
@@ -122,6 +128,14 @@ func playWithGold(t *testing.T, seed uint64) {
 		}
 		if want := (players + chests) * each; total != want {
 			t.Fatalf("player %d of %d sees %d gold, want %d", player.Number(), players, total, want)
+		}
+	}
+	const flaps = 6
+	for i, m := range misers {
+		for j := flaps; j < len(m.hosts); j++ {
+			if took := m.hosts[j] - m.hosts[j-flaps]; took < 3*time.Second {
+				t.Fatalf("player %d saw the host change %d times in %v", i, flaps, took)
+			}
 		}
 	}
 }

@@ -2,6 +2,7 @@ package peer_test
 
 import (
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -77,6 +78,23 @@ func TestADespawnInAVoidGroupIsUndone(t *testing.T) {
 		everywhere(r, gold, e, amount)
 	}
 	equal(t, "Ada has her ring", ada.Holds(ring), true)
+}
+
+func TestADespawnIsUndoneThoughTheHostChangesMeanwhile(t *testing.T) {
+	r, host, next, ada := trio(t, peer.Config{})
+	chest, coin := r.spawn(ada, peer.ByRequest, gold.With(0)), r.spawn(ada, gold.With(5))
+	r.cutOff(ada, chest, host)
+	must(t, ada.Atomically(func() error { return errors.Join(ada.Despawn(coin), gold.Set(ada.Peer, chest, 5)) }))
+	must(t, gold.Set(host.Peer, chest, 1))
+	r.Heal()
+	r.Until(15*time.Second, func() bool { return len(host.Members()) == 3 && ada.State() != peer.Isolated })
+	for _, p := range slices.Repeat([]*player{host, next}, 20) {
+		r.soon(func() bool { return p.Host() == p.Domain() })
+		must(t, p.PassHost(host.Domain()+next.Domain()-p.Domain()))
+		r.soon(func() bool { return p.Host() != p.Domain() })
+	}
+	r.heal()
+	everywhere(r, gold, coin, 5)
 }
 
 func TestAGroupIsUndoneThoughItsAuthorHasGone(t *testing.T) {
