@@ -11,9 +11,8 @@ import (
 const (
 	// maxClaims bounds the gaps remembered for one peer.
 	maxClaims = 2048
-	// A claim that fairAsks have not met no longer keeps others from being asked. One that maxAsks have not calls for a snapshot.
-	fairAsks = 2
-	maxAsks  = 6
+	// A claim that this many asks have not met calls for a snapshot.
+	maxAsks = 6
 )
 
 // claim is a peer's word that it has more of a log than this one.

@@ -165,9 +165,8 @@ func (f *gapFiller) ask(now time.Duration, c *claim, l *log, patience time.Durat
 		return
 	}
 	// One peer is asked at a time. But asking one that does not relay, or has failed to answer, must not put off asking another.
-	silent := c.first == first && c.asks >= fairAsks
-	if n := f.neighbour(c.by); l != nil && !c.stuck() && !silent && (n == nil || n.neglect.count == 0) {
-		if now-l.askedAt < interval {
+	if n := f.neighbour(c.by); l != nil && !c.stuck() && (n == nil || n.neglect.count == 0) {
+		if now-l.askedAt < interval && !f.starved(now, c, l) {
 			return
 		}
 		l.askedAt = now
@@ -177,6 +176,11 @@ func (f *gapFiller) ask(now time.Duration, c *claim, l *log, patience time.Durat
 	}
 	c.asked(now, first)
 	f.mesh.Send(now, c.by, wire.Start(wire.Ask).Uint64(uint64(c.has.Author)).Uvarint(first).Uvarint(last), reliably)
+}
+
+// starved reports whether an author has long gone unasked for its own log, because a nearer peer that never answers takes every turn.
+func (f *gapFiller) starved(now time.Duration, c *claim, l *log) bool {
+	return c.by == l.author && c.asks == 0 && now-c.since > 2*stuckInterval
 }
 
 func (f *gapFiller) onAsk(now time.Duration, from mesh.ID, r wire.Reader) error {
