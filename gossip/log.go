@@ -42,6 +42,8 @@ type log struct {
 	askedTo uint64
 	askedOf mesh.ID
 	quota   quota
+	// carried means that this peer had some of the log before it last came to doubt its store.
+	carried bool
 	// exposed is set once the author has been caught signing two versions.
 	exposed bool
 }
