@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -33,10 +34,18 @@ func (l *Leases) forget(now time.Duration) {
 			split = max(split, s.Lost)
 		}
 	}
+	// Whoever missed a death was away by then. Those who go away later must not prolong its tombstone, or a busy room would keep them all.
+	longestAbsence := l.cfg.DropAfter + charter.MaxSplit + tombstoneLife
+	before, kept := l.tombstones, map[*lww.Lease]time.Duration{}
+	l.tombstones = kept
+	mourned := func(lease *lww.Lease) time.Duration {
+		kept[lease] = cmp.Or(before[lease], now)
+		return now - kept[lease]
+	}
 	l.store.Prune(now, func(lease *lww.Lease, live bool) time.Duration {
 		keeper := lease.Keeper()
 		switch seat := c.Seat(keeper); {
-		case lease.Dead && seizable(lease) && lease.Traits.Born.Number < split:
+		case lease.Dead && seizable(lease) && lease.Traits.Born.Number < split && mourned(lease) < longestAbsence:
 			return forEver // Another side may still have it, and then this one must be able to say that it has died.
 		case !live:
 			return dormantLife

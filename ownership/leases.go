@@ -88,6 +88,8 @@ type Leases struct {
 
 	// givenUp means that the room has dropped what this peer had pinned. After left, the game's frames may go on, but it is playing no longer.
 	ready, givenUp, left bool
+	// tombstones has since when each has been kept for a member that is away.
+	tombstones map[*lww.Lease]time.Duration
 	// mergedIn is the term in which this peer last came to another room, or zero.
 	mergedIn uint32
 	// latestTick is the highest that the game has played, and playedAt its last frame.

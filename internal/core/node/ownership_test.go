@@ -62,3 +62,24 @@ func TestAMemberCannotLeaveTheHostAnEntityThatRuinsItsLog(t *testing.T) {
 		}
 	}
 }
+
+func TestATombstoneIsKeptOnlyForThoseWhoCouldHaveMissedIt(t *testing.T) {
+	r := newRoom(t, 1)
+	host := r.members[0]
+	crash := func() {
+		visitor := r.start()
+		r.until("it joins", visitor.Ready)
+		visitor.tap = func(*member, []byte) bool { return false }
+		r.run(time.Minute)
+	}
+	id := host.spawn(lww.Request)
+	crash()
+	host.commit(lww.Op{Kind: lww.Despawn, ID: id})
+	if r.run(25 * time.Minute); host.Store.Record(id) == nil {
+		t.Error("it was forgotten while one who missed its end could return")
+	}
+	crash()
+	if r.run(10 * time.Minute); host.Store.Record(id) != nil {
+		t.Error("it is kept for one who joined after its end")
+	}
+}

@@ -38,10 +38,14 @@ func (p *Player) Cheat(how scenario.Cheat) {
 	}
 }
 
-func (r *Room) noticeGraffiti(events []peer.Event) {
+// noticeGraffiti counts what a game should never be shown. A newcomer trusts
+// whichever host it meets first, so it is not judged while that is a cheater.
+func (p *Player) noticeGraffiti(events []peer.Event) {
+	o := p.room.Observer
+	p.misled = (p.misled || !p.ready) && o.IsCheater(p.Peer.Host())
 	for i := range events {
-		if slices.Contains(events[i].Components, cheat.Graffiti) {
-			r.Observer.Duped()
+		if !p.misled && slices.Contains(events[i].Components, cheat.Graffiti) {
+			o.Defaced(events[i].Entity)
 		}
 	}
 }

@@ -76,7 +76,7 @@ func (g *game) run() {
 			return
 		}
 		p.Subject.Updated(events)
-		p.room.noticeGraffiti(events)
+		p.noticeGraffiti(events)
 		if !p.ready {
 			p.ready, p.err = true, nil
 			p.Subject.Ready(p.dialled)

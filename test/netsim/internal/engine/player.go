@@ -62,6 +62,8 @@ type Player struct {
 	err     error
 	dialled time.Duration
 	start   func() // a planned start that waits for the faults to end
+	// misled means that it joined under a cheater, and is still there.
+	misled bool
 }
 
 // Add makes a player, who starts after a delay.

@@ -82,7 +82,7 @@ func (s *Subject) CheckWritten(tag Tag, tick peer.Tick) {
 	}
 	player := o.body(tag).writer
 	if player != nil && player.playing() && player.clock.room == s.clock.room && s.hearsDirectly(player) && tick > player.peer.Tick() {
-		o.Duped()
+		o.report.Cheats.Succeeded++
 	}
 }
 
@@ -97,5 +97,16 @@ func (s *Subject) hearsDirectly(other *Subject) bool {
 	return now-s.relayedAt[other.index] > newsTime
 }
 
-// Duped counts a write that a game was shown, though the cheater had no right to make it.
-func (o *Observer) Duped() { o.report.Cheats.Succeeded++ }
+// Gave notes that a game has chosen to give an entity to a member. A cheater may then write what it likes there.
+func (o *Observer) Gave(e peer.Entity, to peer.Domain) {
+	if o.IsCheater(to) {
+		o.gifts = append(o.gifts, e)
+	}
+}
+
+// Defaced counts a cheater's write that a game was shown, unless the cheater had the right to make it.
+func (o *Observer) Defaced(e peer.Entity) {
+	if !slices.Contains(o.gifts, e) {
+		o.report.Cheats.Succeeded++
+	}
+}

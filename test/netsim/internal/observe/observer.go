@@ -83,6 +83,7 @@ type Observer struct {
 	touched, named map[int]bool
 	seats          seats
 	cheaters       []peer.Domain
+	gifts          []peer.Entity
 	forfeit        map[peer.Entity]bool
 	// outcasts has the peers that some host has banned, by number.
 	outcasts map[int]bool

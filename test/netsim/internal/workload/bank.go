@@ -115,7 +115,9 @@ func (b *banker) passOn(chest peer.Entity) {
 	case 1:
 		b.ok("release a chest", b.peer.Release(chest))
 	case 2:
-		if err := b.peer.Give(chest, members[b.random.IntN(len(members))].Domain); !errors.Is(err, peer.ErrNoMember) {
+		to := members[b.random.IntN(len(members))].Domain
+		b.observer.Gave(chest, to)
+		if err := b.peer.Give(chest, to); !errors.Is(err, peer.ErrNoMember) {
 			b.ok("give a chest", err)
 		}
 	}
