@@ -150,6 +150,7 @@ func (s *Subject) End(crashed bool) {
 	s.gave = nil
 	s.sent.final = s.process.BytesSent()
 	s.peer, s.node, s.process, s.relations, s.shown, s.log.applied = nil, nil, nil, nil, nil, nil
+	s.followed, s.relayedAt = nil, nil
 }
 
 func (s *Subject) running() bool { return !s.ended && !s.suspended }
