@@ -27,7 +27,6 @@ func (m *Mesh) Found(now time.Duration) { m.FoundFrom(now, charter.Origin{}) }
 func (m *Mesh) FoundFrom(now time.Duration, from charter.Origin) {
 	room := m.cfg.Rand.Uint64() | 1
 	from.Limit = cmp.Or(from.Limit, m.server.greeting.Capacity)
-	from.Offline = m.server.id == ""
 	m.clock.Found(now, room, from.Time)
 	m.room.Found(now, room, from)
 	m.governor.carry(now)

@@ -41,3 +41,27 @@ func TestDeadAndKeptReferencesFollowAMergeAndASave(t *testing.T) {
 	equal(t, "the loaded world", describe(loaded), describe(a.Peer))
 	equal(t, "the renamed player's domain", loaded.Domain(), b.Domain())
 }
+
+func TestTwoWorldsThatOneKeyBeganOfflineBothKeepTheirEntities(t *testing.T) {
+	key, _ := clashingKeys()
+	r := newRoom(t, steady)
+	begin := func() *player {
+		p := &player{}
+		p.machine = r.Load(saved(t, offline(t, peer.Config{})), peer.Config{Key: key}, p.play)
+		return p
+	}
+	first := begin()
+	r.spawn(first, peer.Kind("tower"), peer.ByRequest)
+	r.Run(5 * time.Second)
+	friend := r.join(peer.Config{})
+	r.Run(20 * time.Second)
+	first.machine.Crash()
+
+	second := begin()
+	_, err := second.Spawn(peer.Kind("hut"), peer.ByRequest)
+	must(t, err)
+	r.Run(30 * time.Second)
+	for _, p := range []*player{friend, second} {
+		equal(t, "towers and huts", []int{len(ofKind(p.Peer, "tower")), len(ofKind(p.Peer, "hut"))}, []int{1, 1})
+	}
+}

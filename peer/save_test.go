@@ -66,6 +66,12 @@ func load(t *testing.T, data []byte, cfg peer.Config) *peer.Peer {
 func TestEveryVersionOfTheFormatOpensWhole(t *testing.T) {
 	p := offline(t, peer.Config{Key: key(1)})
 	village(t, p)
+	// The files have that village, numbered from 1.
+	hero, want := ofKind(p, "hero")[0], map[peer.Entity]described{}
+	must(t, target.Set(p, ofKind(p, "wolf")[0], peer.MakeEntity(p.Domain(), 1)))
+	for e, d := range describe(p) {
+		want[peer.MakeEntity(p.Domain(), e.Counter()-hero.Counter()+1)] = d
+	}
 	for _, file := range []string{"testdata/version1.world", goldenWorld} {
 		golden, err := os.ReadFile(file)
 		must(t, err)
@@ -79,11 +85,11 @@ func TestEveryVersionOfTheFormatOpensWhole(t *testing.T) {
 			if file == goldenWorld {
 				delete(world, goldenChest(t, loaded))
 			}
-			equal(t, "world", world, describe(p))
+			equal(t, "world", world, want)
 			equal(t, "has the saver's domain", loaded.Domain() == p.Domain(), loader == 1)
 			fresh, err := loaded.Spawn()
 			must(t, err)
-			if exists(p, fresh) {
+			if _, again := want[fresh]; again {
 				t.Errorf("%v was minted again", fresh)
 			}
 		}

@@ -27,8 +27,6 @@ type Origin struct {
 	Renames []Rename
 	// Limit, if not zero, is a cap on members that the signal server sets.
 	Limit int
-	// Offline starts an unused domain's ids at 1, so that a world that is built alone has the same ones each time.
-	Offline bool
 }
 
 // Found starts a room with this peer as its host. room is a random number, and not zero.
@@ -48,8 +46,5 @@ func (m *Machine) Found(now time.Duration, room uint64, from Origin) {
 	c.index()
 	m.skew = from.Time - now
 	m.seat(now, c, &m.peers.byID[m.cfg.Self].Peer)
-	if s := &c.Seats[0]; from.Offline && (domains{c, m.replica}).minted(s.Domain) == 0 {
-		s.First = 1
-	}
 	m.enact(now, c)
 }
