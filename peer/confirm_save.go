@@ -74,7 +74,7 @@ func (p *Peer) loadConfirmed(now time.Duration, w *save.World) error {
 	for _, run := range w.Runs {
 		s.Sessions = append(s.Sessions, loadedSession(run))
 	}
-	if len(s.Accounts)+len(s.Keys)+len(s.Receipts) == 0 {
+	if len(s.Accounts)+len(s.Keys)+len(s.Receipts)+len(s.Sessions) == 0 {
 		return nil
 	}
 	return p.node.LoadLedger(now, s)

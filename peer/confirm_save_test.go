@@ -119,3 +119,22 @@ func TestTwoWorldsThatMergeHaveOneOfAKeyedSpawn(t *testing.T) {
 		equal(t, "the map", ofKind(p.Peer, "map"), ofKind(late.Peer, "map"))
 	}
 }
+
+func TestASaveKeepsTheAnswersToCallsThatLeftNothingBehind(t *testing.T) {
+	r, all := party(t, 1, peer.Config{})
+	a := all[0]
+	spark := r.mint(a, peer.Shared)
+	last := a.Confirm(func() error { return a.Despawn(spark) })
+	must(t, r.decide(last))
+	r.Run(time.Minute)
+	file := saved(t, a.Peer)
+
+	a.machine.Suspend(40 * time.Second)
+	loader, friend := &player{}, &player{}
+	loader.machine = r.Load(file, peer.Config{}, loader.play)
+	r.Run(5 * time.Second)
+	friend.machine = r.Join(peer.Config{}, friend.play)
+	must(t, r.decide(loader.Confirm(func() error { return second(loader.Spawn(peer.Shared)) })))
+	r.Run(time.Minute)
+	must(t, last.Err())
+}
