@@ -22,7 +22,7 @@ func publish(path string, write func(io.Writer) error, place func(draft, path st
 	folder := filepath.Dir(path)
 	draft, err := os.CreateTemp(folder, "."+filepath.Base(path)+".*")
 	if err != nil {
-		return err
+		return &os.PathError{Op: "write in", Path: folder, Err: errors.Unwrap(err)} // The draft's name would mean nothing to a user.
 	}
 	defer os.Remove(draft.Name())
 	if err := errors.Join(write(draft), draft.Sync(), draft.Close()); err != nil {

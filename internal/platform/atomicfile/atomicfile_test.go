@@ -42,3 +42,11 @@ func TestAFileIsWrittenWholeOrLeftAsItWas(t *testing.T) {
 		}
 	}
 }
+
+func TestAMissingFolderIsNamedInTheError(t *testing.T) {
+	folder := filepath.Join(t.TempDir(), "saves")
+	err := Replace(filepath.Join(folder, "world"), text("", nil))
+	if at, ok := errors.AsType[*os.PathError](err); !ok || at.Path != folder || !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("got %v, want that %s does not exist", err, folder)
+	}
+}
