@@ -221,7 +221,7 @@ func (l *Leases) Leave(now time.Duration) (done bool) {
 	if !l.ready {
 		return true
 	}
-	tick := l.mesh.Tick(now)
+	tick, again := l.mesh.Tick(now), l.left
 	l.left = true
 	l.setStalled(now, true)
 	l.Commit(now, tick, l.streams.Settle(now, true))
@@ -233,8 +233,12 @@ func (l *Leases) Leave(now time.Duration) (done bool) {
 		}
 	}
 	l.Commit(now, tick, ops)
-	l.handOn(now, tick, leaving)
-	return !slices.ContainsFunc(l.holdings.held.list, l.mustPass) || len(l.Players()) <= 1
+	// Only the first round may go to the unwilling, or players who leave together would pass leases round for ever.
+	wanted := l.first(func(*Player) bool { return true }) != nil
+	if wanted || !again {
+		l.handOn(now, tick, leaving)
+	}
+	return !wanted || !slices.ContainsFunc(l.holdings.held.list, l.mustPass)
 }
 
 // willing reports whether a player should be given another lease.

@@ -1,6 +1,7 @@
 package peer_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -63,5 +64,42 @@ func TestTheLastToLeaveOwesNobodyAnything(t *testing.T) {
 			t.Errorf("a leave on a steady network took %v", took)
 		}
 		must(t, p.Err(), p.Close())
+	}
+}
+
+func TestPlayersWhoAllLeaveAtOnceDoNotKeepEachOtherWaiting(t *testing.T) {
+	for _, c := range []struct {
+		players int
+		busy    bool
+		within  time.Duration
+	}{{2, false, time.Second}, {3, false, 2 * time.Second}, {2, true, 5 * time.Second}, {4, true, 5 * time.Second}, {12, true, 5 * time.Second}} {
+		for seed := 1; seed <= 5; seed++ {
+			r := newRoom(t, fmt.Sprintf("{seed: %d, network: {latency: 10ms..60ms, jitter: 10ms, loss: 1%%}}", seed))
+			var all []*player
+			var items []peer.Entity
+			for range c.players {
+				p := r.join(peer.Config{})
+				all, items = append(all, p), append(items, r.spawn(p, peer.ByRequest))
+				must(t, second(p.Spawn(peer.ByProximity, peer.At(0, 0))), second(p.Spawn(peer.DestroyOnLeave(false))))
+			}
+			chest := r.mint(all[0], peer.Shared)
+			r.Run(5 * time.Second)
+			for i, p := range all {
+				if c.busy {
+					p.deposit(chest, 1)
+					p.Request(items[(i+1)%len(items)])
+					must(t, peer.NewChannel[string]("chat").Broadcast(p.Peer, "gg"))
+				}
+				p.machine.Leave()
+			}
+			start := r.Now()
+			for _, p := range all {
+				r.Until(time.Minute, func() bool { return p.State() == peer.Closed })
+				must(t, p.Err())
+			}
+			if took := r.Now() - start; took > c.within {
+				t.Errorf("seed %d: %+v took %v", seed, c, took)
+			}
+		}
 	}
 }

@@ -151,5 +151,6 @@ func (r *Replica) Leave(now time.Duration) bool {
 	relieved := !r.log.trusts(r.self) && r.Working(now)
 	// A successor that is still fetching the ledger from this peer needs it to stay.
 	waited := now-own.leftAt >= reliefWait && (r.upload.data == nil || now-r.upload.servedAt >= partTimeout)
-	return !r.Begun() || relieved || waited || !r.HasQuorum() || len(r.room.Members()) <= 1
+	anyStays := slices.ContainsFunc(r.room.Members(), func(id mesh.ID) bool { return !own.leaving[id] })
+	return !r.Begun() || relieved || waited || !r.HasQuorum() || !anyStays
 }
