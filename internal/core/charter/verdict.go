@@ -37,9 +37,8 @@ func (m *Machine) weigh(now time.Duration) {
 	}
 	// Two rooms judge by the ages that both have signed for this meeting. One whose host
 	// has died may be slow to sign, and must not be taken for newly founded meanwhile.
-	ageless := func(c *Charter) bool { return c.Room != mine.Room && !c.meeting }
-	unsure = unsure || slices.ContainsFunc(rivals, func(c *Charter) bool { return ageless(c) || c.Room != mine.Room && !mine.meeting })
-	rivals = slices.DeleteFunc(rivals, ageless)
+	unsure = unsure || slices.ContainsFunc(rivals, func(c *Charter) bool { return c.Room != mine.Room && !(c.meeting && mine.meeting) })
+	rivals = slices.DeleteFunc(rivals, func(c *Charter) bool { return c.Room != mine.Room && !c.meeting })
 	best := mine
 	for _, c := range rivals {
 		rival := m.contender(c)
