@@ -55,9 +55,7 @@ func (c *Cheater) usurp(now time.Duration, r *lww.Record, alone bool) {
 func (c *Cheater) claim(now time.Duration, r *lww.Record) {
 	self, epoch := c.node.ID(), r.Live().Epoch
 	var ops []lww.Op
-	// The very next lease may really be on its way to the cheater, which could then use it by right.
-	const ahead = 16
-	for _, counter := range []uint32{epoch.Counter, epoch.Counter + ahead, math.MaxUint32} {
+	for _, counter := range []uint32{epoch.Counter, epoch.Counter + 1, math.MaxUint32} {
 		epoch.Counter = counter
 		ops = append(ops,
 			lww.Op{Kind: lww.Set, ID: r.ID, Epoch: epoch, Components: c.graffiti(now)},

@@ -4,7 +4,10 @@ import (
 	"slices"
 
 	"github.com/dunlin/dunlin/internal/core/node"
+	"github.com/dunlin/dunlin/lww"
+	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/peer"
+	"github.com/dunlin/dunlin/test/netsim/internal/scenario"
 )
 
 // Node returns the state machine that the subject's driver runs.
@@ -16,7 +19,10 @@ func (s *Subject) Disown() {
 	o := s.o
 	lastFault, broken := o.reach.lastFault, o.routes.broken
 	s.log.disowned, o.rooms.hostMayMove = true, true
-	o.cheaters = append(o.cheaters, s.peer.Domain())
+	o.Drain()
+	o.cheaters, o.cheaterRuns = append(o.cheaters, s.peer.Domain()), append(o.cheaterRuns, s.id())
+	// A lease that it took up while it was honest is no excuse for what it writes there later.
+	o.grants = slices.DeleteFunc(o.grants, func(g grant) bool { return g.to == s.id() && s.position(g.by) >= g.seq })
 	s.End(false)
 	o.reach.lastFault, o.routes.broken = lastFault, broken
 	for _, other := range o.members {
@@ -97,16 +103,29 @@ func (s *Subject) hearsDirectly(other *Subject) bool {
 	return now-s.relayedAt[other.index] > newsTime
 }
 
-// Gave notes that a game has chosen to give an entity to a member. A cheater may then write what it likes there.
-func (o *Observer) Gave(e peer.Entity, to peer.Domain) {
-	if o.IsCheater(to) {
-		o.gifts = append(o.gifts, e)
+// grant is a lease that its holder, or a host, has passed to another.
+type grant struct {
+	entity peer.Entity
+	to     mesh.ID
+	by     *Subject
+	seq    uint64
+}
+
+// postGrants notes the leases that one of the subject's transactions has opened. Like post, it runs inside the driver's lock.
+func (s *Subject) postGrants(store *lww.Store, tx lww.Stamp) {
+	if !slices.ContainsFunc(s.o.Scenario.Events, func(e scenario.Event) bool { return e.Cheat != nil }) {
+		return
+	}
+	for r := range store.Records() {
+		if l := r.Live(); l != nil && l.Grant == tx && l.Holder != tx.Author {
+			s.post(note{kind: granted, entity: peer.Entity(r.ID.Entity), part: node.Part{Author: l.Holder, Seq: tx.Seq}})
+		}
 	}
 }
 
-// Defaced counts a cheater's write that a game was shown, unless the cheater had the right to make it.
+// Defaced counts a cheater's write that a game was shown, unless an honest member has granted it the entity.
 func (o *Observer) Defaced(e peer.Entity) {
-	if !slices.Contains(o.gifts, e) {
+	if !slices.ContainsFunc(o.grants, func(g grant) bool { return g.entity == e && slices.Contains(o.cheaterRuns, g.to) }) {
 		o.report.Cheats.Succeeded++
 	}
 }

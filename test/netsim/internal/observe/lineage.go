@@ -86,9 +86,8 @@ func (o *Observer) checkSoleWriter(s *Subject, b *body, tick peer.Tick, now time
 			}
 			continue
 		}
-		// A clock that a split left far ahead brakes, and the room then passes the ticks that it used long before.
 		wroteAt := max(sp.from, sp.to-time.Duration(sp.last-tick)*o.tickLength())
-		if tick >= sp.first && tick <= sp.last && now-wroteAt < newsTime && s.connected(sp.writer, wroteAt) {
+		if tick >= sp.first && tick <= sp.last && s.connected(sp.writer, wroteAt) {
 			o.report.Ownership.DoubleWrites++
 			o.Fail("ownership.double_writes", s.number, "wrote %s in tick %d, and so did peer %d", o.Name(b.tag), tick, sp.writer.number)
 		}

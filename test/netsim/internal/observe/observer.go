@@ -83,7 +83,8 @@ type Observer struct {
 	touched, named map[int]bool
 	seats          seats
 	cheaters       []peer.Domain
-	gifts          []peer.Entity
+	cheaterRuns    []mesh.ID
+	grants         []grant
 	forfeit        map[peer.Entity]bool
 	// outcasts has the peers that some host has banned, by number.
 	outcasts map[int]bool

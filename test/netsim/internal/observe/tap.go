@@ -5,7 +5,9 @@ import (
 
 	"github.com/dunlin/dunlin/internal/core/node"
 	"github.com/dunlin/dunlin/internal/platform/driver"
+	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
+	"github.com/dunlin/dunlin/peer"
 )
 
 type noteKind uint8
@@ -19,6 +21,7 @@ const (
 	partReceived
 	committed
 	applied
+	granted
 )
 
 // note is something seen between a peer and its driver.
@@ -28,7 +31,8 @@ type note struct {
 	subject *Subject
 	link    mesh.LinkID
 	binding string
-	part    node.Part // or a packet's size, or a transaction's author and number
+	entity  peer.Entity
+	part    node.Part // or a packet's size, or a transaction's number with its author or a grant's receiver
 }
 
 // tap passes everything between a machine and its driver, and takes notes.
@@ -60,6 +64,7 @@ func (t *tap) Start(m driver.Machine) {
 		kind := applied
 		if author == n.ID() {
 			kind = committed
+			s.postGrants(n.Store, lww.Stamp{Author: author, Seq: seq})
 		}
 		s.post(note{kind: kind, part: node.Part{Author: author, Seq: seq}})
 	})
@@ -158,5 +163,7 @@ func (o *Observer) take(n *note) {
 		o.committed(n)
 	case applied:
 		o.applied(n)
+	case granted:
+		o.grants = append(o.grants, grant{n.entity, n.part.Author, s, n.part.Seq})
 	}
 }

@@ -187,6 +187,7 @@ func (o *Observer) traceNote(n *note) {
 		t.Printf(n.at, s.number, Detail, "committed %d#%d", s.number, n.part.Seq)
 	case applied:
 		t.Printf(n.at, s.number, Detail, "applied %s", o.transaction(n.part))
+	case granted: // The games' events tell of it.
 	}
 }
 

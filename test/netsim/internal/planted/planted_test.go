@@ -14,8 +14,13 @@ type plantedCase struct {
 var cases = slices.Concat(meshCases, gossipCases, charterCases, roomCases, deliveryCases, groupCases, confirmCases)
 
 func caseBugs() []Bug {
-	// Digests would mend what the broken merge does, so it comes without them.
-	bugs := []Bug{{"the last write to arrive wins", "gossip", "Gossip.tendAudit", `return`}}
+	// A second defence would cover each of these bugs, so it goes too: the digests, and the tombstones kept for those who are away.
+	bugs := []Bug{
+		{"the last write to arrive wins", "gossip", "Gossip.tendAudit", `return`},
+		{"a save is loaded as a new world", "ownership", "Leases.forget", `
+			l.store.Prune(now, func(_ *lww.Lease, live bool) time.Duration { if live { return forEver }; return time.Second })
+			return`},
+	}
 	for _, c := range cases {
 		bugs = append(bugs, c.Bug)
 	}

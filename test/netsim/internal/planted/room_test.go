@@ -13,4 +13,8 @@ var roomCases = []plantedCase{
 		"room", `{peers: 2, duration: 40s, world: {npcs: 0, tick_rate: 10}, events: [
 			{at: 22s, suspend: all, for: 10s}, {at: 22s, signal: down}, {at: 22.1s, signal: up}, {at: 22.2s, join: 3}]}`,
 	},
+	{
+		Bug{"a save is loaded as a new world", "internal/core/charter", "Machine.Found", `from.World = 0`},
+		"values", "{peers: 3, duration: 70s, world: {npcs: 0, tick_rate: 10, messages: 5}, events: [{at: 8s, restart: [2], for: 50s, from_save: true}]}",
+	},
 }

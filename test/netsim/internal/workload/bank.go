@@ -116,7 +116,6 @@ func (b *banker) passOn(chest peer.Entity) {
 		b.ok("release a chest", b.peer.Release(chest))
 	case 2:
 		to := members[b.random.IntN(len(members))].Domain
-		b.observer.Gave(chest, to)
 		if err := b.peer.Give(chest, to); !errors.Is(err, peer.ErrNoMember) {
 			b.ok("give a chest", err)
 		}

@@ -55,7 +55,7 @@ func (c *conversation) join(p *Player) turn {
 	run := len(c.talkers)
 	t := &talker{
 		Player: p, talk: c, run: run, random: rand.New(rand.NewPCG(c.scenario.Seed, 0x74616c6b<<32|uint64(run))),
-		lastHeard: map[int]int{}, lastHandled: map[peer.Entity]*utterance{},
+		buried: map[int]int{}, lastHeard: map[int]int{}, lastHandled: map[peer.Entity]*utterance{},
 	}
 	t.owed = t.random.Float64()
 	c.talkers = append(c.talkers, t)
@@ -95,6 +95,9 @@ func (c *conversation) dispute() *observe.Dispute {
 }
 
 func (c *conversation) conclude() {
+	if c.witness != nil {
+		c.auditDiaries(c.witness)
+	}
 	unheard := c.unheard()
 	for _, t := range c.talkers {
 		if t.alive() && len(t.pending) > 0 {

@@ -26,8 +26,9 @@ type citation struct {
 	Token peer.Entity
 }
 
-// turnPage writes the next page of a run's diary, and spawns a token with it if asked.
-func turnPage(on *peer.Peer, run int, withToken bool) (c citation, err error) {
+// turnPage writes the next page of this run's diary, and spawns a token with it if asked.
+func (t *talker) turnPage(withToken bool) (c citation, err error) {
+	on, run := t.peer, t.run
 	for e, last := range pages.Held(on) {
 		if last.Run == run {
 			c.Diary, c.Number = e, last.Number+1
@@ -36,14 +37,18 @@ func turnPage(on *peer.Peer, run int, withToken bool) (c citation, err error) {
 	c.Run = run
 	next := page{run, c.Number}
 	if c.Diary == 0 {
+		t.diaries++
 		c.Diary, err = on.Spawn(peer.Kind("diary"), peer.DestroyOnLeave(false), pages.With(next))
 		return c, err
 	}
 	if err := pages.Set(on, c.Diary, next); err != nil {
 		return c, err
 	}
+	delete(t.buried, c.Number) // An earlier try at this page was taken back.
 	for e, born := range tokens.Held(on) {
 		if born.Run == run && born.Number+tokenLife <= c.Number {
+			t.checkUnburied(e, born, c.Number-1)
+			t.buried[c.Number] = born.Number
 			return c, on.Despawn(e)
 		}
 	}
@@ -66,4 +71,29 @@ func (c citation) lacking(on *peer.Peer) string {
 		return fmt.Sprintf("the token %v", c.Token)
 	}
 	return ""
+}
+
+// checkUnburied fails the run if a token has come back from the dead. It is despawned
+// in one transaction with a page, so a world whose diary has reached that page must lack it.
+func (t *talker) checkUnburied(token peer.Entity, born page, reached int) {
+	for number := born.Number; number <= reached && t.diaries == 1; number++ {
+		if dead, ok := t.buried[number]; ok && dead == born.Number {
+			t.observer.WrongValue("the token %v is alive, though peer %d despawned it with page %d of its diary", token, t.number, number)
+		}
+	}
+}
+
+// auditDiaries checks that nothing has doubled in the final world, and that its dead have stayed dead.
+func (c *conversation) auditDiaries(witness *peer.Peer) {
+	found, reached := map[int]int{}, map[int]int{}
+	for _, last := range pages.All(witness) {
+		found[last.Run]++
+		reached[last.Run] = last.Number
+		if author := c.talkers[last.Run]; found[last.Run] > author.diaries {
+			c.observer.WrongValue("the world has more diaries than the %d that a run of peer %d spawned", author.diaries, author.number)
+		}
+	}
+	for e, born := range tokens.All(witness) {
+		c.talkers[born.Run].checkUnburied(e, born, reached[born.Run])
+	}
 }

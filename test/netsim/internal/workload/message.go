@@ -41,6 +41,10 @@ type talker struct {
 	introduced bool
 	// undone is set once it is told that a split has taken back pages of its diary.
 	undone bool
+	// diaries counts those that it has spawned. It starts another, from page 0, if it finds that it holds none.
+	diaries int
+	// buried has, for each page that despawned a token, the page that had spawned it.
+	buried map[int]int
 	random *rand.Rand
 	owed   float64
 
@@ -95,7 +99,7 @@ func (t *talker) notice(events []peer.Event) {
 
 // speak writes, and then sends, broadcasts or calls, citing that write and another peer's.
 func (t *talker) speak() {
-	own, err := turnPage(t.peer, t.run, t.random.IntN(3) == 0)
+	own, err := t.turnPage(t.random.IntN(3) == 0)
 	if !t.ok("write a diary", err) {
 		return
 	}
@@ -205,7 +209,7 @@ func (t *talker) answer(m *peer.Message, r remark) (greeting, error) {
 	}
 	t.talk.handled++
 	t.check(r).handledAs = t.talk.handled
-	own, err := turnPage(t.peer, t.run, false)
+	own, err := t.turnPage(false)
 	return greeting{own}, err
 }
 
