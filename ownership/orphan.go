@@ -120,18 +120,16 @@ func (l *Leases) adrift(yield func(lww.ID) bool) {
 
 func (l *Leases) unclaimedOf(theirs *charter.Charter) map[lww.ID]*lww.Lease {
 	found, mine := map[lww.ID]*lww.Lease{}, l.store.Lineage()
-	// A save does not speak for its world if that is merging into this room too.
+	// A save does not speak for its world if that is merging into this room too. Nor do its loader's
+	// first spawns, which may build on it, and which the loader makes again if it met that world first.
 	copied := slices.ContainsFunc(l.room.Beaten(), func(c *charter.Charter) bool { return c.World == theirs.World && c.Generation < theirs.Generation })
 	for _, r := range l.disputed.list {
-		if copied && theirs.Saved(r.ID.Entity) {
-			continue
-		}
 		lease, standing := r.Under(theirs.Lineage), r.Winning()
 		if lease == nil || mine.Stands(lease.Epoch.Term) || lease.Dead && standing == nil || !portable(storedState(lease)) {
 			continue
 		}
 		// An entity of this world's that was born in a standing term, or in its save, has a history here, or died here.
-		if theirs.World == l.room.Charter().World && mine.Stands(lease.Traits.Born) {
+		if (copied || theirs.World == l.room.Charter().World) && mine.Stands(lease.Traits.Born) {
 			continue
 		}
 		if standing == nil || standing.Epoch.Term == (lww.Term{}) && standing.Traits == lease.Traits && !standing.Dead && !l.takenUp(standing, theirs) {
