@@ -1,6 +1,7 @@
 package gossip
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -19,6 +20,8 @@ const (
 	maxTrickle = time.Minute
 	// maxFailures is how many may be passed over in a row before the snapshot is given up.
 	maxFailures = 4
+	// After so many, the neighbour on the way to the signer is tried again, out of turn.
+	routeEvery = 3
 )
 
 // errGone reports a snapshot whose signer no longer serves it.
@@ -29,6 +32,8 @@ type source struct {
 	via mesh.ID
 	// route is the neighbour that was on the way to the signer when via was chosen, or zero.
 	route mesh.ID
+	// turn is the last neighbour to have had its turn.
+	turn mesh.ID
 	// receiving is what mesh.Receiving said at heardAt.
 	receiving int
 	heardAt   time.Duration
@@ -55,8 +60,14 @@ func silence(m *mesh.Mesh, signer mesh.ID, failures int) time.Duration {
 func (s *source) choose(now time.Duration, m *mesh.Mesh, signer mesh.ID) {
 	route := towards(m, signer)
 	next := route
-	if all := slices.Collect(m.Neighbours()); len(all) > 0 && (route == 0 || route == s.route || route == s.via) {
-		next = all[(slices.Index(all, s.via)+1)%len(all)]
+	switch all := slices.Collect(m.Neighbours()); {
+	case len(all) == 0 || route != 0 && route != s.route && route != s.via:
+		s.turn = route
+	case route != 0 && route != s.via && s.failures > 0 && s.failures%routeEvery == 0:
+		// The others may all be waiting for this very peer.
+	default:
+		next = all[(slices.Index(all, cmp.Or(s.turn, s.via))+1)%len(all)]
+		s.turn = next
 	}
 	s.via, s.route, s.since, s.heardAt, s.receiving = next, route, now, now, m.Receiving(next)
 }
