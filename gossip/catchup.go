@@ -51,9 +51,6 @@ func (c *catchUp) progress() Progress {
 
 // doubt gives up a download from before the present term, which may be of a history that has lost.
 func (c *catchUp) doubt() {
-	for _, l := range c.logs.order {
-		l.carried = l.carried && c.doubted || !c.doubted && l.position > 0
-	}
 	c.doubted, c.pause, c.unhelped = true, backoff{}, false
 	if c.fetch != nil && c.fetch.manifest.term != c.mesh.Charter().Term() {
 		c.abandon()
@@ -176,7 +173,9 @@ func (c *catchUp) merge(now time.Duration, m *manifest, snap *lww.Snapshot) {
 	// A newcomer may have begun to join another room. What it fetched there is not its to bring along.
 	// But if one of that room has a seat here, the two are merging, and its log rests on the others'.
 	unknown := func(author mesh.ID) bool { return author != c.own.author && m.positions[author] == 0 }
-	merging := slices.ContainsFunc(c.logs.order, func(l *log) bool { return l.carried && unknown(l.author) && c.seat(l.author) != nil })
+	merging := slices.ContainsFunc(c.logs.order, func(l *log) bool {
+		return !c.mesh.Charter().Lineage.Stands(l.begunIn) && unknown(l.author) && c.seat(l.author) != nil
+	})
 	foreign := func(author mesh.ID) bool {
 		return c.own.position == 0 && !merging && unknown(author) && c.seat(author) == nil
 	}
@@ -187,7 +186,11 @@ func (c *catchUp) merge(now time.Duration, m *manifest, snap *lww.Snapshot) {
 	if revived := c.store.Merge(snap, deadHere, deadThere, c.logs.applied); len(revived) > 0 {
 		c.logs.replay(c.store, m.includes, func(id lww.ID) bool { return revived[id] })
 	}
+	forgets := slices.ContainsFunc(c.logs.order, func(l *log) bool { return l.position > 0 && foreign(l.author) })
 	c.logs.forget(func(l *log) bool { return foreign(l.author) })
+	if forgets {
+		c.hooks.Forgot()
+	}
 	for i := range m.lines {
 		c.skip(now, &m.lines[i])
 	}

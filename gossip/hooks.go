@@ -16,6 +16,8 @@ type Hooks struct {
 	Applied func(now time.Duration, tx *lww.Tx)
 	// Advanced is called when a log's position moves, by a transaction or a snapshot.
 	Advanced func(author mesh.ID, seq uint64)
+	// Forgot is called when a newcomer drops logs of a room that it only began to join.
+	Forgot func()
 	// Misbehaved is called when an author has signed something that no honest peer would.
 	Misbehaved func(now time.Duration, author mesh.ID, how Offence)
 }
@@ -29,6 +31,9 @@ func (h Hooks) filled() Hooks {
 	}
 	if h.Advanced == nil {
 		h.Advanced = func(mesh.ID, uint64) {}
+	}
+	if h.Forgot == nil {
+		h.Forgot = func() {}
 	}
 	if h.Misbehaved == nil {
 		h.Misbehaved = func(time.Duration, mesh.ID, Offence) {}

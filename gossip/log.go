@@ -42,8 +42,8 @@ type log struct {
 	askedTo uint64
 	askedOf mesh.ID
 	quota   quota
-	// carried means that this peer had some of the log before it last came to doubt its store.
-	carried bool
+	// begunIn is the term that this peer followed when it first had any of the log.
+	begunIn lww.Term
 	// exposed is set once the author has been caught signing two versions.
 	exposed bool
 }

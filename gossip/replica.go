@@ -32,6 +32,7 @@ func (r *replica) apply(now time.Duration, l *log, e *entry) {
 		r.hooks.Misbehaved(now, l.author, Cheated)
 	}
 	r.store.Apply(&e.tx)
+	r.noteBegun(l)
 	r.logs.append(now, l, e, notes)
 	r.hooks.Advanced(l.author, l.position)
 	r.hooks.Applied(now, &e.tx)
@@ -98,8 +99,15 @@ func (r *replica) skip(now time.Duration, to *line) {
 		return
 	}
 	if l := r.logs.open(now, to.identity); l != nil && l != r.own {
+		r.noteBegun(l)
 		r.logs.skip(now-to.idle, l, to.head)
 		r.hooks.Advanced(l.author, l.position)
+	}
+}
+
+func (r *replica) noteBegun(l *log) {
+	if c := r.mesh.Charter(); c != nil && l.position == 0 {
+		l.begunIn = c.Term()
 	}
 }
 

@@ -157,13 +157,20 @@ func (c *channels) findSkipped(now time.Duration) {
 	c.mark, c.joined = mark, c.cfg.Room.Edition() != 0
 }
 
+// forget drops the queued broadcasts, as if a snapshot had skipped them before this peer joined.
+func (c *channels) forget() {
+	for _, in := range c.inboxes {
+		queued := len(in.queue)
+		in.remove(func(m *Message) bool { return m.Kind == ToAll })
+		if len(in.queue) < queued && c.cfg.Logs.Broadcasts(in.sender) > 0 {
+			c.unfooted[in.sender] = true
+		}
+	}
+}
+
 func (c *channels) advance(now time.Duration) {
 	c.findSkipped(now)
 	for _, in := range c.inboxes {
-		if c.cfg.Logs.Broadcasts(in.sender) == 0 {
-			// A newcomer forgets the logs of a room that it only began to join. If that merges into this one, they come again.
-			in.remove(func(m *Message) bool { return m.Kind == ToAll })
-		}
 		c.chase(now, in)
 		in.remove(func(m *Message) bool {
 			unfounded := c.pasts.check(now, m.ticket) == lost

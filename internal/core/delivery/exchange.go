@@ -152,6 +152,9 @@ func (x *Exchange) Applied(now time.Duration, author mesh.ID, notes [][]byte) {
 	x.channels.applied(now, author, notes)
 }
 
+// Forget is for a newcomer that has dropped some logs. Any broadcast that it has queued may rest on those, and none is owed to it.
+func (x *Exchange) Forget() { x.channels.forget() }
+
 // IsLetter reports whether mail is for [Exchange.Letter].
 func IsLetter(letter []byte) bool {
 	t, _ := wire.Open(letter)

@@ -84,6 +84,7 @@ func New(now time.Duration, cfg Config, net mesh.Network) *Node {
 	})
 	n.Gossip = gossip.New(now, n.Mesh, n.Store, gossip.Hooks{
 		Valid: n.valid, Applied: n.applied, Misbehaved: n.misbehaved,
+		Forgot: func() { n.Exchange.Forget() },
 		Advanced: func(author mesh.ID, seq uint64) {
 			if n.watch != nil {
 				n.watch(author, seq)
