@@ -44,7 +44,9 @@ type branch struct {
 
 // spell is a run of ticks in each of which one peer wrote the NPC.
 type spell struct {
-	writer      *Subject
+	writer *Subject
+	// room is the one whose ticks these are. A merge takes the losers to another's, which may be behind.
+	room        uint64
 	first, last peer.Tick
 	from, to    time.Duration
 }
@@ -80,6 +82,9 @@ func (o *Observer) checkSoleWriter(s *Subject, b *body, tick peer.Tick, now time
 	l, extended := &b.lineage, false
 	for i := range l.spells {
 		sp := &l.spells[i]
+		if sp.room != s.clock.room {
+			continue
+		}
 		if sp.writer == s {
 			if sp.last+1 == tick {
 				sp.last, sp.to, extended = tick, now, true
@@ -93,7 +98,7 @@ func (o *Observer) checkSoleWriter(s *Subject, b *body, tick peer.Tick, now time
 		}
 	}
 	if !extended {
-		l.spells = append(l.spells, spell{s, tick, tick, now, now})
+		l.spells = append(l.spells, spell{s, s.clock.room, tick, tick, now, now})
 	}
 	if now-l.spells[0].to > memory {
 		l.spells = slices.Delete(l.spells, 0, 1)
