@@ -55,7 +55,7 @@ func (c *conversation) join(p *Player) turn {
 	run := len(c.talkers)
 	t := &talker{
 		Player: p, talk: c, run: run, random: rand.New(rand.NewPCG(c.scenario.Seed, 0x74616c6b<<32|uint64(run))),
-		buried: map[int]int{}, lastHeard: map[int]int{}, lastHandled: map[peer.Entity]*utterance{},
+		buried: map[int]peer.Entity{}, lastHeard: map[int]int{}, lastHandled: map[peer.Entity]*utterance{},
 	}
 	t.owed = t.random.Float64()
 	c.talkers = append(c.talkers, t)

@@ -48,7 +48,7 @@ func (t *talker) turnPage(withToken bool) (c citation, err error) {
 	for e, born := range tokens.Held(on) {
 		if born.Run == run && born.Number+tokenLife <= c.Number {
 			t.checkUnburied(e, born, c.Number-1)
-			t.buried[c.Number] = born.Number
+			t.buried[c.Number] = e
 			return c, on.Despawn(e)
 		}
 	}
@@ -77,7 +77,7 @@ func (c citation) lacking(on *peer.Peer) string {
 // in one transaction with a page, so a world whose diary has reached that page must lack it.
 func (t *talker) checkUnburied(token peer.Entity, born page, reached int) {
 	for number := born.Number; number <= reached && t.diaries == 1; number++ {
-		if dead, ok := t.buried[number]; ok && dead == born.Number {
+		if t.buried[number] == token {
 			t.observer.WrongValue("the token %v is alive, though peer %d despawned it with page %d of its diary", token, t.number, number)
 		}
 	}

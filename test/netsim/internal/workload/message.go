@@ -43,8 +43,8 @@ type talker struct {
 	undone bool
 	// diaries counts those that it has spawned. It starts another, from page 0, if it finds that it holds none.
 	diaries int
-	// buried has, for each page that despawned a token, the page that had spawned it.
-	buried map[int]int
+	// buried has the token that each page despawned, if any.
+	buried map[int]peer.Entity
 	random *rand.Rand
 	owed   float64
 
