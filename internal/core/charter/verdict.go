@@ -37,7 +37,7 @@ func (m *Machine) weigh(now time.Duration) {
 	}
 	// Two rooms judge by the ages that both have signed for this meeting. One whose host
 	// has died may be slow to sign, and must not be taken for newly founded meanwhile.
-	unsure = unsure || slices.ContainsFunc(rivals, func(c *Charter) bool { return c.Room != mine.Room && !(c.meeting && mine.meeting) })
+	unsure = unsure || slices.ContainsFunc(rivals, func(c *Charter) bool { return c.Room != mine.Room && (!c.meeting || !mine.meeting) })
 	rivals = slices.DeleteFunc(rivals, func(c *Charter) bool { return c.Room != mine.Room && !c.meeting })
 	best := mine
 	for _, c := range rivals {
