@@ -186,9 +186,7 @@ func (c *catchUp) merge(now time.Duration, m *manifest, snap *lww.Snapshot) {
 	if revived := c.store.Merge(snap, deadHere, deadThere, c.logs.applied); len(revived) > 0 {
 		c.logs.replay(c.store, m.includes, func(id lww.ID) bool { return revived[id] })
 	}
-	forgets := slices.ContainsFunc(c.logs.order, func(l *log) bool { return l.position > 0 && foreign(l.author) })
-	c.logs.forget(func(l *log) bool { return foreign(l.author) })
-	if forgets {
+	if c.logs.forget(func(l *log) bool { return foreign(l.author) }) {
 		c.hooks.Forgot()
 	}
 	for i := range m.lines {

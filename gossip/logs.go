@@ -201,13 +201,16 @@ func (ls *logs) retire(now time.Duration, here func(mesh.ID) bool, findCited fun
 	})
 }
 
-func (ls *logs) forget(unwanted func(*log) bool) {
+// forget drops logs, and reports whether anything had been applied from them.
+func (ls *logs) forget(unwanted func(*log) bool) (applied bool) {
 	ls.order = slices.DeleteFunc(ls.order, func(l *log) bool {
 		if !unwanted(l) {
 			return false
 		}
+		applied = applied || l.position > 0
 		ls.discard(l, func(*entry) bool { return true })
 		delete(ls.byAuthor, l.author)
 		return true
 	})
+	return applied
 }

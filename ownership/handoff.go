@@ -119,7 +119,7 @@ func (l *Leases) successor(r *lww.Record, tick clock.Tick, why mood) (to mesh.ID
 		if inside && !mustGo {
 			return l.self, false
 		}
-		if p := l.first(func(p *Player) bool { return within(p.Scope, scope) }); p != nil {
+		if p := l.firstIn(scope); p != nil {
 			return p.ID, false
 		}
 		return l.steward(parent(scope), why), false
@@ -177,10 +177,10 @@ func (l *Leases) nearest(at space.Vec, scope string, tick clock.Tick, holder *Pl
 	return best, theirs, mine
 }
 
-// first returns the earliest admitted willing player, other than this one, that suits.
-func (l *Leases) first(suits func(*Player) bool) *Player {
+// firstIn returns the earliest admitted willing player in a scope, other than this one. Everyone is in "".
+func (l *Leases) firstIn(scope string) *Player {
 	for _, p := range l.Players() {
-		if p.ID != l.self && l.willing(p) && suits(p) {
+		if p.ID != l.self && l.willing(p) && within(p.Scope, scope) {
 			return p
 		}
 	}
@@ -197,7 +197,7 @@ func (l *Leases) steward(scope string, why mood) mesh.ID {
 	if why == playing {
 		return l.self
 	}
-	p := cmp.Or(l.first(func(p *Player) bool { return within(p.Scope, scope) }), l.first(func(*Player) bool { return true }))
+	p := cmp.Or(l.firstIn(scope), l.firstIn(""))
 	if p == nil && why == leaving {
 		// A stalled or full peer is better than an orphan.
 		if i := slices.IndexFunc(l.Players(), func(p *Player) bool { return p.ID != l.self }); i >= 0 {
@@ -234,7 +234,7 @@ func (l *Leases) Leave(now time.Duration) (done bool) {
 	}
 	l.Commit(now, tick, ops)
 	// Only the first round may go to the unwilling, or players who leave together would pass leases round for ever.
-	wanted := l.first(func(*Player) bool { return true }) != nil
+	wanted := l.firstIn("") != nil
 	if wanted || !again {
 		l.handOn(now, tick, leaving)
 	}
@@ -264,7 +264,7 @@ func (l *Leases) adopter(r *lww.Record, tick clock.Tick) mesh.ID {
 	if boss := l.Here(l.Supervisor(scope)); l.willing(boss) {
 		return boss.ID
 	}
-	if p := l.first(func(p *Player) bool { return within(p.Scope, scope) }); p != nil && (!within(l.me.Scope, scope) || l.me.Stalled) {
+	if p := l.firstIn(scope); p != nil && (!within(l.me.Scope, scope) || l.me.Stalled) {
 		return p.ID
 	}
 	return l.self

@@ -11,7 +11,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -108,9 +107,6 @@ func keepSecret(path string) (string, error) {
 }
 
 func createSecret(path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
 	return atomicfile.Create(path, func(w io.Writer) error {
 		_, err := fmt.Fprintln(w, rand.Text())
 		return err

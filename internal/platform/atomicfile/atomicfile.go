@@ -15,8 +15,13 @@ func Replace(path string, write func(io.Writer) error) error {
 	return publish(path, write, os.Rename)
 }
 
-// Create is Replace for a path that must be free. Of two that race, one gets [os.ErrExist].
-func Create(path string, write func(io.Writer) error) error { return publish(path, write, os.Link) }
+// Create is Replace for a path that must be free, and makes its folder. Of two that race, one gets [os.ErrExist].
+func Create(path string, write func(io.Writer) error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return publish(path, write, os.Link)
+}
 
 func publish(path string, write func(io.Writer) error, place func(draft, path string) error) error {
 	folder := filepath.Dir(path)

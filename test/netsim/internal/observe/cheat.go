@@ -7,8 +7,13 @@ import (
 	"github.com/dunlin/dunlin/lww"
 	"github.com/dunlin/dunlin/mesh"
 	"github.com/dunlin/dunlin/peer"
-	"github.com/dunlin/dunlin/test/netsim/internal/scenario"
 )
+
+// cheater is a run that has been disowned.
+type cheater struct {
+	domain peer.Domain
+	run    mesh.ID
+}
 
 // Node returns the state machine that the subject's driver runs.
 func (s *Subject) Node() *node.Node { return s.node }
@@ -20,7 +25,8 @@ func (s *Subject) Disown() {
 	lastFault, broken := o.reach.lastFault, o.routes.broken
 	s.log.disowned, o.rooms.hostMayMove = true, true
 	o.Drain()
-	o.cheaters, o.cheaterRuns = append(o.cheaters, s.peer.Domain()), append(o.cheaterRuns, s.id())
+	o.cheaters = append(o.cheaters, cheater{s.peer.Domain(), s.id()})
+	o.cheatsExpected.Store(true)
 	// A lease that it took up while it was honest is no excuse for what it writes there later.
 	o.grants = slices.DeleteFunc(o.grants, func(g grant) bool { return g.to == s.id() && s.position(g.by) >= g.seq })
 	s.End(false)
@@ -34,7 +40,9 @@ func (s *Subject) Disown() {
 func (s *Subject) Cheats() bool { return s.log.disowned }
 
 // IsCheater reports whether a domain is, or was, a cheater's.
-func (o *Observer) IsCheater(d peer.Domain) bool { return slices.Contains(o.cheaters, d) }
+func (o *Observer) IsCheater(d peer.Domain) bool {
+	return slices.ContainsFunc(o.cheaters, func(c cheater) bool { return c.domain == d })
+}
 
 // Forfeit reports whether a cheater was the last that the host knew to hold an entity. It may do as it likes with those.
 func (o *Observer) Forfeit(e peer.Entity) bool { return o.forfeit[e] }
@@ -113,7 +121,7 @@ type grant struct {
 
 // postGrants notes the leases that one of the subject's transactions has opened. Like post, it runs inside the driver's lock.
 func (s *Subject) postGrants(store *lww.Store, tx lww.Stamp) {
-	if !slices.ContainsFunc(s.o.Scenario.Events, func(e scenario.Event) bool { return e.Cheat != nil }) {
+	if !s.o.cheatsExpected.Load() {
 		return
 	}
 	for r := range store.Records() {
@@ -125,7 +133,10 @@ func (s *Subject) postGrants(store *lww.Store, tx lww.Stamp) {
 
 // Defaced counts a cheater's write that a game was shown, unless an honest member has granted it the entity.
 func (o *Observer) Defaced(e peer.Entity) {
-	if !slices.ContainsFunc(o.grants, func(g grant) bool { return g.entity == e && slices.Contains(o.cheaterRuns, g.to) }) {
+	excuses := func(g grant) bool {
+		return g.entity == e && slices.ContainsFunc(o.cheaters, func(c cheater) bool { return c.run == g.to })
+	}
+	if !slices.ContainsFunc(o.grants, excuses) {
 		o.report.Cheats.Succeeded++
 	}
 }

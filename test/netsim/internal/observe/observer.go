@@ -8,7 +8,9 @@ package observe
 
 import (
 	"fmt"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dunlin/dunlin/mesh"
@@ -82,10 +84,11 @@ type Observer struct {
 	// touched has the peers that an event has affected, and named those that it was aimed at, by number.
 	touched, named map[int]bool
 	seats          seats
-	cheaters       []peer.Domain
-	cheaterRuns    []mesh.ID
-	grants         []grant
+	cheaters       []cheater
 	forfeit        map[peer.Entity]bool
+	// grants are dear to find, and so are noted only if cheatsExpected.
+	grants         []grant
+	cheatsExpected atomic.Bool
 	// outcasts has the peers that some host has banned, by number.
 	outcasts map[int]bool
 	// reporters add the figures of a workload's own books.
@@ -97,6 +100,7 @@ func New(config Config) *Observer {
 	s := config.Scenario
 	o := &Observer{Config: config, authors: map[mesh.ID]*Subject{}, readyAt: map[int]time.Duration{}, touched: map[int]bool{}, named: map[int]bool{}, seats: seats{}, outcasts: map[int]bool{}}
 	o.forfeit = map[peer.Entity]bool{}
+	o.cheatsExpected.Store(slices.ContainsFunc(s.Events, func(e scenario.Event) bool { return e.Cheat != nil }))
 	o.rooms = rooms{byID: map[uint64]*room{}, outnumbered: map[int]bool{}, hostMayMove: s.World.Authority || len(s.Access) > 0 || s.Conditions().Uplink > 0 || s.Conditions().Downlink > 0}
 	o.links.halfOpen = map[string]*linkEnd{}
 	o.upload.payload = map[string]*uint64{}
