@@ -14,8 +14,8 @@ import (
 )
 
 type flags struct {
-	Engine   string        `arg:"" enum:"virtual,live" help:"virtual: 32 simulated peers for six hours. live: 16 WebRTC peers on loopback for twenty minutes."`
-	Duration time.Duration `help:"Run for this long instead, from 1m to 16h. Memory takes an hour to level off."`
+	Engine   string        `arg:"" enum:"virtual,live" help:"virtual: 32 simulated peers for six hours. live: 16 WebRTC peers on loopback for two hours."`
+	Duration time.Duration `help:"Run for this long instead, from 1m to 16h. Growth is judged only from 2h."`
 	Seed     uint64        `default:"1" help:"The scenario's seed."`
 	Update   page.Page     `placeholder:"FILE" help:"Write the result into this page."`
 	Profile  string        `placeholder:"FILE" help:"Write a heap profile of the last sample, for go tool pprof."`

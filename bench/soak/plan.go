@@ -15,18 +15,16 @@ type plan struct {
 	duration time.Duration
 	// A visitor is replaced after each turnover, and the signal server restarts after each uptime.
 	turnover, uptime time.Duration
-	// mostJoins is all that the engine has room for.
-	mostJoins int
-	network   string
+	network          string
 }
 
 var (
 	virtualPlan = plan{
-		peers: 32, duration: 6 * time.Hour, turnover: 9 * time.Second, uptime: 10 * time.Minute, mostJoins: 8000,
+		peers: 32, duration: 6 * time.Hour, turnover: 9 * time.Second, uptime: 10 * time.Minute,
 		network: "{latency: 10ms..60ms, jitter: 10ms, loss: 1%}",
 	}
 	livePlan = plan{
-		live: true, peers: 16, duration: 20 * time.Minute, turnover: 12 * time.Second, uptime: 50 * time.Second, mostJoins: 110,
+		live: true, peers: 16, duration: 2 * time.Hour, turnover: 12 * time.Second, uptime: 50 * time.Second,
 		network: "lan",
 	}
 )
@@ -57,7 +55,7 @@ events:
 	}
 
 	veterans := p.peers / 2
-	every(max(p.turnover, p.duration/time.Duration(p.mostJoins)), func(n int, at time.Duration) {
+	every(p.turnover, func(n int, at time.Duration) {
 		oldest := veterans + n - 1
 		switch n % 8 {
 		case 0, 4:

@@ -16,8 +16,8 @@ import (
 const (
 	// allowedGrowth is from the second quarter of a run to the last, between their medians.
 	allowedGrowth = 1.15
-	// A room remembers a member for ten minutes, so a run shorter than this is still filling.
-	longEnough    = 20 * time.Minute
+	// A room keeps tombstones and expired seats for half an hour, so a shorter run is still filling in its second quarter.
+	longEnough    = 2 * time.Hour
 	playerDomains = int(lww.PredictedDomain) - 1
 )
 

@@ -22,8 +22,8 @@ const (
 
 // Refuse returns an error that names the first event that an engine cannot do.
 func Refuse(s *scenario.Scenario, live bool) error {
-	if live && s.TotalPeers() > maxLivePeers {
-		return s.Errorf(&s.Origin, "peers", "the live engine runs at most %d, as they share one machine", maxLivePeers)
+	if live && s.MostAtOnce() > maxLivePeers {
+		return s.Errorf(&s.Origin, "peers", "the live engine runs at most %d at a time, as they share one machine", maxLivePeers)
 	}
 	for i := range s.Events {
 		switch e := &s.Events[i]; {

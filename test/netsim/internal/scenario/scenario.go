@@ -113,6 +113,22 @@ func (s *Scenario) TotalPeers() int {
 	return total
 }
 
+// MostAtOnce bounds the peers that run at one time. One that an event names by its role may be anybody, and so still counts.
+func (s *Scenario) MostAtOnce() int {
+	most, started, gone := s.Peers, s.Peers, map[int]bool{}
+	for _, e := range s.Events {
+		started += e.Join
+		for _, peer := range append(e.Crash.Numbers(started), e.Leave.Numbers(started)...) {
+			gone[peer] = true
+		}
+		for _, peer := range e.Restart.Numbers(started) {
+			delete(gone, peer)
+		}
+		most = max(most, started-len(gone))
+	}
+	return most
+}
+
 // Seats is how many members the room may have.
 func (s *Scenario) Seats() int {
 	return cmp.Or(s.World.Seats, min(max(s.TotalPeers(), 32), MaxRoom))

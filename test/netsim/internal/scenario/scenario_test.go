@@ -153,6 +153,21 @@ func TestAMistakeIsNamedWithItsLineAndAWayOut(t *testing.T) {
 	}
 }
 
+func TestPeersThatHaveGoneMakeRoomForThoseWhoJoin(t *testing.T) {
+	for events, want := range map[string]int{
+		"{at: 3s, join: 2}":                                               6,
+		"{at: 4s, join: 2}, {at: 3s, leave: [0, 1]}":                      4,
+		"{at: 3s, join: 2}, {at: 4s, leave: [0, 1]}":                      6,
+		"{at: 3s, crash: [0]}, {at: 3s, leave: [0]}, {at: 4s, join: 2}":   5,
+		"{at: 3s, crash: [0]}, {at: 4s, join: 2}, {at: 5s, restart: [0]}": 6,
+		"{at: 3s, crash: [host]}, {at: 4s, join: 2}":                      6,
+	} {
+		if got := mustLoad(t, "peers: 4\nduration: 10s\nevents: ["+events+"]").MostAtOnce(); got != want {
+			t.Errorf("%s: %d at once, want %d", events, got, want)
+		}
+	}
+}
+
 func TestExpectationsAreJudged(t *testing.T) {
 	r := report.Report{Engine: "virtual", Converged: true}
 	r.Clock.SpreadMS = report.Distribution{P99: 8, Samples: 1}
