@@ -1,4 +1,4 @@
-# The ban is void, so it must not keep the two sides apart.
+description: The ban is void, so it must not keep the two sides apart
 seed: 11
 peers: 2
 duration: 45s

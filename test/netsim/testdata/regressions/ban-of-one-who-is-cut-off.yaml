@@ -1,4 +1,4 @@
-# The banned member hosts a side of its own, and must learn that it has lost.
+description: The banned member hosts a side of its own, and must learn that it has lost
 peers: 4
 duration: 30s
 world: {npcs: 0}

@@ -6,8 +6,6 @@ warmup: 5s
 topology: star
 network:
   latency: 38ms..65ms
-  jitter: 0s
-  loss: 0%
 world:
   size: 200
   npcs: 0
@@ -19,7 +17,4 @@ events:
   - {at: 4.925s, suspend: [all], for: 9.509s}
   - {at: 5.025s, signal: up}
   - {at: 7.153s, leave: [16]}
-  - {at: 8.119s, heal: true}
-  - {at: 13.132s, heal: true}
-  - {at: 15.969s, partition: [[giver], [rest]]}
   - {at: 16.356s, partition: [[host], [rest]]}

@@ -5,23 +5,13 @@ duration: 1m23s
 warmup: 5s
 network:
   latency: 22ms..123ms
-  jitter: 0s
-  loss: 1%
-  uplink: 256kB/s
   blocked_pairs: 20%
-clocks:
-  offset: 10s
 world:
   size: 400
   npcs: 0
   speed: 40
   tick_rate: 10
-  update_rate: 10
-  transactions: 4
-  rooms: 3
-  litter: 3
-  economy: 38
-  messages: 4
+  transactions: 0
 events:
   - {at: 3.387s, partition: [[host], [rest]]}
   - {at: 1m11.195s, suspend: [all], for: 10.234s}

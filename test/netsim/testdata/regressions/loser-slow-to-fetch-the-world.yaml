@@ -1,3 +1,4 @@
+description: A loser that is slow to fetch the world must stop writing its leases
 seed: 118
 peers: 6
 duration: 23s

@@ -1,3 +1,4 @@
+description: A player who restarts into another room must not mint its last run's ids
 seed: 32
 peers: 2
 duration: 6s

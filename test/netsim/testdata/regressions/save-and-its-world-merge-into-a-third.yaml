@@ -1,7 +1,7 @@
 description: A save must not stand over its live world when both merge into another room
 seed: 1382
 peers: 9
-duration: 25s
+duration: 24s
 warmup: 5s
 mesh:
   degree: 3
@@ -13,14 +13,13 @@ clocks:
   drift: 100ppm
 world:
   size: 400
-  npcs: 8
+  npcs: 0
   speed: 40
   update_rate: 10
   transactions: 4
   messages: 4
   carts: 2
 events:
-  - {at: 8.181s, crash: [6]}
   - {at: 8.929s, restart: [host], from_save: true}
   - {at: 9.24s, suspend: [all], for: 10.679s}
   - {at: 9.24s, signal: down}

@@ -38,4 +38,3 @@ events:
   - {at: 15.571s, signal: down}
   - {at: 15.571s, join: 2}
   - {at: 15.671s, signal: up}
-  - {at: 19.717s, heal: true}

@@ -1,3 +1,4 @@
+description: A void write must be reported even if its author has written again
 seed: 197
 peers: 3
 duration: 2m16s

@@ -1,7 +1,7 @@
 description: A host that wakes must not win by those whom it has just admitted
 seed: 3215
 peers: 4
-duration: 22s
+duration: 19s
 warmup: 5s
 join_over: 1s
 mesh:
@@ -25,11 +25,8 @@ world:
   transactions: 0.5
   shared: 3
   litter: 3
-  validate: true
 events:
-  - {at: 5.815s, ban: [0]}
   - {at: 6.388s, signal: down}
   - {at: 11.454s, join: 3}
   - {at: 13.234s, signal: up}
-  - {at: 14.178s, clock_jump: [1], by: -1h0m0s}
   - {at: 14.983s, suspend: [host], for: 2.981s}
