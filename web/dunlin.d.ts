@@ -420,6 +420,7 @@ export interface Method<Data extends unknown[], Reply> {
   /**
    * Answers the calls to the entities that this peer holds, and returns what stops that. If the handler throws,
    * or one of its writes fails, all its writes are undone and the caller is "denied". It cannot be async.
+   * They are also undone if a split voids a value that it read. To see that, `components` and `position` are proxies while it runs.
    */
   handle(handler: (data: Data[0], message: Message<Data[0]> & { entity: Entity }) => Reply): () => void;
 }
@@ -483,8 +484,8 @@ export interface Peer<G extends Schema = Schema> {
   /** The child stays where it is, unless `position` seats it. It is despawned with its parent. */
   attach(child: Entity, parent: Entity, position?: Readonly<Position>): Promise<void>;
   detach(child: Entity): Promise<void>;
-  /** Commits as one transaction, or not at all. */
-  batch(ops: Op<G>[]): Promise<{ entity?: Entity }[]>;
+  /** Commits as one transaction, or not at all. If a split voids a value that `reads` names, the batch is undone too. */
+  batch(ops: Op<G>[], how?: { reads?: { entity: Entity; components?: string[]; position?: boolean }[] }): Promise<{ entity?: Entity }[]>;
   /** Adds whole amounts to a shared entity's counters, whose totals show among its components. No addition is lost. */
   add(entity: Entity, counters: Amounts<G>): Promise<void>;
   map<Name extends NameIn<MapsOf<G>>>(name: Name): MapsOf<G>[Name] extends Map<infer K, infer V> ? SharedMap<K, V> : never;

@@ -40,6 +40,34 @@ func TestBrowsersPassTheBindingsChecks(t *testing.T) {
 	}
 }
 
+// Package stdio tests that a batch falls with what it read. This tests that a handler's reads become such a batch.
+func TestBrowserTellsTheEngineWhatAHandlerRead(t *testing.T) {
+	b := open(t, chromium(t), serveBinding(t))
+	got := eval[string](b, `import("/dunlin/src/connection.js").then(async ({Connection}) => {
+		const peer = await dunlin.offline(), told = [], call = Connection.prototype.call;
+		const spawn = (kind) => peer.spawn({kind, position: [1, 2], components: {key: 1, hp: 9}});
+		const [door, hero, cart] = await Promise.all(["door", "hero", "cart", "unread"].map(spawn));
+		const kept = peer.get(hero);
+		Connection.prototype.call = function (op, fields) {
+			const reply = call.call(this, op, fields);
+			if (fields?.reads) told.push(reply.then(() => fields.reads.map((r) => [peer.get(r.entity).kind, ...r.components, r.position].join(" "))));
+			return reply;
+		};
+		peer.method("open").handle((fail) => {
+			if (fail) throw new Error("locked, at " + kept.components.hp);
+			peer.set(hero, {components: {hp: 8}});
+			peer.set(door, {components: {open: kept.components.key > 0 && !("curse" in kept.components)}});
+			return peer.entities.get(cart).position[0];
+		});
+		const replies = await Promise.all([true, false].map((fail) => peer.method("open").call(door, fail).catch((e) => e.code)));
+		const plain = structuredClone([kept.components.hp, peer.get(door).components, peer.get(cart).position]);
+		return JSON.stringify([replies, await Promise.all(told), plain]);
+	})`)
+	if want := `[["denied",1],[["hero key curse false","cart true"]],[8,{"hp":9,"key":1,"open":true},[1,2]]]`; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
 // The binding has its own copy of predict.Track, which must draw what Go's would.
 func TestBrowserDrawsWhatGoWould(t *testing.T) {
 	type step struct {

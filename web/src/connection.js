@@ -5,6 +5,7 @@ import { DunlinError, reasonOf } from "./error.js";
 import { Foresight } from "./foresight.js";
 import { formatRequest, parseLines } from "./line.js";
 import { Listeners } from "./listeners.js";
+import { Reads } from "./reads.js";
 import { encode } from "./value.js";
 import { World } from "./world.js";
 
@@ -36,6 +37,8 @@ export class Connection {
   #events = [];
   /** @type {Map<string, Handler>} */
   #handlers = new Map();
+  /** Set while handlers run. @type {Reads | undefined} */
+  #reads;
   #updating = false;
   #foresight;
   /** The sets that the world shows and the engine has not had, and the first one's req. The others' follow it. */
@@ -144,6 +147,13 @@ export class Connection {
     this.#take(session.setMany(String(req), rows.slice(1)));
   }
 
+  /** @param {number} entity */
+  get(entity) {
+    const copy = this.world.entities.get(entity);
+    if (copy) this.#reads?.of(entity);
+    return copy;
+  }
+
   /**
    * Returns the entities that the engine finds for a query. The list is the connection's own.
    * @param {Line} filter
@@ -250,18 +260,24 @@ export class Connection {
   #answer(method) {
     const handler = this.#handlers.get(method);
     if (!handler || !this.#session) return;
+    const reads = (this.#reads = new Reads());
+    this.world.entities.forEach((copy) => reads.watch(copy));
     this.#callOut((session) => session.answer(method, (text, lines) => {
       this.#take(lines);
       this.#unmade = undefined;
+      reads.take(); // Those of a handler that threw.
       try {
         const [message] = parseLines(`[${text}]`);
-        const reply = handler(message.data, message);
+        const reply = encode(handler(message.data, message));
         if (this.#unmade) throw this.#unmade;
-        return [encode(reply)];
+        this.call("batch", { ops: [], reads: reads.take() }).catch(() => {}); // If it fails, so does the handler.
+        return [reply];
       } catch (thrown) {
         return ["", reasonOf(thrown)];
       }
     }));
+    this.#reads = undefined;
+    this.world.entities.forEach((copy) => reads.unwatch(copy));
   }
 
   /** Tells the game the events so far. The world already shows them all. */
@@ -279,7 +295,9 @@ export class Connection {
     if (line.event === "frame") {
       this.frame = line;
     } else if (line.event) {
+      this.#reads?.unwatch(this.world.entities.get(line.entity));
       this.world.apply(line);
+      this.#reads?.watch(this.world.entities.get(line.entity));
       if (!line.own) this.#events.push(line);
     } else {
       this.#settle(line.req, line);

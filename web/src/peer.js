@@ -49,8 +49,8 @@ export class Peer {
   /** @type {API["on"]} */ on = (name, listener) => this.#connection.listeners.add(name, listener);
   /** @type {API["update"]} */ update = () => this.#connection.update();
 
-  /** @type {(entity: number) => unknown} */ get = (entity) => this.entities.get(entity);
-  /** @type {API["holds"]} */ holds = (entity) => this.entities.get(entity)?.held ?? false;
+  /** @type {(entity: number) => unknown} */ get = (entity) => this.#connection.get(entity);
+  /** @type {API["holds"]} */ holds = (entity) => this.#connection.get(entity)?.held ?? false;
   /** @type {(filter?: Line) => unknown[]} */
   query = (filter) => query(this.#connection, filter ?? {});
   /** @type {(filter?: Line) => unknown[]} */ held = (filter) => this.query({ ...filter, held: true });
@@ -70,7 +70,7 @@ export class Peer {
   /** @type {API["despawn"]} */ despawn = (entity) => this.#do("despawn", { entity });
   /** @type {API["attach"]} */ attach = (entity, parent, position) => this.#do("attach", { entity, parent, position });
   /** @type {API["detach"]} */ detach = (entity) => this.#do("detach", { entity });
-  /** @type {API["batch"]} */ batch = async (ops) => (await this.#call("batch", { ops })).results;
+  /** @type {API["batch"]} */ batch = async (ops, how) => (await this.#call("batch", { ...how, ops })).results;
   /** @type {API["add"]} */ add = (entity, counters) => this.#do("add", { entity, counters });
 
   /** @param {string} map */

@@ -27,6 +27,7 @@ type request struct {
 	Physics    json.RawMessage `json:"physics"`
 	Position   []*float64      `json:"position"`
 	Ops        []request       `json:"ops"`
+	Reads      []reading       `json:"reads"`
 
 	Confirmed json.RawMessage `json:"confirmed"`
 	Expect    []expectation   `json:"expect"`

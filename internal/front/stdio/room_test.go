@@ -274,6 +274,28 @@ func TestABatchOnTheSmallerSideFallsWhole(t *testing.T) {
 	}
 }
 
+func TestABatchFallsWithWhatItSaysThatItRead(t *testing.T) {
+	r, a, _, lone := trio(t)
+	lever, avatar := a.spawn(`"policy":"request"`), lone.spawn(`"components":{"key":0,"hp":1},"position":[0,0]`)
+	door := lone.spawn(`"components":{"by_key":0,"by_place":0,"by_hp":0}`)
+	r.sim.Isolate(lone.machine)
+	lone.await(`{"event":"acquired","entity":%s}`, lever)
+	lone.do(`"op":"batch","ops":[{"op":"despawn","entity":%s},{"op":"set","entity":%s,"components":{"key":1},"position":[5,5]}]`, lever, avatar)
+	for name, read := range map[string]string{"by_key": `"components":["key"]`, "by_place": `"position":true`, "by_hp": `"components":["hp"]`} {
+		lone.do(`"op":"batch","reads":[{"entity":%s,%s}],"ops":[{"op":"set","entity":%s,"components":{%q:1}}]`, avatar, read, door, name)
+	}
+	a.await(`{"event":"despawned","entity":%s}`, avatar)
+	r.sim.Heal()
+	lone.await(`{"event":"undone","entity":%s}`, door)
+	r.run(3 * time.Second)
+	var info line
+	if err := json.Unmarshal(a.do(`"op":"info","entity":%s`, door)["info"], &info); err != nil {
+		t.Fatal(err)
+	}
+	r.want(info, `{"components":{"by_hp":1,"by_key":0,"by_place":0}}`)
+	r.want(lone.start(`"op":"batch","reads":[{}],"ops":[]`)(), `{"error":"bad_request"}`)
+}
+
 func TestTheHostIsPassedOnKicksAndSaves(t *testing.T) {
 	r, a, b, c := trio(t)
 	r.want(b.start(`"op":"kick","peer":%d`, c.domain)(), `{"error":"denied"}`)

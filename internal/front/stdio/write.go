@@ -51,9 +51,33 @@ func transact(p *peer.Peer, r request) (result fields, err error) {
 	return result, err
 }
 
+// reading is what a program looked at, in its own copy of an entity, to decide on a batch.
+type reading struct {
+	Entity     *peer.Entity `json:"entity"`
+	Components []string     `json:"components"`
+	Position   bool         `json:"position"`
+}
+
+// repeat looks at the same values, and so makes the group in progress depend on them.
+func (r reading) repeat(p *peer.Peer) {
+	p.Holds(*r.Entity)
+	for _, name := range r.Components {
+		peer.NewComponent[peer.Raw](name).Written(p, *r.Entity)
+	}
+	if r.Position {
+		peer.Position.Written(p, *r.Entity)
+	}
+}
+
 func batch(p *peer.Peer, r request) (fields, error) {
 	if r.Ops == nil {
 		return fields{}, r.missing("ops")
+	}
+	for i, read := range r.Reads {
+		if read.Entity == nil {
+			return fields{}, fmt.Errorf("reads[%d]: %w", i, r.missing("entity"))
+		}
+		read.repeat(p)
 	}
 	results := make([]reply, len(r.Ops))
 	for i, op := range r.Ops {
