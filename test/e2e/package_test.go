@@ -99,9 +99,14 @@ func playRink(t *testing.T, sites ...string) {
 	red.desktop()
 	blue.phone()
 
+	// Red's canvas is drawn small, and has its size back only as the pointer moves, before a frame has drawn it again.
+	eval[any](red, `document.querySelector("canvas").style.maxHeight = "100px"`)
+	red.until(`document.querySelector("canvas").height === 100`)
+
 	// Blue stands aside, and red comes at the puck along the middle line, so the shot goes straight in.
 	point := func(b tab, x, y int) {
 		eval[any](b, `((canvas) => {
+			canvas.style.maxHeight = "";
 			const {left, top, width, height} = canvas.getBoundingClientRect();
 			canvas.dispatchEvent(new PointerEvent("pointermove", {isPrimary: true, clientX: left + width / 2 + %d, clientY: top + height / 2 + %d}));
 		})(document.querySelector("canvas"))`, x, y)

@@ -18,7 +18,6 @@ export class Screen {
 
   #canvas = element("canvas") as HTMLCanvasElement;
   #pen = this.#canvas.getContext("2d")!;
-  #toScreen = new DOMMatrix();
 
   constructor() {
     const aim = ({ offsetX, offsetY, isPrimary }: PointerEvent) => {
@@ -47,11 +46,19 @@ export class Screen {
     for (const { at, name, me } of skaters) this.#label(at, me ? "You" : name);
   }
 
-  #fit() {
-    const [width, height] = [this.#canvas.clientWidth, this.#canvas.clientHeight].map((size) => Math.round(size * devicePixelRatio));
-    Object.assign(this.#canvas, { width, height });
+  get #size() {
+    return { width: Math.round(this.#canvas.clientWidth * devicePixelRatio), height: Math.round(this.#canvas.clientHeight * devicePixelRatio) };
+  }
+
+  /** It is not kept from the last frame, since the pointer may move between a resize and the next one. */
+  get #toScreen() {
+    const { width, height } = this.#size;
     const scale = Math.min(Math.max(width, height) / (2 * rink.length + 32), Math.min(width, height) / (2 * rink.width + 4));
-    this.#toScreen = new DOMMatrix().translate(width / 2, height / 2).rotate(height > width ? -90 : 0).scale(scale);
+    return new DOMMatrix().translate(width / 2, height / 2).rotate(height > width ? -90 : 0).scale(scale);
+  }
+
+  #fit() {
+    Object.assign(this.#canvas, this.#size);
     this.#pen.setTransform(this.#toScreen);
   }
 
