@@ -36,14 +36,16 @@ export class Screen {
     element("#red").textContent = String(score.red ?? 0);
     element("#blue").textContent = String(score.blue ?? 0);
     this.say(skaters.length > 1 ? "Point to skate. Score in the other team's goal." : "Point to skate. A second window is a second player.");
-    this.#fit();
+    const toScreen = this.#toScreen;
+    Object.assign(this.#canvas, this.#size);
+    this.#pen.setTransform(toScreen);
     this.#drawIce();
     if (puck) this.#disc(puck, radius.puck, colours.ink);
     for (const { at, team, me } of skaters) {
       this.#disc(at, radius.player, colours[team]);
       this.#disc(at, radius.player / 2, me ? "#fff" : "#fff4");
     }
-    for (const { at, name, me } of skaters) this.#label(at, me ? "You" : name);
+    for (const { at, name, me } of skaters) this.#label(toScreen, at, me ? "You" : name);
   }
 
   get #size() {
@@ -55,11 +57,6 @@ export class Screen {
     const { width, height } = this.#size;
     const scale = Math.min(Math.max(width, height) / (2 * rink.length + 32), Math.min(width, height) / (2 * rink.width + 4));
     return new DOMMatrix().translate(width / 2, height / 2).rotate(height > width ? -90 : 0).scale(scale);
-  }
-
-  #fit() {
-    Object.assign(this.#canvas, this.#size);
-    this.#pen.setTransform(this.#toScreen);
   }
 
   #drawIce() {
@@ -92,9 +89,9 @@ export class Screen {
   }
 
   /** Names stay upright, whichever way the rink stands. */
-  #label([x, y]: readonly number[], text: string) {
-    const at = this.#toScreen.transformPoint({ x, y });
-    const scale = Math.hypot(this.#toScreen.a, this.#toScreen.b);
+  #label(toScreen: DOMMatrix, [x, y]: readonly number[], text: string) {
+    const at = toScreen.transformPoint({ x, y });
+    const scale = Math.hypot(toScreen.a, toScreen.b);
     this.#pen.resetTransform();
     Object.assign(this.#pen, { fillStyle: colours.ink, font: `600 ${14 * devicePixelRatio}px system-ui, sans-serif`, textAlign: "center" });
     this.#pen.fillText(text, at.x, at.y - (radius.player + 10) * scale, 140 * devicePixelRatio);
